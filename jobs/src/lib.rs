@@ -1,0 +1,1 @@
+//! A job graph on a work-stealing scheduler.

@@ -1,0 +1,1 @@
+//! Spans, plots, percentiles and allocation counting.

@@ -1,0 +1,1 @@
+//! The animation stage of a game engine.
