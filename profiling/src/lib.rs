@@ -1,1 +1,24 @@
-//! Spans, plots, percentiles and allocation counting.
+//! Measuring a frame loop without disturbing it: spans, Tracy plots and frame marks that never
+//! allocate, percentiles, and an allocator that counts.
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `tracy` | `start_tracy`, and makes [`plot!`] and [`frame_mark`] reach a running client |
+//! | `serde` | `Serialize` for [`Percentiles`] |
+
+#[allow(unsafe_code)]
+mod allocator;
+mod percentiles;
+mod spans;
+mod tracy;
+
+pub use allocator::{CountingAllocator, allocations, live_bytes};
+pub use percentiles::Percentiles;
+pub use spans::{named_span, prepare_thread};
+#[cfg(feature = "tracy")]
+pub use tracy::{StartTracyError, start_tracy};
+pub use tracy::{frame_mark, tracy_connected};
+
+#[cfg(feature = "tracy")]
+#[doc(hidden)]
+pub use tracy_client as __tracy_client;

@@ -1,0 +1,291 @@
+//! Runs a graph, frame after frame.
+
+use std::fmt;
+use std::panic::resume_unwind;
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use crossbeam_utils::CachePadded;
+
+use crate::cpu_clock::{CpuClock, MAX_WORKERS};
+use crate::frame::{Frame, Progress, Signals};
+use crate::gate::Gate;
+use crate::graph::Kind;
+use crate::seat::{Desk, Seat};
+use crate::sync::{AtomicUsize, Patience};
+use crate::{
+    Chunk, ChunkRecord, Executor, Graph, NodeId, RunReport, Worker, prepare_thread, usable_cores,
+};
+
+/// Each executor in use has its own gate, so that tickets stuck in one do not count against another.
+const GATES: usize = 4;
+/// The caller's time counts whether it spins or parks, so it spins for as long as a cold wake takes.
+const CALLER_SPIN: Duration = Duration::from_micros(50);
+
+/// The work behind a graph's nodes, for one frame.
+///
+/// All that a node's jobs did is visible to the nodes that depend on it, and to the caller after
+/// the run. Jobs must not wait for each other: they may all run on one thread.
+pub trait Jobs<'f>: Sync {
+    /// The item count of a parallel node. Asked once, when its dependencies are done. A node with
+    /// no items is finished at once.
+    fn items(&self, node: NodeId) -> usize;
+
+    /// The predicted cost of items `0..item`, in any unit, for `item` up to and including the item
+    /// count. It is searched to cut chunks of equal cost, and only affects balance.
+    fn cost_before(&self, node: NodeId, item: usize) -> u64 {
+        let _ = node;
+        item as u64
+    }
+
+    /// Runs one chunk of a node.
+    ///
+    /// A single node is run once, and may ignore its one item, 0. A parallel node must take at
+    /// least one item, and is called again with those that it leaves.
+    fn run(&self, node: NodeId, chunk: &mut Chunk<'_>, worker: &Worker<'f>);
+}
+
+/// A [`Graph`] and all the memory needed to run it. It owns no threads.
+pub struct Scheduler {
+    graph: Graph,
+    progress: Vec<Progress>,
+    seats: Vec<Seat>,
+    /// How many seats the last run could use.
+    seats_in_use: usize,
+    arena_bytes: usize,
+    /// Each gate, and the address of the executor that it last served.
+    gates: [(Arc<Gate>, usize); GATES],
+    cores: usize,
+}
+
+impl Scheduler {
+    /// Makes room for `workers` threads, the caller included, each with an arena of `arena_bytes`.
+    /// `workers` is brought into the range 1 to 4096.
+    ///
+    /// The nodes' spans are made now, so install a `tracing` subscriber first.
+    pub fn new(graph: Graph, workers: usize, arena_bytes: usize) -> Self {
+        static CORES: LazyLock<usize> = LazyLock::new(usable_cores);
+        prepare_thread();
+        let mut scheduler = Self {
+            progress: graph.nodes().map(|_| Progress::default()).collect(),
+            graph,
+            seats: Vec::new(),
+            seats_in_use: 0,
+            arena_bytes,
+            gates: std::array::from_fn(|_| (Arc::new(Gate::new()), 0)),
+            cores: *CORES,
+        };
+        scheduler.reserve(workers, arena_bytes);
+        scheduler
+    }
+
+    /// Grows to at least `workers` workers, each with an arena of at least `arena_bytes`.
+    pub fn reserve(&mut self, workers: usize, arena_bytes: usize) {
+        if arena_bytes > self.arena_bytes {
+            self.arena_bytes = arena_bytes;
+            for seat in &mut self.seats {
+                seat.reserve_arena(arena_bytes);
+            }
+        }
+        while self.seats.len() < workers.clamp(1, MAX_WORKERS) {
+            self.seats.push(Seat::new(&self.graph, self.arena_bytes));
+        }
+    }
+
+    /// The most threads that can work on a frame, the caller included.
+    pub fn workers(&self) -> usize {
+        self.seats.len()
+    }
+
+    /// The graph that this scheduler runs.
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    /// Runs every node once, on this thread and on up to `max_helpers` threads of `executor`.
+    ///
+    /// With `max_helpers` 0 the executor is not touched, and each node is one chunk.
+    ///
+    /// # Panics
+    /// If a job panics, the frame stops starting chunks and the panic resumes here after the
+    /// join. The scheduler and the executor stay usable.
+    pub fn run<'f, J: Jobs<'f>>(
+        &'f mut self,
+        executor: &dyn Executor,
+        max_helpers: usize,
+        jobs: &J,
+    ) -> RunReport {
+        let clock = CpuClock::start();
+        for seat in &mut self.seats[..self.seats_in_use] {
+            seat.reset();
+        }
+        let mut helpers = max_helpers.min(self.seats.len() - 1);
+        if helpers > 0 {
+            helpers = if self.progress.is_empty() {
+                0
+            } else {
+                helpers.min(executor.threads())
+            };
+        }
+        self.seats_in_use = 1 + helpers;
+        let gate = (helpers > 0).then(|| self.gate_for(executor));
+
+        let this: &'f Self = self;
+        // SAFETY: we borrowed the scheduler mutably, so these calls have its seats and gates to
+        // themselves, one after the other.
+        unsafe {
+            match gate {
+                None => this.run_alone(jobs, &clock),
+                Some(gate) => this.run_with_helpers(executor, &this.gates[gate].0, jobs, &clock),
+            }
+            this.conclude(&clock)
+        }
+    }
+
+    /// The time spent in `node` during the last run, summed over the workers.
+    pub fn node_time(&self, node: NodeId) -> Duration {
+        Duration::from_nanos(
+            self.desks()
+                .map(|desk| desk.log.node_nanos[node.index()])
+                .sum(),
+        )
+    }
+
+    /// The chunks of the last run, worker by worker and in order of time. Each worker has room for
+    /// 64 records and 16 more for each node; later chunks are counted and timed but not listed.
+    pub fn timeline(&self) -> impl Iterator<Item = ChunkRecord> {
+        self.desks()
+            .enumerate()
+            .flat_map(|(worker, desk)| desk.log.timeline(worker))
+    }
+
+    fn desks(&self) -> impl Iterator<Item = &Desk> {
+        // SAFETY: seats are occupied only inside `run`, which excludes this borrow.
+        self.seats[..self.seats_in_use]
+            .iter()
+            .map(|seat| unsafe { seat.desk() })
+    }
+
+    fn gate_for(&mut self, executor: &dyn Executor) -> usize {
+        let address = std::ptr::from_ref(executor).addr();
+        let known = self.gates.iter().position(|&(_, served)| served == address);
+        known.unwrap_or_else(|| {
+            let use_of = |&gate: &usize| (self.gates[gate].0.unclaimed(), self.gates[gate].1 != 0);
+            let idlest = (0..GATES).min_by_key(use_of).expect("there are gates");
+            self.gates[idlest].1 = address;
+            idlest
+        })
+    }
+
+    /// # Safety
+    /// Nothing else may use the seats meanwhile.
+    unsafe fn run_alone<'f>(&'f self, jobs: &impl Jobs<'f>, clock: &CpuClock) {
+        let work = |desk: &mut Desk, arena| {
+            desk.used = true;
+            let worker = Worker {
+                index: 0,
+                arena,
+                clock,
+            };
+            for node in self.graph.nodes() {
+                let parallel = self.graph.node(node).kind == Kind::Parallel;
+                let items = 0..if parallel { jobs.items(node) } else { 1 };
+                if !items.is_empty() {
+                    desk.log.run_chunk(
+                        &self.graph,
+                        jobs,
+                        node,
+                        Chunk {
+                            items,
+                            sharing: None,
+                        },
+                        &worker,
+                    );
+                }
+            }
+        };
+        // SAFETY: by our caller's promise.
+        unsafe { self.seats[0].occupy(work) }
+    }
+
+    /// # Safety
+    /// Nothing else may use the seats or open the gate meanwhile.
+    unsafe fn run_with_helpers<'f>(
+        &'f self,
+        executor: &dyn Executor,
+        gate: &Arc<Gate>,
+        jobs: &impl Jobs<'f>,
+        clock: &CpuClock,
+    ) {
+        // With cores to spare a yield could only hand ours to a stranger, for a whole time slice.
+        let crowded = self.seats_in_use > self.cores;
+        let frame = Frame {
+            graph: &self.graph,
+            jobs,
+            executor,
+            gate,
+            seats: &self.seats[..self.seats_in_use],
+            progress: &self.progress,
+            clock,
+            caller_patience: Patience {
+                yield_after: if crowded {
+                    Duration::ZERO
+                } else {
+                    Duration::MAX
+                },
+                give_up_after: CALLER_SPIN,
+            },
+            nodes_left: CachePadded::new(AtomicUsize::new(self.progress.len())),
+            signals: Signals::new(),
+        };
+        // SAFETY: by our caller's promise.
+        unsafe { frame.run() }
+    }
+
+    /// Sums up the run, or resumes its panic.
+    ///
+    /// # Safety
+    /// Nothing else may use the seats meanwhile.
+    unsafe fn conclude(&self, clock: &CpuClock) -> RunReport {
+        let mut report = RunReport::default();
+        let (mut asked, mut entered, mut panics) = (u64::MAX, None, Vec::new());
+        for seat in &self.seats[..self.seats_in_use] {
+            let add = |desk: &mut Desk, arena: &bumpalo::Bump| {
+                if !desk.used {
+                    return;
+                }
+                report.chunks += desk.log.chunks;
+                report.steals += desk.steals;
+                report.arena_bytes += arena
+                    .allocated_bytes()
+                    .saturating_sub(arena.chunk_capacity());
+                asked = asked.min(desk.asked_for_help.get().unwrap_or(u64::MAX));
+                if let Some(time) = desk.entered {
+                    report.helpers += 1;
+                    entered = Some(time.min(entered.unwrap_or(u64::MAX)));
+                }
+                panics.extend(desk.panic.take());
+            };
+            // SAFETY: by our caller's promise.
+            unsafe { seat.occupy(add) }
+        }
+        if let Some(panic) = panics.into_iter().next() {
+            resume_unwind(panic);
+        }
+        let now = clock.now();
+        report.wall = Duration::from_nanos(now);
+        report.cpu = clock.cpu_at(now);
+        report.wake_latency = entered.map(|time| Duration::from_nanos(time.saturating_sub(asked)));
+        report
+    }
+}
+
+impl fmt::Debug for Scheduler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scheduler")
+            .field("graph", &self.graph)
+            .field("workers", &self.workers())
+            .field("arena_bytes", &self.arena_bytes)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,95 @@
+//! What goes to Tracy directly. Without the feature `tracy` all of it compiles to nothing.
+
+#[cfg(feature = "tracy")]
+use tracy_client::Client;
+
+/// Adds a point to the Tracy plot with this literal name: `plot!("steals", 3.0)`.
+///
+/// The value, an `f64`, is evaluated only while a Tracy client is running. Never allocates.
+#[cfg(feature = "tracy")]
+#[macro_export]
+macro_rules! plot {
+    ($name:literal, $value:expr $(,)?) => {
+        if let Some(client) = $crate::__tracy_client::Client::running() {
+            client.plot($crate::__tracy_client::plot_name!($name), $value);
+        }
+    };
+}
+
+/// Adds a point to the Tracy plot with this literal name: `plot!("steals", 3.0)`.
+///
+/// The feature `tracy` is off, so the value, an `f64`, is type-checked and never evaluated.
+#[cfg(not(feature = "tracy"))]
+#[macro_export]
+macro_rules! plot {
+    ($name:literal, $value:expr $(,)?) => {
+        if false {
+            let _: (&str, f64) = ($name, $value);
+        }
+    };
+}
+
+/// Tells a running Tracy client that a frame has ended. Never allocates.
+#[inline]
+pub fn frame_mark() {
+    #[cfg(feature = "tracy")]
+    if let Some(client) = Client::running() {
+        client.frame_mark();
+    }
+}
+
+/// Whether a profiler is connected to this process and recording.
+#[inline]
+pub fn tracy_connected() -> bool {
+    #[cfg(feature = "tracy")]
+    if Client::is_running() {
+        return Client::is_connected();
+    }
+    false
+}
+
+pub(crate) fn name_thread() {
+    #[cfg(feature = "tracy")]
+    if let (Some(client), Some(name)) = (Client::running(), std::thread::current().name()) {
+        client.set_thread_name(name);
+    }
+}
+
+/// Starts the Tracy client and installs the global `tracing` subscriber that feeds it.
+///
+/// For hosts; the libraries never call it. Call it before making pools and schedulers. The client
+/// listens on loopback only, and records nothing until a profiler connects.
+///
+/// # Errors
+/// If a global subscriber is already installed. No client is started then.
+#[cfg(feature = "tracy")]
+pub fn start_tracy() -> Result<(), StartTracyError> {
+    use tracing_subscriber::layer::SubscriberExt;
+
+    // Making the layer starts the client, which cannot be undone.
+    if tracing::dispatcher::get_default(|current| {
+        !current.is::<tracing::subscriber::NoSubscriber>()
+    }) {
+        return Err(StartTracyError);
+    }
+    let subscriber = tracing_subscriber::registry().with(tracing_tracy::TracyLayer::default());
+    tracing::subscriber::set_global_default(subscriber).map_err(|_| StartTracyError)?;
+    crate::prepare_thread();
+    Ok(())
+}
+
+/// [`start_tracy`] found another `tracing` subscriber installed.
+#[cfg(feature = "tracy")]
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct StartTracyError;
+
+#[cfg(feature = "tracy")]
+impl std::fmt::Display for StartTracyError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("a tracing subscriber is already installed; add a Tracy layer to that one")
+    }
+}
+
+#[cfg(feature = "tracy")]
+impl std::error::Error for StartTracyError {}
