@@ -1,0 +1,75 @@
+//! Exporters key every channel of every joint. Most of those tracks never move.
+
+use super::FOLDING_SHARE;
+use crate::asset::curve::{Curve, Interpolation};
+use crate::asset::skeleton::Skeleton;
+use crate::asset::{Channel, ClipBuilder};
+use glam::DVec4;
+
+/// Drops the tracks of `clip` that stay at rest or that a later track replaces, and cuts those
+/// that stay elsewhere down to one key.
+pub(in crate::asset) fn fold_constants(
+    clip: &mut ClipBuilder,
+    skeleton: &Skeleton,
+    parents_first: &[usize],
+    tolerance: f64,
+) {
+    let length = clip.length();
+    clip.tracks.reverse();
+    clip.tracks
+        .sort_by_key(|track| (track.target, track.channel));
+    clip.tracks
+        .dedup_by_key(|track| (track.target, track.channel));
+
+    let rest = skeleton.rest_pose();
+    let mut largest_scale: Vec<f64> = (rest.joints.iter())
+        .map(|parts| parts[2].abs().max_element())
+        .collect();
+    for track in clip.tracks.iter().filter(|t| t.channel == Channel::Scale) {
+        largest_scale[track.target] = track.curve.distance_from(DVec4::ZERO);
+    }
+    // For each joint: its depth, and how much its ancestors can magnify its translation.
+    let mut above = vec![(1.0, 1.0); skeleton.joints.len()];
+    for &joint in parents_first {
+        if let Some(parent) = skeleton.joints[joint].parent {
+            above[joint] = (
+                above[parent].0 + 1.0,
+                above[parent].1 * largest_scale[parent],
+            );
+        }
+    }
+    let depth = above.iter().map(|(depth, _)| *depth).fold(1.0, f64::max);
+    let matrices = skeleton.matrices(parents_first, &rest);
+    let size = matrices
+        .iter()
+        .map(|m| m.translation.length())
+        .fold(0.0, f64::max);
+    let allowance = tolerance * FOLDING_SHARE / depth;
+
+    clip.tracks.retain_mut(|track| {
+        let slack = match track.channel {
+            Channel::Translation => allowance * size / above[track.target].1.max(1e-30),
+            Channel::Rotation => allowance / 2.0,
+            Channel::Scale => allowance * largest_scale[track.target],
+            Channel::Morph => allowance,
+        };
+        if track
+            .curve
+            .distance_from(rest.get(track.channel, track.target))
+            <= slack
+        {
+            return false;
+        }
+        let first = track.curve.key(0);
+        if track.curve.distance_from(first) <= slack {
+            track.curve = Curve {
+                interpolation: Interpolation::Step,
+                times: vec![0],
+                values: vec![first.as_vec4().to_array()],
+            };
+        }
+        true
+    });
+    // The clip keeps its length when its longest track goes.
+    clip.duration = Some(length);
+}

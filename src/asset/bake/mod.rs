@@ -1,0 +1,70 @@
+//! Baking a clip to a tolerance.
+//!
+//! The tolerance is shared out: a tenth for tracks taken as constant, a half for the choice of
+//! frames, and the rest for 16-bit keys. The last two are measured in model space.
+
+mod fold;
+mod frames;
+mod gauge;
+mod quantize;
+
+use super::ClipBuilder;
+use super::clip::BakedClip;
+use super::layout::Layout;
+use super::skeleton::Skeleton;
+use crate::error::Result;
+pub(super) use fold::fold_constants;
+pub(super) use frames::source_frames;
+use gauge::Gauge;
+
+const FOLDING_SHARE: f64 = 0.1;
+const FRAMES_SHARE: f64 = 0.5;
+const KEYS_SHARE: f64 = 0.4;
+
+/// What all clips of one model are baked against.
+pub(super) struct Baker<'a> {
+    pub(super) skeleton: &'a Skeleton,
+    pub(super) layout: &'a Layout,
+    /// For each joint, how far its skin reaches in the joint's own space.
+    pub(super) radii: &'a [f32],
+    pub(super) tolerance: f64,
+    /// The frames times joints spent so far, which a limit bounds.
+    pub(super) samples: usize,
+    /// How far from the origin any clip so far has carried the skin.
+    pub(super) radius: f64,
+}
+
+impl Baker<'_> {
+    /// Bakes the tracks of `clip`; the caller adds events and root motion.
+    pub(super) fn bake(&mut self, clip: &ClipBuilder) -> Result<BakedClip> {
+        let keyed = source_frames(&clip.tracks, clip.length());
+        self.spend(keyed.len() + 1)?;
+        let mut gauge = Gauge::new(self.skeleton, self.layout, clip);
+        for &frame in &keyed {
+            self.radius = self.radius.max(gauge.survey(frame, self.radii)?);
+        }
+        let limit = self.tolerance * FRAMES_SHARE;
+        let frames = frames::choose(&gauge, &keyed, limit, || self.spend(1))?;
+        let rows = self.layout.sampled_rows();
+        let packed = frames
+            .iter()
+            .map(|frame| self.layout.pack(&gauge.pose(*frame), rows));
+        let times = frames.iter().map(|(time, _)| *time).collect();
+        let limit = self.tolerance * KEYS_SHARE;
+        Ok(quantize::encode(
+            self.layout,
+            times,
+            packed.collect(),
+            |frame, decoded| gauge.packing_error(frames[frame], decoded) <= limit,
+        ))
+    }
+
+    fn spend(&mut self, frames: usize) -> Result<()> {
+        self.samples += frames * (self.skeleton.joints.len() + self.skeleton.morphs.len() / 8);
+        crate::limits::check(
+            "baked samples (frames × joints)",
+            self.samples,
+            crate::limits::BAKED_SAMPLES,
+        )
+    }
+}

@@ -1,0 +1,127 @@
+//! Geometry. The stage only measures it, for bounds; it is kept for hosts that draw.
+
+use super::skeleton::Skeleton;
+use crate::error::{Result, require};
+use glam::Vec3;
+
+/// Triangles of one colour, skinned or carried by one joint. Start from `Mesh::default()`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Mesh {
+    /// It may be empty.
+    pub name: String,
+    /// The joint that carries a rigid mesh, and whose morphs weigh [`Self::targets`].
+    pub joint: usize,
+    /// The skin that deforms the mesh, if any.
+    pub skin: Option<usize>,
+    /// Where the mesh's matrices start in a palette. The model fills it in.
+    pub palette_start: usize,
+    /// Empty if the mesh could not be decoded.
+    pub positions: Vec<[f32; 3]>,
+    /// One per position, or none.
+    pub normals: Vec<[f32; 3]>,
+    /// Linear RGBA that multiplies [`Self::base_color`]: one per position, or none.
+    pub colors: Vec<[f32; 4]>,
+    /// For a skinned mesh, four places in the skin per position.
+    pub skin_joints: Vec<[u16; 4]>,
+    /// The weights of [`Self::skin_joints`].
+    pub skin_weights: Vec<[f32; 4]>,
+    /// Three positions per triangle, counter-clockwise.
+    pub indices: Vec<u32>,
+    /// In the order of the joint's morphs.
+    pub targets: Vec<MorphTarget>,
+    /// Linear RGBA.
+    pub base_color: [f32; 4],
+}
+
+/// What one morph at weight 1 adds to a mesh. Start from `MorphTarget::default()`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct MorphTarget {
+    /// One per position of the mesh, or none.
+    pub positions: Vec<[f32; 3]>,
+    /// One per position of the mesh, or none.
+    pub normals: Vec<[f32; 3]>,
+}
+
+impl Default for Mesh {
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            joint: 0,
+            skin: None,
+            palette_start: 0,
+            positions: Vec::new(),
+            normals: Vec::new(),
+            colors: Vec::new(),
+            skin_joints: Vec::new(),
+            skin_weights: Vec::new(),
+            indices: Vec::new(),
+            targets: Vec::new(),
+            base_color: [0.8, 0.8, 0.8, 1.0],
+        }
+    }
+}
+
+impl Mesh {
+    pub(crate) fn check(&self, skeleton: &Skeleton) -> Result<()> {
+        let count = self.positions.len();
+        require(
+            self.joint < skeleton.joints.len(),
+            "its joint does not exist",
+        )?;
+        let targets = self.targets.iter().flat_map(|t| [&t.positions, &t.normals]);
+        for vectors in [&self.positions, &self.normals].into_iter().chain(targets) {
+            require(
+                [0, count].contains(&vectors.len()),
+                "its attributes differ in length",
+            )?;
+            let finite = vectors.as_flattened().iter().all(|x| x.is_finite());
+            require(finite, "a vertex is not finite")?;
+        }
+        require(
+            [0, count].contains(&self.colors.len()),
+            "its attributes differ in length",
+        )?;
+        require(
+            self.indices.iter().all(|index| (*index as usize) < count),
+            "an index is past the last vertex",
+        )?;
+        let Some(skin) = self.skin else { return Ok(()) };
+        require(skin < skeleton.skins.len(), "its skin does not exist")?;
+        require(
+            self.skin_joints.len() == count && self.skin_weights.len() == count,
+            "it has a skin, but not joints and weights for every vertex",
+        )?;
+        let skin_length = skeleton.skins[skin].joints.len();
+        require(
+            (self.skin_joints.as_flattened().iter()).all(|at| usize::from(*at) < skin_length),
+            "a vertex names a joint past the end of the skin",
+        )
+    }
+
+    /// Raises each joint's entry in `radii` to the distance, in the joint's own space, of the
+    /// farthest vertex that it moves.
+    pub(crate) fn widen_radii(&self, skeleton: &Skeleton, radii: &mut [f32]) {
+        for (vertex, position) in self.positions.iter().enumerate() {
+            let offsets = self.targets.iter().filter_map(|t| t.positions.get(vertex));
+            let morphed: f32 = offsets.map(|offset| Vec3::from(*offset).length()).sum();
+            let Some(skin) = self.skin else {
+                let distance = Vec3::from(*position).length() + morphed;
+                radii[self.joint] = radii[self.joint].max(distance);
+                continue;
+            };
+            for (at, weight) in self.skin_joints[vertex]
+                .iter()
+                .zip(self.skin_weights[vertex])
+            {
+                if weight > 0.0 {
+                    let (joint, inverse_bind) = skeleton.skins[skin].joints[usize::from(*at)];
+                    let row_length = Vec3::from_slice(&inverse_bind.rows[0]).length();
+                    let local = Vec3::from(inverse_bind.transform_point(*position));
+                    radii[joint] = radii[joint].max(local.length() + morphed * row_length);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! Immutable assets, and the builders that bake them.
+
+mod bake;
+mod builder;
+pub(crate) mod clip;
+pub(crate) mod curve;
+pub(crate) mod layout;
+mod mesh;
+mod model;
+mod root_track;
+pub(crate) mod skeleton;
+mod source_clip;
+
+pub use builder::ModelBuilder;
+pub use curve::Keys;
+pub use mesh::{Mesh, MorphTarget};
+pub(crate) use model::ModelData;
+pub use model::{Clip, ClipInfo, EventName, Model};
+pub use root_track::RootMotion;
+pub(crate) use root_track::Travel;
+pub use skeleton::{Joint, Morph, Skin};
+pub use source_clip::ClipBuilder;
+pub(crate) use source_clip::{Channel, Track};

@@ -1,0 +1,169 @@
+//! The baked model.
+
+use super::Mesh;
+use super::clip::BakedClip;
+use super::layout::Layout;
+use super::skeleton::{Joint, Morph, Skeleton, Skin};
+use crate::error::{Error, Result};
+use crate::math::Mat3x4;
+use crate::names::{Table, handle};
+use crate::time;
+use std::sync::Arc;
+
+handle! {
+    /// A clip of a [`Model`]. It also fits any model with the same skeleton and a clip of that name.
+    Clip
+}
+
+handle! {
+    /// The name of a clip event. Equal names give equal handles in every model.
+    EventName
+}
+
+/// A skeleton with its skins, meshes and baked clips. It never changes, and clones share it.
+#[derive(Clone, Debug)]
+pub struct Model(pub(crate) Arc<ModelData>);
+
+#[derive(Debug)]
+pub(crate) struct ModelData {
+    pub(crate) skeleton: Skeleton,
+    pub(crate) layout: Layout,
+    pub(crate) meshes: Vec<Mesh>,
+    /// The joint and the offset behind each matrix of a palette.
+    pub(crate) palette: Vec<(usize, Mat3x4)>,
+    /// The rest pose, as a clip.
+    pub(crate) rest: BakedClip,
+    pub(crate) clips: Table<BakedClip>,
+    pub(crate) event_names: Table<()>,
+    /// For each joint, how far its skin reaches in the joint's own space.
+    pub(crate) radii: Vec<f32>,
+    pub(crate) radius: f32,
+    pub(crate) size: f32,
+    pub(crate) warnings: Vec<String>,
+}
+
+impl ModelData {
+    pub(crate) fn clip_index(&self, clip: Clip) -> Result<usize> {
+        (self.clips.resolve(clip.0))
+            .ok_or_else(|| Error::bad_handle("the clip belongs to another skeleton"))
+    }
+
+    /// The joints of the skins, or for a model with no skin its rigid parts.
+    pub(crate) fn skin_joints(&self) -> usize {
+        let skins = self.skeleton.skins.last();
+        skins.map_or(self.palette.len(), |last| {
+            last.palette_start + last.joints.len()
+        })
+    }
+}
+
+/// Facts about one clip.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ClipInfo<'a> {
+    /// It may be empty, or shared with other clips.
+    pub name: &'a str,
+    /// In seconds.
+    pub duration: f32,
+    /// The frames that baking kept.
+    pub frames: usize,
+    /// The memory that the baked clip takes.
+    pub bytes: usize,
+    /// Each event's name and time in seconds, earliest first.
+    pub events: Vec<(&'a str, f32)>,
+    /// The travel of one whole play, if the clip has root motion.
+    pub root_motion: Option<super::RootMotion>,
+}
+
+impl Model {
+    /// The joints, by number.
+    pub fn joints(&self) -> &[Joint] {
+        &self.0.skeleton.joints
+    }
+
+    /// The number of the one joint called `name`.
+    pub fn joint(&self, name: &str) -> Result<usize> {
+        self.0.skeleton.find_joint(name)
+    }
+
+    /// The skins, by number.
+    pub fn skins(&self) -> &[Skin] {
+        &self.0.skeleton.skins
+    }
+
+    /// The morph weights, by number.
+    pub fn morphs(&self) -> &[Morph] {
+        &self.0.skeleton.morphs
+    }
+
+    /// The meshes.
+    pub fn meshes(&self) -> &[Mesh] {
+        &self.0.meshes
+    }
+
+    /// The matrices in a palette: every skin's, then one for each joint with a rigid mesh.
+    pub fn palette_len(&self) -> usize {
+        self.0.palette.len()
+    }
+
+    /// The clips, in the order they were added.
+    pub fn clips(&self) -> impl ExactSizeIterator<Item = Clip> + Clone {
+        self.0.clips.keys().map(Clip)
+    }
+
+    /// The one clip called `name`.
+    pub fn clip(&self, name: &str) -> Result<Clip> {
+        self.0.clips.find("clip", name).map(Clip)
+    }
+
+    /// Facts about `clip`.
+    pub fn clip_info(&self, clip: Clip) -> Result<ClipInfo<'_>> {
+        let baked = &self.0.clips.items[self.0.clip_index(clip)?];
+        let names = &self.0.event_names;
+        let events = baked.events.iter().map(|event| {
+            let name = names.name(names.key(event.name.into())).unwrap_or_default();
+            (name, time::seconds(event.time) as f32)
+        });
+        Ok(ClipInfo {
+            name: self.0.clips.name(clip.0).unwrap_or_default(),
+            duration: time::seconds(baked.duration) as f32,
+            frames: baked.times.len(),
+            bytes: baked.bytes(),
+            events: events.collect(),
+            root_motion: baked
+                .root
+                .as_ref()
+                .map(|root| root.at(baked.duration).to_public()),
+        })
+    }
+
+    /// The memory that all baked clips take.
+    pub fn clip_bytes(&self) -> usize {
+        self.0.clips.items.iter().map(BakedClip::bytes).sum()
+    }
+
+    /// The handle that events called `name` carry.
+    pub fn event(&self, name: &str) -> Result<EventName> {
+        self.0.event_names.find("event", name).map(EventName)
+    }
+
+    /// The text behind `name`, if a clip of this model has such an event.
+    pub fn event_name(&self, name: EventName) -> Option<&str> {
+        self.0.event_names.name(name.0)
+    }
+
+    /// The radius about the origin that holds the skin in every clip.
+    pub fn radius(&self) -> f32 {
+        self.0.radius
+    }
+
+    /// About the longest side of the rest pose, which stands for the model's height on screen.
+    pub fn size(&self) -> f32 {
+        self.0.size
+    }
+
+    /// What was skipped or repaired when the model was imported.
+    pub fn warnings(&self) -> &[String] {
+        &self.0.warnings
+    }
+}

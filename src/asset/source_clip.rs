@@ -1,0 +1,164 @@
+//! A clip before it is baked.
+
+use super::curve::{Curve, Keys, Side};
+use super::skeleton::{Skeleton, SourcePose};
+use crate::error::{Error, Result, require};
+use crate::time::{self, Ticks};
+
+/// What a track moves. The first three are indices into a joint's parts in a [`SourcePose`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Channel {
+    Translation = 0,
+    Rotation = 1,
+    Scale = 2,
+    Morph = 3,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Track {
+    pub(crate) channel: Channel,
+    /// A joint, or for [`Channel::Morph`] a morph.
+    pub(crate) target: usize,
+    pub(crate) curve: Curve,
+}
+
+/// The tracks and events of one clip. Whatever has no track stays at rest.
+///
+/// ```
+/// use animstage::{ClipBuilder, Keys};
+///
+/// let mut hop = ClipBuilder::new("hop");
+/// hop.translation(0, Keys::linear([(0.0, [0.0; 3]), (0.5, [0.0, 1.0, 0.0]), (1.0, [0.0; 3])]))
+///     .event("land", 1.0);
+/// ```
+#[derive(Clone, Debug)]
+pub struct ClipBuilder {
+    pub(crate) name: String,
+    /// Negative if the length given was refused, which `check` reports.
+    pub(crate) duration: Option<Ticks>,
+    pub(crate) tracks: Vec<Track>,
+    pub(crate) events: Vec<(String, f32)>,
+    /// The joint whose travel is taken out of the pose, and whether its yaw is too.
+    pub(crate) root_motion: Option<(usize, bool)>,
+}
+
+impl ClipBuilder {
+    /// A clip with no tracks.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            duration: None,
+            tracks: Vec::new(),
+            events: Vec::new(),
+            root_motion: None,
+        }
+    }
+
+    /// The clip's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Gives the clip another name.
+    pub fn rename(&mut self, name: impl Into<String>) -> &mut Self {
+        self.name = name.into();
+        self
+    }
+
+    /// Sets the length. By default the clip ends at its last key.
+    pub fn duration(&mut self, seconds: f32) -> &mut Self {
+        self.duration = Some(time::checked_ticks(seconds).unwrap_or(-1));
+        self
+    }
+
+    /// Moves `joint` within its parent. Of two tracks for one thing, the later is used.
+    pub fn translation(&mut self, joint: usize, keys: Keys<impl Into<[f32; 3]>>) -> &mut Self {
+        self.track(Channel::Translation, joint, keys.into_curve(pad))
+    }
+
+    /// Turns `joint` within its parent, by quaternions in x, y, z, w order.
+    pub fn rotation(&mut self, joint: usize, keys: Keys<impl Into<[f32; 4]>>) -> &mut Self {
+        self.track(Channel::Rotation, joint, keys.into_curve(Into::into))
+    }
+
+    /// Scales `joint`.
+    pub fn scale(&mut self, joint: usize, keys: Keys<impl Into<[f32; 3]>>) -> &mut Self {
+        self.track(Channel::Scale, joint, keys.into_curve(pad))
+    }
+
+    /// Sets the weight of `morph`.
+    pub fn morph(&mut self, morph: usize, keys: Keys<f32>) -> &mut Self {
+        let curve = keys.into_curve(|weight| [weight, 0.0, 0.0, 0.0]);
+        self.track(Channel::Morph, morph, curve)
+    }
+
+    /// Fires an event whenever playback crosses `seconds`. Events also serve as sync markers.
+    pub fn event(&mut self, name: impl Into<String>, seconds: f32) -> &mut Self {
+        self.events.push((name.into(), seconds));
+        self
+    }
+
+    /// Takes the travel of `joint` over the ground (x and z) out of the pose and reports it as
+    /// [`RootMotion`](crate::RootMotion) instead; with `yaw`, also its turning about y.
+    pub fn root_motion(&mut self, joint: usize, yaw: bool) -> &mut Self {
+        self.root_motion = Some((joint, yaw));
+        self
+    }
+
+    pub(crate) fn track(&mut self, channel: Channel, target: usize, curve: Curve) -> &mut Self {
+        self.tracks.push(Track {
+            channel,
+            target,
+            curve,
+        });
+        self
+    }
+
+    pub(crate) fn length(&self) -> Ticks {
+        let ends = self.tracks.iter().filter_map(|t| t.curve.times.last());
+        self.duration
+            .unwrap_or_else(|| ends.copied().max().unwrap_or(0))
+    }
+
+    pub(crate) fn check(&self, skeleton: &Skeleton) -> Result<()> {
+        require(
+            self.duration.is_none_or(|ticks| ticks >= 0),
+            "its length is not between 0 and the limit of 86,400 s",
+        )?;
+        for track in &self.tracks {
+            let (what, count) = match track.channel {
+                Channel::Morph => ("morph", skeleton.morphs.len()),
+                _ => ("joint", skeleton.joints.len()),
+            };
+            require(track.target < count, "a track's target does not exist")
+                .and_then(|()| track.curve.check(track.channel == Channel::Rotation))
+                .map_err(|error| error.within(format_args!("{what} {}", track.target)))?;
+        }
+        let length = time::seconds(self.length());
+        for (name, seconds) in &self.events {
+            // People type a length such as 4/24 s to three or four places.
+            if !(0.0..=length + 1e-3).contains(&f64::from(*seconds)) {
+                return Err(Error::invalid(format!(
+                    "event {name:?} at {seconds} s is outside the clip, which lasts {length:.4} s"
+                )));
+            }
+        }
+        require(
+            (self.root_motion).is_none_or(|(joint, _)| joint < skeleton.joints.len()),
+            "the root motion joint does not exist",
+        )
+    }
+
+    /// Writes the value of every track at `at` into `pose`.
+    pub(crate) fn sample_into(&self, at: Ticks, side: Side, pose: &mut SourcePose) {
+        for track in &self.tracks {
+            let value = (track.curve).sample(at, side, track.channel == Channel::Rotation);
+            pose.set(track.channel, track.target, value);
+        }
+    }
+}
+
+fn pad(vector: impl Into<[f32; 3]>) -> [f32; 4] {
+    let [x, y, z] = vector.into();
+    [x, y, z, 0.0]
+}

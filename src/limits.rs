@@ -1,0 +1,21 @@
+//! The sizes past which input is refused. `docs/limits.md` lists them for users.
+
+use crate::error::{Error, ErrorKind, Result};
+
+pub(crate) const JOINTS: usize = 16_384;
+pub(crate) const MORPHS: usize = 16_384;
+pub(crate) const PALETTE: usize = 65_536;
+pub(crate) const CLIPS: usize = 16_384;
+/// Of a clip, a fade or an age.
+pub(crate) const SECONDS: f64 = 86_400.0;
+/// Frames times joints over all clips of a model, which bounds the time and memory of baking.
+pub(crate) const BAKED_SAMPLES: usize = 16 << 20;
+
+/// Refuses a `count` of `what` above `limit`.
+pub(crate) fn check(what: &str, count: usize, limit: usize) -> Result<()> {
+    if count <= limit {
+        return Ok(());
+    }
+    let message = format!("{count} {what} are more than the limit of {limit}");
+    Err(Error::new(ErrorKind::Limit, message))
+}

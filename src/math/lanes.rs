@@ -1,0 +1,240 @@
+//! Eight numbers at a time: storage, loads, transposes and quaternions.
+
+use fearless_simd::{f32x4, f32x8, i16x8, prelude::*};
+
+pub(crate) const LANES: usize = 8;
+
+/// Eight numbers in memory, aligned for one load.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C, align(32))]
+pub(crate) struct Row(pub(crate) [f32; LANES]);
+
+impl Row {
+    #[inline(always)]
+    pub(crate) fn load<S: Simd>(&self, simd: S) -> f32x8<S> {
+        f32x8::load_array_ref(simd, &self.0)
+    }
+
+    #[inline(always)]
+    pub(crate) fn store<S: Simd>(&mut self, value: f32x8<S>) {
+        value.store_array(&mut self.0);
+    }
+}
+
+#[inline(always)]
+pub(crate) fn splat<S: Simd>(simd: S, value: f32) -> f32x8<S> {
+    f32x8::splat(simd, value)
+}
+
+/// Builds an array of vectors by repeating `$body`. A closure or `array::from_fn` may be compiled
+/// apart from its caller, without the caller's instruction set.
+macro_rules! unrolled {
+    ($index:ident in [$($value:literal),+] => $body:expr) => {
+        [$({
+            let $index: usize = $value;
+            $body
+        }),+]
+    };
+}
+pub(crate) use unrolled;
+
+#[cfg(target_arch = "x86_64")]
+mod avx2 {
+    use fearless_simd::{Avx2, f32x8, i16x8, prelude::*};
+    use std::arch::x86_64::*;
+
+    fearless_simd::kernel!(
+        #[inline(always)]
+        pub(super) fn transpose_halves(avx2: Avx2, rows: [[f32; 8]; 4]) -> [[f32; 8]; 4] {
+            let a: __m256 = f32x8::load_array(avx2, rows[0]).into();
+            let b: __m256 = f32x8::load_array(avx2, rows[1]).into();
+            let c: __m256 = f32x8::load_array(avx2, rows[2]).into();
+            let d: __m256 = f32x8::load_array(avx2, rows[3]).into();
+            let (ab_low, ab_high) = (_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
+            let (cd_low, cd_high) = (_mm256_unpacklo_ps(c, d), _mm256_unpackhi_ps(c, d));
+            let columns: [f32x8<Avx2>; 4] = [
+                _mm256_shuffle_ps::<0x44>(ab_low, cd_low).simd_into(avx2),
+                _mm256_shuffle_ps::<0xee>(ab_low, cd_low).simd_into(avx2),
+                _mm256_shuffle_ps::<0x44>(ab_high, cd_high).simd_into(avx2),
+                _mm256_shuffle_ps::<0xee>(ab_high, cd_high).simd_into(avx2),
+            ];
+            unrolled!(at in [0, 1, 2, 3] => columns[at].to_array())
+        }
+    );
+
+    fearless_simd::kernel!(
+        #[inline(always)]
+        pub(super) fn widen(avx2: Avx2, keys: &[i16; 8]) -> [f32; 8] {
+            let wide = _mm256_cvtepi16_epi32(i16x8::load_array_ref(avx2, keys).into());
+            let floats: f32x8<Avx2> = _mm256_cvtepi32_ps(wide).simd_into(avx2);
+            floats.to_array()
+        }
+    );
+}
+
+/// Eight 16-bit keys as floats.
+#[inline(always)]
+pub(crate) fn widen<S: Simd>(simd: S, keys: &[i16; LANES]) -> f32x8<S> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2() {
+        return f32x8::load_array(simd, avx2::widen(avx2, keys));
+    }
+    let (low, high) = simd.widen_i16x8(i16x8::load_array_ref(simd, keys));
+    simd.cvt_f32_i32x8(simd.combine_i32x4(low, high))
+}
+
+#[inline(always)]
+fn transpose<S: Simd>([a, b, c, d]: [f32x4<S>; 4]) -> [f32x4<S>; 4] {
+    let (ac, bd) = (a.interleave(c), b.interleave(d));
+    let (low, high) = (ac.0.interleave(bd.0), ac.1.interleave(bd.1));
+    [low.0, low.1, high.0, high.1]
+}
+
+/// Transposes the 4×4 matrix in the low halves of `rows`, and the one in their high halves.
+#[inline(always)]
+pub(crate) fn transpose_halves<S: Simd>(simd: S, rows: [f32x8<S>; 4]) -> [f32x8<S>; 4] {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2() {
+        let rows = unrolled!(at in [0, 1, 2, 3] => rows[at].to_array());
+        let columns = avx2::transpose_halves(avx2, rows);
+        return unrolled!(at in [0, 1, 2, 3] => f32x8::load_array(simd, columns[at]));
+    }
+    let low = transpose(unrolled!(at in [0, 1, 2, 3] => simd.split_f32x8(rows[at]).0));
+    let high = transpose(unrolled!(at in [0, 1, 2, 3] => simd.split_f32x8(rows[at]).1));
+    unrolled!(at in [0, 1, 2, 3] => simd.combine_f32x4(low[at], high[at]))
+}
+
+/// Transposes an 8×8 matrix.
+#[inline(always)]
+pub(crate) fn transpose_rows<S: Simd>(simd: S, from: [&Row; LANES], to: &mut [Row; LANES]) {
+    for half in [0, 4] {
+        let columns = transpose_halves(
+            simd,
+            unrolled!(at in [0, 1, 2, 3] => simd.combine_f32x4(
+                f32x4::from_slice(simd, &from[at].0[half..half + 4]),
+                f32x4::from_slice(simd, &from[at + 4].0[half..half + 4]),
+            )),
+        );
+        for at in 0..4 {
+            to[half + at].store(columns[at]);
+        }
+    }
+}
+
+/// Asks for the cache line at `address`, which need not be valid.
+#[inline(always)]
+#[allow(unsafe_code)]
+pub(crate) fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has SSE, and a prefetch neither reads nor faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
+
+/// Eight quaternions, as x, y, z and w.
+#[derive(Clone, Copy)]
+pub(crate) struct Quat8<S: Simd>(pub(crate) [f32x8<S>; 4]);
+
+impl<S: Simd> Quat8<S> {
+    #[inline(always)]
+    pub(crate) fn load(simd: S, rows: &[Row; 4]) -> Self {
+        Self(unrolled!(at in [0, 1, 2, 3] => rows[at].load(simd)))
+    }
+
+    #[inline(always)]
+    pub(crate) fn store(self, rows: &mut [Row; 4]) {
+        for (row, value) in rows.iter_mut().zip(self.0) {
+            row.store(value);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn identity(simd: S) -> Self {
+        let zero = splat(simd, 0.0);
+        Self([zero, zero, zero, splat(simd, 1.0)])
+    }
+
+    #[inline(always)]
+    pub(crate) fn dot(self, other: Self) -> f32x8<S> {
+        let (a, b) = (self.0, other.0);
+        a[0].mul_add(b[0], a[1] * b[1]) + a[2].mul_add(b[2], a[3] * b[3])
+    }
+
+    #[inline(always)]
+    pub(crate) fn scaled(self, factor: f32x8<S>) -> Self {
+        Self(unrolled!(at in [0, 1, 2, 3] => self.0[at] * factor))
+    }
+
+    /// `self + other × factor`.
+    #[inline(always)]
+    pub(crate) fn plus(self, other: Self, factor: f32x8<S>) -> Self {
+        Self(unrolled!(at in [0, 1, 2, 3] => other.0[at].mul_add(factor, self.0[at])))
+    }
+
+    /// As [`Self::plus`], with `other` turned into the hemisphere of `self`.
+    #[inline(always)]
+    pub(crate) fn plus_nearest(self, other: Self, weight: f32x8<S>) -> Self {
+        let opposed = self.dot(other).simd_lt(0.0);
+        self.plus(other, opposed.select(-weight, weight))
+    }
+
+    /// The squared length, kept off zero so that weights which cancel give no NaN.
+    #[inline(always)]
+    fn safe_length_squared(self) -> f32x8<S> {
+        self.dot(self).max(1e-30)
+    }
+
+    #[inline(always)]
+    pub(crate) fn normalized(self, simd: S) -> Self {
+        self.scaled(splat(simd, 1.0) / self.safe_length_squared().sqrt())
+    }
+
+    #[inline(always)]
+    pub(crate) fn conjugate(self) -> Self {
+        let [x, y, z, w] = self.0;
+        Self([-x, -y, -z, w])
+    }
+
+    /// The rotation by `other`, then by `self`.
+    #[inline(always)]
+    pub(crate) fn times(self, other: Self) -> Self {
+        let ([x, y, z, w], [i, j, k, s]) = (self.0, other.0);
+        Self([
+            w.mul_add(i, x * s) + y.mul_sub(k, z * j),
+            w.mul_add(j, y * s) + z.mul_sub(i, x * k),
+            w.mul_add(k, z * s) + x.mul_sub(j, y * i),
+            w.mul_sub(s, x * i) - y.mul_add(j, z * k),
+        ])
+    }
+
+    /// The rows of the rotation matrix. The quaternion may have any length.
+    #[inline(always)]
+    pub(crate) fn to_matrix(self, simd: S) -> [[f32x8<S>; 3]; 3] {
+        let [x, y, z, w] = self.0;
+        let factor = splat(simd, 2.0) / self.safe_length_squared();
+        let (x2, y2, z2) = (x * factor, y * factor, z * factor);
+        let (wx, wy, wz) = (w * x2, w * y2, w * z2);
+        let one = splat(simd, 1.0);
+        let (but_xx, but_yy) = ((-x).mul_add(x2, one), (-y).mul_add(y2, one));
+        [
+            [
+                (-z).mul_add(z2, but_yy),
+                x.mul_sub(y2, wz),
+                x.mul_add(z2, wy),
+            ],
+            [
+                x.mul_add(y2, wz),
+                (-z).mul_add(z2, but_xx),
+                y.mul_sub(z2, wx),
+            ],
+            [
+                x.mul_sub(z2, wy),
+                y.mul_add(z2, wx),
+                (-y).mul_add(y2, but_xx),
+            ],
+        ]
+    }
+}

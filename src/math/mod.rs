@@ -1,0 +1,21 @@
+//! Transforms, and the SIMD lanes that the kernels compute in.
+
+pub(crate) mod lanes;
+mod simd;
+mod transform;
+
+pub use simd::InstructionSet;
+pub(crate) use simd::{Backend, dispatch};
+pub use transform::{Mat3x4, Transform};
+
+/// The factors of `sin(t·θ) / sin(θ)` as a polynomial in `cos(θ) − 1`, lowest power first.
+///
+/// They depend on `t` alone, so one set serves every joint of a sample, and a slerp becomes a few
+/// multiplications. The baker adds frames wherever four terms are too few.
+#[inline(always)]
+pub(crate) fn slerp_series(t: f32) -> [f32; 4] {
+    let square = t * t;
+    let first = t * (square - 1.0) * (1.0 / 3.0);
+    let second = first * (square - 4.0) * (1.0 / 10.0);
+    [t, first, second, second * (square - 9.0) * (1.0 / 21.0)]
+}

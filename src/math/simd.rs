@@ -1,0 +1,91 @@
+//! Choosing an instruction set at run time.
+
+use fearless_simd::Level;
+
+/// An instruction set that the kernels can run on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum InstructionSet {
+    /// AVX2 with FMA, on x86.
+    Avx2,
+    /// SSE2, on x86 without AVX2.
+    Sse2,
+    /// NEON, on 64-bit Arm.
+    Neon,
+    /// Plain code, anywhere.
+    Scalar,
+}
+
+impl InstructionSet {
+    /// The sets that this machine has, fastest first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        [Self::Avx2, Self::Sse2, Self::Neon, Self::Scalar]
+            .into_iter()
+            .filter(|set| Backend::new(*set).is_some())
+    }
+
+    /// The set's name in lower case, such as `avx2`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Avx2 => "avx2",
+            Self::Sse2 => "sse2",
+            Self::Neon => "neon",
+            Self::Scalar => "scalar",
+        }
+    }
+
+    pub(crate) fn fastest() -> Self {
+        Self::available().next().unwrap_or(Self::Scalar)
+    }
+}
+
+/// Proof that the machine has an instruction set.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Backend {
+    #[cfg(target_arch = "x86_64")]
+    Avx2(fearless_simd::Avx2),
+    #[cfg(target_arch = "x86_64")]
+    Sse2(fearless_simd::Sse2),
+    #[cfg(target_arch = "aarch64")]
+    Neon(fearless_simd::Neon),
+    Scalar(fearless_simd::Fallback),
+}
+
+impl Backend {
+    pub(crate) fn new(set: InstructionSet) -> Option<Self> {
+        match set {
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx2 => Level::new().as_avx2().map(Self::Avx2),
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Sse2 => Level::new().as_sse2().map(Self::Sse2),
+            #[cfg(target_arch = "aarch64")]
+            InstructionSet::Neon => Level::new().as_neon().map(Self::Neon),
+            InstructionSet::Scalar => Some(Self::Scalar(fearless_simd::Fallback::new())),
+            _ => None,
+        }
+    }
+}
+
+/// Compiles `$body` once per instruction set and runs the one of `$backend`. Whatever the body
+/// calls with `$simd` must be `#[inline(always)]`, or it loses the instruction set.
+macro_rules! dispatch {
+    ($backend:expr, $simd:ident => $body:expr) => {
+        match $backend {
+            #[cfg(target_arch = "x86_64")]
+            $crate::math::Backend::Avx2($simd) => dispatch!(@on $simd, $body),
+            #[cfg(target_arch = "x86_64")]
+            $crate::math::Backend::Sse2($simd) => dispatch!(@on $simd, $body),
+            #[cfg(target_arch = "aarch64")]
+            $crate::math::Backend::Neon($simd) => dispatch!(@on $simd, $body),
+            $crate::math::Backend::Scalar($simd) => dispatch!(@on $simd, $body),
+        }
+    };
+    (@on $simd:ident, $body:expr) => {
+        fearless_simd::Simd::vectorize(
+            $simd,
+            #[inline(always)]
+            || $body,
+        )
+    };
+}
+pub(crate) use dispatch;

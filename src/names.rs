@@ -1,0 +1,165 @@
+//! Turning names into handles, once, at load.
+
+use crate::error::{Error, ErrorKind, Result};
+
+/// The index of the one entry of `names` that equals `wanted`. `what` is the noun for messages.
+pub(crate) fn find<'a>(
+    what: &str,
+    wanted: &str,
+    names: impl Iterator<Item = &'a str> + Clone,
+) -> Result<usize> {
+    let mut matches = names
+        .clone()
+        .enumerate()
+        .filter(|(_, name)| *name == wanted);
+    match (matches.next(), matches.next()) {
+        (Some((index, _)), None) => Ok(index),
+        (Some((first, _)), Some((second, _))) => Err(Error::new(
+            ErrorKind::Ambiguous,
+            format!("the name {wanted:?} is ambiguous: {what}s {first} and {second} both have it"),
+        )),
+        _ => {
+            let hint = nearest(wanted, names)
+                .map(|name| format!("; the nearest is {name:?}"))
+                .unwrap_or_default();
+            let message = format!("no {what} is named {wanted:?}{hint}");
+            Err(Error::new(ErrorKind::NotFound, message))
+        }
+    }
+}
+
+/// The entry of `names` that is most like `wanted`.
+pub(crate) fn nearest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    // Comparing is quadratic in the length, and a file may hold a name of any length.
+    let fold = |name: &str| name.chars().take(64).collect::<String>().to_lowercase();
+    let wanted = fold(wanted);
+    names
+        .map(|name| (strsim::jaro_winkler(&wanted, &fold(name)), name))
+        .reduce(|best, next| if next.0 > best.0 { next } else { best })
+        .map(|(_, name)| name)
+}
+
+/// FNV-1a over `bytes`, continuing from `seed`.
+pub(crate) fn hash(seed: u64, bytes: &[u8]) -> u64 {
+    let step = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3);
+    bytes.iter().fold(seed ^ 0xcbf2_9ce4_8422_2325, step)
+}
+
+/// What every named handle is: 48 bits of the name's hash above the index it had when it was made.
+///
+/// The index makes resolving one comparison. The hash lets a handle outlive a reload that moves
+/// its entry, and exposes a handle that belongs elsewhere.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Key(pub(crate) u64);
+
+impl Key {
+    pub(crate) fn index(self) -> usize {
+        usize::from(self.0 as u16)
+    }
+
+    pub(crate) fn same_name(self, other: Key) -> bool {
+        self.0 >> 16 == other.0 >> 16
+    }
+}
+
+/// Named things of one sort, addressed by index inside the library and by [`Key`] outside.
+#[derive(Clone, Debug)]
+pub(crate) struct Table<T> {
+    keys: Vec<Key>,
+    names: Vec<String>,
+    pub(crate) items: Vec<T>,
+}
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        let (keys, names, items) = Default::default();
+        Self { keys, names, items }
+    }
+}
+
+impl<T> Table<T> {
+    /// Adds an entry whose key is distinct from those of the same name in another `scope`.
+    pub(crate) fn push(&mut self, scope: u64, name: &str, item: T) -> Key {
+        let twins = self.names.iter().filter(|other| *other == name).count();
+        let hash = hash(hash(scope, name.as_bytes()), &twins.to_le_bytes());
+        let key = Key(hash << 16 | self.keys.len() as u64);
+        self.keys.push(key);
+        self.names.push(name.to_owned());
+        self.items.push(item);
+        key
+    }
+
+    /// Adds an entry, refusing a name that is taken or a table that is full.
+    pub(crate) fn insert(&mut self, what: &str, scope: u64, name: &str, item: T) -> Result<Key> {
+        crate::limits::check(&format!("{what}s"), self.keys.len() + 1, 4096)?;
+        if self.names().any(|taken| taken == name) {
+            return Err(Error::invalid(format!("two {what}s are named {name:?}")));
+        }
+        Ok(self.push(scope, name, item))
+    }
+
+    #[inline]
+    pub(crate) fn resolve(&self, key: Key) -> Option<usize> {
+        if self.keys.get(key.index()) == Some(&key) {
+            return Some(key.index());
+        }
+        self.keys.iter().position(|own| own.same_name(key))
+    }
+
+    pub(crate) fn find(&self, what: &str, name: &str) -> Result<Key> {
+        find(what, name, self.names()).map(|index| self.keys[index])
+    }
+
+    pub(crate) fn key(&self, index: usize) -> Key {
+        self.keys[index]
+    }
+
+    pub(crate) fn keys(&self) -> impl ExactSizeIterator<Item = Key> + Clone {
+        self.keys.iter().copied()
+    }
+
+    pub(crate) fn name(&self, key: Key) -> Option<&str> {
+        self.resolve(key).map(|index| self.names[index].as_str())
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.names.iter().map(String::as_str)
+    }
+}
+
+/// Declares a public handle around a [`Key`].
+macro_rules! handle {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug)]
+        pub struct $name(pub(crate) $crate::names::Key);
+
+        impl $name {
+            /// The handle as a number, to pass through another language.
+            pub fn to_bits(self) -> u64 {
+                self.0.0
+            }
+
+            /// Undoes [`Self::to_bits`]. Any other number gives a handle that every call refuses.
+            pub fn from_bits(bits: u64) -> Self {
+                Self($crate::names::Key(bits))
+            }
+        }
+
+        // Handles from before and after a reload are equal when they name the same thing.
+        impl PartialEq for $name {
+            fn eq(&self, other: &Self) -> bool {
+                self.0.same_name(other.0)
+            }
+        }
+
+        impl Eq for $name {}
+
+        impl std::hash::Hash for $name {
+            fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+                state.write_u64(self.0.0 >> 16);
+            }
+        }
+    };
+}
+pub(crate) use handle;

@@ -1,0 +1,78 @@
+//! Integer time.
+
+use crate::error::{Error, ErrorKind, Result, require};
+use crate::limits;
+
+/// A time or a duration. 24, 25, 30, 60, 90, 144 and 1,000 all divide [`TICKS_PER_SECOND`].
+pub(crate) type Ticks = i64;
+
+pub(crate) const TICKS_PER_SECOND: Ticks = 705_600_000;
+
+/// The finest grid that authoring tools put keys on: a multiple of every common frame rate.
+const AUTHORING_GRID: f64 = 18_000.0;
+
+pub(crate) fn seconds(ticks: Ticks) -> f64 {
+    ticks as f64 * (1.0 / TICKS_PER_SECOND as f64)
+}
+
+/// Converts an authored time. `f32` cannot hold 1/24 or 0.95, so a value that is the rounding of
+/// a point on the grid is taken to mean that point.
+pub(crate) fn ticks(seconds: f32) -> Ticks {
+    let given = f64::from(seconds);
+    let on_grid = (given * AUTHORING_GRID).round() / AUTHORING_GRID;
+    let is_rounding = (on_grid - given).abs() <= given.abs() * f64::from(f32::EPSILON);
+    let meant = if is_rounding { on_grid } else { given };
+    (meant * TICKS_PER_SECOND as f64).round() as Ticks
+}
+
+/// Converts a duration that a user gave.
+pub(crate) fn checked_ticks(seconds: f32) -> Result<Ticks> {
+    require(seconds >= 0.0, "a time is negative or not a number")?;
+    if f64::from(seconds) > limits::SECONDS {
+        let message = "a time is longer than the limit of 86,400 s";
+        return Err(Error::new(ErrorKind::Limit, message));
+    }
+    Ok(ticks(seconds))
+}
+
+/// The stage's clock. It carries the part of each step that is less than a tick.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Timeline {
+    pub(crate) previous: Ticks,
+    pub(crate) now: Ticks,
+    remainder: f64,
+}
+
+impl Timeline {
+    pub(crate) fn advance(&mut self, step_seconds: f64) {
+        let exact = step_seconds * TICKS_PER_SECOND as f64 + self.remainder;
+        let whole = exact.round().max(0.0);
+        self.remainder = exact - whole;
+        self.previous = self.now;
+        self.now += whole as Ticks;
+    }
+
+    pub(crate) fn step(&self) -> Ticks {
+        self.now - self.previous
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn authored_times_land_on_their_frames() {
+        assert_eq!(ticks(5.0 / 24.0), 5 * TICKS_PER_SECOND / 24);
+        assert_eq!(ticks(0.95), 950 * TICKS_PER_SECOND / 1000);
+    }
+
+    #[test]
+    fn steps_between_ticks_do_not_drift() {
+        let mut timeline = Timeline::default();
+        for _ in 0..61 * 1000 {
+            timeline.advance(1.0 / 61.0);
+        }
+        assert_eq!(timeline.now, 1000 * TICKS_PER_SECOND);
+    }
+}
