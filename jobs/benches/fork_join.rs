@@ -60,16 +60,20 @@ fn turn(hot: bool, samples: &mut Vec<f64>, frame: &mut dyn FnMut()) {
     }
 }
 
+/// rayon has two ways to fork: a scope with a task for each job, and an iterator that halves a range.
 fn compare(pool: &Pool, scheduler: &mut Scheduler, rounds: usize) {
     let rayon = rayon::ThreadPoolBuilder::new()
         .num_threads(pool.workers())
         .use_current_thread()
         .build()
         .expect("rayon's threads start");
-    println!("{} workers, {rounds} rounds, µs", pool.workers());
     println!(
-        "{:<16}{:>10}{:>10}{:>8}{:>10}{:>10}",
-        "", "ours p50", "rayon p50", "ratio", "ours p99", "rayon p99"
+        "{} workers, {rounds} rounds; p50 (p99) in µs, and our p50 over rayon's",
+        pool.workers()
+    );
+    println!(
+        "{:<16}{:>18}{:>25}{:>25}",
+        "", "ours", "rayon scope", "rayon par_iter"
     );
     for (name, jobs, each) in [("8 empty", 8, 0), ("64 × 5 µs", 64, 5)] {
         let load = Load {
@@ -78,25 +82,27 @@ fn compare(pool: &Pool, scheduler: &mut Scheduler, rounds: usize) {
         };
         for hot in [true, false] {
             let mut ours = || _ = black_box(scheduler.run(pool, usize::MAX, &load));
-            let mut theirs =
+            let mut scope = || {
+                rayon.scope(|scope| (0..jobs).for_each(|job| scope.spawn(move |_| load.job(job))))
+            };
+            let mut iterator =
                 || rayon.install(|| (0..jobs).into_par_iter().for_each(|job| load.job(job)));
-            let sides: [&mut dyn FnMut(); 2] = [&mut ours, &mut theirs];
-            let mut samples = [Vec::new(), Vec::new()];
+            let sides: [&mut dyn FnMut(); 3] = [&mut ours, &mut scope, &mut iterator];
+            let mut samples = [Vec::new(), Vec::new(), Vec::new()];
             for round in 0..rounds {
-                for side in [round % 2, 1 - round % 2] {
+                // Each side follows each other side equally often.
+                for side in if round % 2 == 0 { [0, 1, 2] } else { [0, 2, 1] } {
                     turn(hot, &mut samples[side], sides[side]);
                 }
             }
-            let [ours, theirs] = samples.map(|mut samples| Percentiles::of(&mut samples));
+            let [ours, theirs @ ..] = samples.map(|mut samples| Percentiles::of(&mut samples));
+            let cell = |side: Percentiles| format!("{:.2} ({:.1})", side.p50, side.p99);
             let name = format!("{name}, {}", if hot { "hot" } else { "cold" });
-            println!(
-                "{name:<16}{:>10.2}{:>10.2}{:>8.2}{:>10.2}{:>10.2}",
-                ours.p50,
-                theirs.p50,
-                ours.p50 / theirs.p50,
-                ours.p99,
-                theirs.p99
-            );
+            print!("{name:<16}{:>18}", cell(ours));
+            for side in theirs {
+                print!("{:>19}{:>6.2}", cell(side), ours.p50 / side.p50);
+            }
+            println!();
         }
     }
 }

@@ -17,14 +17,13 @@ use crate::seat::{DEQUE_CAPACITY, Desk, Seat, Task};
 use crate::sync::{AtomicBool, AtomicUsize, Patience, fence};
 use crate::{Executor, Graph, Jobs, NodeId, Ticket, Worker};
 
-/// Chunks split on demand, so a few to start with are enough.
-const CHUNKS_PER_WORKER: usize = 2;
 /// Each helper calls the next ones, so that no thread pays for waking them all.
 const TICKETS_AT_ONCE: usize = 2;
 /// About what it costs to call a helper back. It never yields: a helper that lost its core inside
 /// the frame would hold up the join, so it leaves first.
 const HELPER_PATIENCE: Patience = Patience {
-    yield_after: Duration::MAX,
+    yields: false,
+    interval: Duration::ZERO,
     give_up_after: Duration::from_micros(10),
 };
 const NO_NODE: usize = usize::MAX;
@@ -249,11 +248,12 @@ impl<'f, J: Jobs<'f>> Frame<'_, 'f, J> {
         }
     }
 
-    /// Cuts a node into chunks of equal cost, and says whether any went into the deque.
+    /// Cuts a node into chunks of equal cost, and says whether any went into the deque. They split
+    /// on demand, so one for each worker is enough.
     fn cut(&self, node: NodeId, items: usize, desk: &mut Desk) -> bool {
         let room =
             DEQUE_CAPACITY.saturating_sub(desk.deque.len()) + usize::from(desk.next.is_none());
-        let mut parts = (self.seats.len() * CHUNKS_PER_WORKER).min(items).min(room);
+        let mut parts = self.seats.len().min(items).min(room);
         if parts == 0 {
             desk.overflow.push(Task {
                 node,

@@ -228,11 +228,8 @@ impl Scheduler {
             progress: &self.progress,
             clock,
             caller_patience: Patience {
-                yield_after: if crowded {
-                    Duration::ZERO
-                } else {
-                    Duration::MAX
-                },
+                yields: crowded,
+                interval: Duration::ZERO,
                 give_up_after: CALLER_SPIN,
             },
             nodes_left: CachePadded::new(AtomicUsize::new(self.progress.len())),

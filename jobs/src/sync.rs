@@ -17,11 +17,14 @@ pub(crate) fn wait<'a, T>(condvar: &Condvar, guard: MutexGuard<'a, T>) -> MutexG
     condvar.wait(guard).unwrap_or_else(PoisonError::into_inner)
 }
 
-/// How long a thread polls before it gives up, and when it starts to yield between polls.
+/// How a thread polls before it gives up.
 #[derive(Clone, Copy)]
 #[cfg_attr(loom, allow(dead_code))]
 pub(crate) struct Patience {
-    pub yield_after: Duration,
+    /// Whether it offers its core to other threads between polls.
+    pub yields: bool,
+    /// The least time between polls.
+    pub interval: Duration,
     pub give_up_after: Duration,
 }
 
@@ -35,22 +38,25 @@ mod real {
     impl super::Patience {
         /// Polls `ready`, and says whether it came true in time.
         pub fn poll(self, mut ready: impl FnMut() -> bool) -> bool {
-            if ready() {
+            if self.interval.is_zero() && ready() {
                 return true;
             }
-            let start = std::time::Instant::now();
+            let (start, mut next_poll) = (std::time::Instant::now(), self.interval);
             loop {
-                let waited = start.elapsed();
-                if waited >= self.give_up_after {
-                    return false;
-                } else if waited >= self.yield_after {
+                if self.yields {
                     thread::yield_now();
                 } else {
                     std::hint::spin_loop();
                 }
-                if ready() {
-                    return true;
+                let waited = start.elapsed();
+                if waited < next_poll {
+                    continue;
                 }
+                let ready = ready();
+                if ready || waited >= self.give_up_after {
+                    return ready;
+                }
+                next_poll = waited + self.interval;
             }
         }
     }

@@ -16,7 +16,9 @@ use crate::sync::{AtomicBool, Condvar, Mutex, MutexGuard, Patience, lock, wait};
 
 /// Bridges the serial steps of a frame, and costs 0.2% of a core at 60 frames a second.
 const IDLE_PATIENCE: Patience = Patience {
-    yield_after: Duration::ZERO,
+    yields: true,
+    // A helper that joins a frame in its last microsecond only holds it up.
+    interval: Duration::from_micros(2),
     give_up_after: Duration::from_micros(30),
 };
 /// A scheduler leaves at most one ticket for each thread, so this many can share a busy pool.

@@ -12,7 +12,7 @@ use common::{EachItem, Pretend, fan, run_together, until};
 
 #[test]
 fn steals_and_splits_even_out_an_unbalanced_node() {
-    // The prediction is flat, but all the work is in the first of the four chunks.
+    // The prediction is flat, but all the work is in the first quarter.
     const HEAVY: usize = 256;
     let pool = Pool::builder().workers(2).build();
     let heavy = [const { AtomicUsize::new(0) }; 2];
@@ -26,7 +26,7 @@ fn steals_and_splits_even_out_an_unbalanced_node() {
     let report = fan(2).run(&pool, 1, &jobs);
     let heavy = heavy.map(AtomicUsize::into_inner);
     assert!(heavy.iter().all(|&items| items >= HEAVY / 4), "{heavy:?}");
-    assert!(report.steals >= 4 && report.chunks > 4, "{report:?}");
+    assert!(report.steals >= 3 && report.chunks > 2, "{report:?}");
 }
 
 #[test]
@@ -43,8 +43,8 @@ fn chunks_have_equal_cost_and_number_with_the_workers() {
             chunk.next();
         }
     }
-    let mut scheduler = fan(2);
-    scheduler.run(&Pretend(drop), 1, &Quadratic);
+    let mut scheduler = fan(4);
+    scheduler.run(&Pretend(drop), 3, &Quadratic);
     let sizes: Vec<usize> = scheduler.timeline().map(|chunk| chunk.items).collect();
     assert_eq!(sizes, [5000, 2071, 1589, 1340]);
 }
