@@ -63,8 +63,8 @@ fn tickets_stuck_in_one_executor_do_not_starve_another() {
 fn tickets_travel_as_raw_pointers() {
     let executor = Pretend(|ticket: Ticket| {
         let raw = ticket.into_raw().expose_provenance();
-        // SAFETY: the pointer came from `into_raw`, and is taken back once.
         std::thread::spawn(move || {
+            // SAFETY: the pointer came from `into_raw`, and is taken back once.
             unsafe { Ticket::from_raw(std::ptr::with_exposed_provenance_mut(raw)) }.run()
         });
     });
