@@ -46,12 +46,11 @@ impl Checked {
                 .iter()
                 .all(|runs| runs.load(Relaxed) == self.frame)
         );
-        // SAFETY: see `Plain`.
-        assert!(
-            node.plain
-                .iter()
-                .all(|plain| unsafe { *plain.0.get() } == self.frame)
-        );
+        for plain in &node.plain {
+            // SAFETY: see `Plain`.
+            let written = unsafe { *plain.0.get() };
+            assert_eq!(written, self.frame);
+        }
         let asks = if node.kind == Kind::Parallel {
             self.frame
         } else {
