@@ -2,6 +2,7 @@
 
 mod asset;
 mod error;
+mod import;
 mod limits;
 mod math;
 mod names;

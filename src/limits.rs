@@ -10,6 +10,18 @@ pub(crate) const CLIPS: usize = 16_384;
 pub(crate) const SECONDS: f64 = 86_400.0;
 /// Frames times joints over all clips of a model, which bounds the time and memory of baking.
 pub(crate) const BAKED_SAMPLES: usize = 16 << 20;
+/// Of a glTF file with the buffers and images that it names.
+pub(crate) const FILE_BYTES: usize = 512 << 20;
+/// Objects and arrays in a file's JSON.
+pub(crate) const JSON_CONTAINERS: usize = 2 << 20;
+pub(crate) const JSON_VALUES: usize = 16 << 20;
+pub(crate) const JSON_DEPTH: usize = 128;
+/// What any file may decode to, however small it is.
+pub(crate) const DECODED_BYTES_BASE: usize = 64 << 20;
+/// What each byte of a file adds to that, up to [`DECODED_BYTES`].
+pub(crate) const DECODED_BYTES_PER_BYTE: usize = 64;
+pub(crate) const DECODED_BYTES: usize = 512 << 20;
+pub(crate) const WARNINGS: usize = 100;
 
 /// Refuses a `count` of `what` above `limit`.
 pub(crate) fn check(what: &str, count: usize, limit: usize) -> Result<()> {

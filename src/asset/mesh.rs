@@ -3,6 +3,7 @@
 use super::skeleton::Skeleton;
 use crate::error::{Result, require};
 use glam::Vec3;
+use std::sync::Arc;
 
 /// Triangles of one colour, skinned or carried by one joint. Start from `Mesh::default()`.
 #[derive(Clone, Debug)]
@@ -22,6 +23,8 @@ pub struct Mesh {
     pub normals: Vec<[f32; 3]>,
     /// Linear RGBA that multiplies [`Self::base_color`]: one per position, or none.
     pub colors: Vec<[f32; 4]>,
+    /// Places in [`Self::base_color_image`], from its top left: one per position, or none.
+    pub uvs: Vec<[f32; 2]>,
     /// For a skinned mesh, four places in the skin per position.
     pub skin_joints: Vec<[u16; 4]>,
     /// The weights of [`Self::skin_joints`].
@@ -32,6 +35,8 @@ pub struct Mesh {
     pub targets: Vec<MorphTarget>,
     /// Linear RGBA.
     pub base_color: [f32; 4],
+    /// An sRGB image that multiplies [`Self::base_color`], still encoded: PNG, JPEG, WebP or KTX2.
+    pub base_color_image: Option<Arc<[u8]>>,
 }
 
 /// What one morph at weight 1 adds to a mesh. Start from `MorphTarget::default()`.
@@ -54,11 +59,13 @@ impl Default for Mesh {
             positions: Vec::new(),
             normals: Vec::new(),
             colors: Vec::new(),
+            uvs: Vec::new(),
             skin_joints: Vec::new(),
             skin_weights: Vec::new(),
             indices: Vec::new(),
             targets: Vec::new(),
             base_color: [0.8, 0.8, 0.8, 1.0],
+            base_color_image: None,
         }
     }
 }
@@ -80,7 +87,7 @@ impl Mesh {
             require(finite, "a vertex is not finite")?;
         }
         require(
-            [0, count].contains(&self.colors.len()),
+            [0, count].contains(&self.colors.len()) && [0, count].contains(&self.uvs.len()),
             "its attributes differ in length",
         )?;
         require(

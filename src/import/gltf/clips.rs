@@ -1,0 +1,275 @@
+//! Animations.
+
+use super::accessor::Integers;
+use super::schema::{self, Document, Index, Sampler, Target};
+use super::store::Store;
+use super::{entry, malformed};
+use crate::asset::curve::{Curve, Interpolation, Side};
+use crate::asset::{Channel, ClipBuilder, ModelBuilder, Track};
+use crate::error::Result;
+use crate::import::warnings::{quoted, warn};
+use crate::limits;
+use crate::math::Transform;
+use crate::time::{self, Ticks};
+use glam::{DVec4, Vec4};
+use std::fmt::Display;
+use std::ops::Range;
+
+/// `morphs` holds the numbers of each node's morphs.
+pub(super) fn add_clips(
+    document: &Document,
+    store: &mut Store,
+    morphs: &[Range<usize>],
+    builder: &mut ModelBuilder,
+) -> Result<()> {
+    limits::check("animations", document.animations.len(), limits::CLIPS)?;
+    for (index, animation) in document.animations.iter().enumerate() {
+        let mut reader = ClipReader {
+            store,
+            morphs,
+            warnings: &mut builder.warnings,
+            place: format!("animation {index} {}", quoted(&animation.name)),
+            clip: ClipBuilder::new(animation.name.as_str()),
+            length: 0,
+        };
+        for (at, channel) in animation.channels.iter().enumerate() {
+            (reader.add_channel(channel, &animation.samplers))
+                .map_err(|error| error.within(format_args!("{}: channel {at}", reader.place)))?;
+        }
+        reader.clip.duration = Some(reader.length);
+        builder.clips.push(reader.clip);
+    }
+    Ok(())
+}
+
+struct ClipReader<'s, 'a, 'r> {
+    store: &'s mut Store<'a, 'r>,
+    morphs: &'s [Range<usize>],
+    warnings: &'s mut Vec<String>,
+    place: String,
+    clip: ClipBuilder,
+    /// The last key so far, of skipped channels too.
+    length: Ticks,
+}
+
+impl ClipReader<'_, '_, '_> {
+    fn warn(&mut self, message: impl Display) {
+        warn(self.warnings, format_args!("{}: {message}", self.place));
+    }
+
+    fn add_channel(&mut self, source: &schema::Channel, samplers: &[Sampler]) -> Result<()> {
+        let sampler = (source.sampler.ok_or_else(|| malformed("it has no sampler")))
+            .and_then(|index| entry(samplers, "sampler", index));
+        let times = sampler.clone().and_then(|sampler| self.times(sampler));
+        if let Some(last) = times.as_ref().ok().and_then(|times| times.last()) {
+            self.length = self.length.max(*last);
+        }
+        let Some((node, channel, only)) = target(&source.target) else {
+            self.warn("a channel that moves no node's transform or weights was skipped");
+            return Ok(());
+        };
+        let morphs = entry(self.morphs, "node", node)?.clone();
+        let targets = match (channel, only) {
+            (Channel::Morph, None) => morphs,
+            (Channel::Morph, Some(at)) => morphs.clone().nth(at).map_or(0..0, |at| at..at + 1),
+            _ => node.0..node.0 + 1,
+        };
+        if targets.is_empty() {
+            self.warn(format_args!(
+                "weights for node {}, which has no such morphs, were skipped",
+                node.0
+            ));
+            return Ok(());
+        }
+        let (sampler, times) = (sampler?, times?);
+        if times.is_empty() {
+            self.warn("a channel with no keys was skipped");
+            return Ok(());
+        }
+
+        let interpolation = self.interpolation(sampler);
+        let per_key = if interpolation == Interpolation::Cubic {
+            3
+        } else {
+            1
+        };
+        let values = self.values(sampler, channel)?;
+        let per_track = times.len() * per_key;
+        let tracks = values.len() / per_track;
+        let is_whole = tracks > 0 && values.len().is_multiple_of(per_track);
+        if !is_whole || (tracks > 1 && channel != Channel::Morph) {
+            return Err(malformed(format!(
+                "its {} keys need {} values, but it has {}",
+                times.len(),
+                per_track.saturating_mul(targets.len()),
+                values.len()
+            )));
+        }
+        if tracks != targets.len() {
+            let (node, morphs) = (node.0, targets.len());
+            self.warn(format_args!(
+                "node {node} has {morphs} morphs but keys for {tracks}"
+            ));
+        }
+        for (at, target) in targets.enumerate().take(tracks) {
+            self.store.spend(times.len(), size_of::<Ticks>())?;
+            self.store.spend(1, size_of::<Track>())?;
+            let curve = Curve {
+                interpolation,
+                times: times.clone(),
+                values: values[at..].iter().step_by(tracks).copied().collect(),
+            };
+            let curve = self.repaired(curve, channel == Channel::Rotation);
+            curve.check(channel == Channel::Rotation)?;
+            self.clip.track(channel, target, curve);
+        }
+        Ok(())
+    }
+
+    /// Key times, which may still be negative.
+    fn times(&mut self, sampler: &Sampler) -> Result<Vec<Ticks>> {
+        let input = (sampler.input).ok_or_else(|| malformed("its sampler has no input"))?;
+        let seconds = self.store.floats::<1>(input, Integers::AsDeclared)?;
+        if !seconds.is_sorted() {
+            return Err(malformed("its key times decrease"));
+        }
+        let signed = |[at]: [f32; 1]| Ok(time::checked_ticks(at.abs())? * at.signum() as Ticks);
+        seconds.into_iter().map(signed).collect()
+    }
+
+    fn interpolation(&mut self, sampler: &Sampler) -> Interpolation {
+        let name = sampler.interpolation.as_deref().unwrap_or("LINEAR");
+        let is = |known: &str| name.eq_ignore_ascii_case(known);
+        if is("STEP") {
+            return Interpolation::Step;
+        } else if is("CUBICSPLINE") {
+            return Interpolation::Cubic;
+        } else if !is("LINEAR") {
+            self.warn(format_args!(
+                "interpolation {} was taken as LINEAR",
+                quoted(name)
+            ));
+        }
+        Interpolation::Linear
+    }
+
+    fn values(&mut self, sampler: &Sampler, channel: Channel) -> Result<Vec<[f32; 4]>> {
+        let output = (sampler.output).ok_or_else(|| malformed("its sampler has no output"))?;
+        match channel {
+            Channel::Rotation => self.store.floats(output, Integers::Fractions),
+            Channel::Morph => self.padded::<1>(output, Integers::Fractions),
+            _ => self.padded::<3>(output, Integers::AsDeclared),
+        }
+    }
+
+    fn padded<const N: usize>(&mut self, index: Index, as_: Integers) -> Result<Vec<[f32; 4]>> {
+        let values = self.store.floats::<N>(index, as_)?;
+        self.store.spend(values.len(), size_of::<[f32; 4]>())?;
+        let pad =
+            |value: &[f32; N]| std::array::from_fn(|at| value.get(at).copied().unwrap_or(0.0));
+        Ok(values.iter().map(pad).collect())
+    }
+
+    fn repaired(&mut self, mut curve: Curve, is_rotation: bool) -> Curve {
+        let per_key = curve.values.len() / curve.times.len();
+        let mut had_zeros = false;
+        for key in curve.values.chunks_mut(per_key).filter(|_| is_rotation) {
+            if key[per_key / 2] == [0.0; 4] {
+                key[per_key / 2] = Transform::IDENTITY.rotation;
+                had_zeros = true;
+            }
+        }
+        if had_zeros {
+            self.warn("rotations of zero length were taken as no rotation");
+        }
+        if curve.times[0] < 0 {
+            self.warn("the part before time 0 was cut off");
+            cut_at_zero(&mut curve, is_rotation);
+        }
+        curve
+    }
+}
+
+/// The node and the channel that `target` moves, and the one weight if it names one.
+fn target(target: &Target) -> Option<(Index, Channel, Option<usize>)> {
+    let (node, path) = match target.extensions.pointer.pointer.strip_prefix("/nodes/") {
+        Some(pointer) => {
+            let (node, path) = pointer.split_once('/')?;
+            (Index(node.parse().ok()?), path)
+        }
+        None => (target.node?, target.path.as_str()),
+    };
+    Some(match path {
+        "translation" => (node, Channel::Translation, None),
+        "rotation" => (node, Channel::Rotation, None),
+        "scale" => (node, Channel::Scale, None),
+        "weights" => (node, Channel::Morph, None),
+        _ => (
+            node,
+            Channel::Morph,
+            Some(path.strip_prefix("weights/")?.parse().ok()?),
+        ),
+    })
+}
+
+/// Replaces the keys up to time 0 with one key there, and leaves the rest of the motion as it is.
+fn cut_at_zero(curve: &mut Curve, is_rotation: bool) {
+    let next = curve.times.partition_point(|time| *time <= 0);
+    let is_cubic = curve.interpolation == Interpolation::Cubic;
+    let value = curve.sample(0, Side::After, is_rotation && !is_cubic);
+    let narrow = |value: DVec4| value.as_vec4().to_array();
+    if is_cubic {
+        let slope = curve.times.get(next).map_or(DVec4::ZERO, |end| {
+            let span = time::seconds(end - curve.times[next - 1]);
+            let t = time::seconds(-curve.times[next - 1]) / span;
+            let tangent = |at: usize| Vec4::from(curve.values[at]).as_dvec4();
+            (curve.key(next) - curve.key(next - 1)) * (6.0 * t * (1.0 - t) / span)
+                + tangent(next * 3 - 1) * ((1.0 - t) * (1.0 - 3.0 * t))
+                + tangent(next * 3) * (t * (3.0 * t - 2.0))
+        });
+        curve
+            .values
+            .splice(..next * 3, [slope, value, slope].map(narrow));
+    } else {
+        curve.values.splice(..next, [narrow(value)]);
+    }
+    curve.times.splice(..next, [0]);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::time::TICKS_PER_SECOND;
+
+    #[test]
+    fn cutting_at_zero_keeps_the_motion_after_it() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let kinds = [
+            (Interpolation::Step, 1),
+            (Interpolation::Linear, 1),
+            (Interpolation::Cubic, 3),
+        ];
+        for (interpolation, per_key) in kinds {
+            for (seconds, is_rotation) in [
+                ([-3, -1, 2], true),
+                ([-1, 0, 2], false),
+                ([-3, -2, -1], false),
+            ] {
+                let whole = Curve {
+                    interpolation,
+                    times: seconds.map(|at| at * TICKS_PER_SECOND).into(),
+                    values: (0..3 * per_key)
+                        .map(|_| [(); 4].map(|()| random.f32()))
+                        .collect(),
+                };
+                let mut cut = whole.clone();
+                cut_at_zero(&mut cut, is_rotation);
+                cut.check(is_rotation).unwrap();
+                for at in (0..10).map(|quarter| quarter * TICKS_PER_SECOND / 4) {
+                    let [a, b] = [&whole, &cut].map(|c| c.sample(at, Side::After, is_rotation));
+                    assert!(a.abs_diff_eq(b, 1e-5), "{interpolation:?}: {a} became {b}");
+                }
+            }
+        }
+    }
+}

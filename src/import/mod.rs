@@ -1,0 +1,5 @@
+//! Files, and the clips of other models, to assets.
+
+mod bind;
+mod gltf;
+mod warnings;
