@@ -13,4 +13,5 @@ pub use asset::{
     MorphTarget, RootMotion, Skin,
 };
 pub use error::{Error, ErrorKind, Result};
+pub use import::JointMap;
 pub use math::{InstructionSet, Mat3x4, Transform};

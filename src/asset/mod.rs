@@ -11,6 +11,7 @@ mod root_track;
 pub(crate) mod skeleton;
 mod source_clip;
 
+pub(crate) use bake::source_frames;
 pub use builder::ModelBuilder;
 pub use curve::Keys;
 pub use mesh::{Mesh, MorphTarget};

@@ -2,4 +2,7 @@
 
 mod bind;
 mod gltf;
+mod retarget;
 mod warnings;
+
+pub use retarget::JointMap;

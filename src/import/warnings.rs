@@ -3,7 +3,7 @@
 use crate::limits;
 use std::fmt::Display;
 
-const LONGEST: usize = 400;
+const LONGEST: usize = 600;
 
 /// Adds `message` unless the list has it or is full.
 pub(super) fn warn(warnings: &mut Vec<String>, message: impl Display) {

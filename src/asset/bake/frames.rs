@@ -17,7 +17,7 @@ const LONGEST_SPAN: usize = 8;
 const PROBES: [f64; 4] = [0.5, 0.2, 0.8, 0.37];
 
 /// The start, the end, every key of every track, and both sides of every jump.
-pub(in crate::asset) fn source_frames(tracks: &[Track], length: Ticks) -> Vec<Frame> {
+pub(crate) fn source_frames(tracks: &[Track], length: Ticks) -> Vec<Frame> {
     let mut frames = vec![(0, Side::After), (length, Side::After)];
     let mut previous: &[Ticks] = &[];
     for curve in tracks.iter().map(|track| &track.curve) {

@@ -14,7 +14,7 @@ use super::layout::Layout;
 use super::skeleton::Skeleton;
 use crate::error::Result;
 pub(super) use fold::fold_constants;
-pub(super) use frames::source_frames;
+pub(crate) use frames::source_frames;
 use gauge::Gauge;
 
 const FOLDING_SHARE: f64 = 0.1;

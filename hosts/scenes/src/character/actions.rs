@@ -151,8 +151,8 @@ pub(super) fn death(rig: &Rig) -> Motion<'_> {
         pose.rotate("neck", turn(nod / 2.0, 0.0, 0.0));
         pose.rotate("head", turn(nod / 2.0, loll, 0.0));
         for (side, lag, slide, spread) in [
-            (Side::Left, 0.0, 0.265, 58.0),
-            (Side::Right, 0.07, 0.29, 32.0),
+            (Side::Left, 0.0, 0.34, 58.0),
+            (Side::Right, 0.07, 0.4, 32.0),
         ] {
             let at = |keys: &[(f32, f32)]| curve(keys, time - lag);
             let (limp, start) = (at(&[(0.75, 0.0), (1.3, 1.0)]), planted(side));

@@ -1,0 +1,252 @@
+//! One rig as a humanoid: its axes, bones and soles, measured at rest.
+
+use super::guess;
+use super::parts::{self, *};
+use crate::asset::ModelBuilder;
+use crate::asset::skeleton::{Skeleton, SourcePose};
+use crate::error::{Result, require};
+use glam::{DAffine3, DMat3, DQuat, DVec3};
+
+/// A point that moves with a joint.
+#[derive(Clone, Copy)]
+pub(super) struct Mark {
+    pub(super) joint: usize,
+    pub(super) local: DVec3,
+}
+
+pub(super) struct Figure {
+    pub(super) skeleton: Skeleton,
+    pub(super) cast: Cast,
+    pub(super) rest: SourcePose,
+    /// From axes in which the figure stands up y and faces +z, to its model space.
+    pub(super) frame: DQuat,
+    /// The far end of each part's bone, where it is known.
+    pub(super) tips: [Option<Mark>; COUNT],
+    /// For each side, the points of the foot that can touch the ground.
+    soles: [Vec<Mark>; 2],
+    ground: f64,
+    /// From hip to ankle with the knee straight.
+    pub(super) leg_length: f64,
+    /// Of the ankles at rest.
+    pub(super) ankle_height: f64,
+}
+
+impl Figure {
+    /// `cast` has the hips and both thighs.
+    pub(super) fn new(model: &ModelBuilder, cast: Cast) -> Result<Self> {
+        let mut skeleton = model.skeleton.clone();
+        skeleton.check()?;
+        let exists = cast
+            .iter()
+            .flatten()
+            .all(|joint| *joint < skeleton.joints.len());
+        require(exists, "the joint map names a joint that does not exist")?;
+        let mut figure = Self {
+            rest: skeleton.rest_pose(),
+            skeleton,
+            cast,
+            frame: DQuat::IDENTITY,
+            tips: [None; COUNT],
+            soles: Default::default(),
+            ground: 0.0,
+            leg_length: 0.0,
+            ankle_height: 0.0,
+        };
+        let has_size = |joint: &usize| figure.matrix(&figure.rest, *joint).inverse().is_finite();
+        require(
+            cast.iter().flatten().all(has_size),
+            "a mapped joint has no size at rest",
+        )?;
+        figure.frame = figure.find_frame()?;
+        let bones = guess::bones(model);
+        figure.tips = std::array::from_fn(|part| figure.find_tip(part, &bones));
+        figure.measure_legs()?;
+        for (foot, side) in SIDES.into_iter().enumerate() {
+            let outline = super::sole::outline(&figure, &model.meshes, side);
+            if !outline.is_empty() {
+                figure.soles[foot] = outline;
+            }
+        }
+        Ok(figure)
+    }
+
+    pub(super) fn matrix(&self, pose: &SourcePose, joint: usize) -> DAffine3 {
+        (self.skeleton.lineage(joint)).fold(DAffine3::IDENTITY, |below, j| pose.local(j) * below)
+    }
+
+    pub(super) fn parent_matrix(&self, pose: &SourcePose, joint: usize) -> DAffine3 {
+        let parent = self.skeleton.joints[joint].parent;
+        parent.map_or(DAffine3::IDENTITY, |parent| self.matrix(pose, parent))
+    }
+
+    pub(super) fn place(&self, pose: &SourcePose, part: Part) -> Option<DVec3> {
+        Some(self.matrix(pose, self.cast[part]?).translation)
+    }
+
+    pub(super) fn locate(&self, pose: &SourcePose, mark: Mark) -> DVec3 {
+        self.matrix(pose, mark.joint).transform_point3(mark.local)
+    }
+
+    /// The point that is at `place` at rest, as `joint` carries it.
+    pub(super) fn mark(&self, joint: usize, place: DVec3) -> Mark {
+        let local = self
+            .matrix(&self.rest, joint)
+            .inverse()
+            .transform_point3(place);
+        Mark { joint, local }
+    }
+
+    /// The point between the hip joints.
+    pub(super) fn crotch(&self, pose: &SourcePose) -> DVec3 {
+        SIDES
+            .iter()
+            .filter_map(|side| self.place(pose, side + THIGH))
+            .sum::<DVec3>()
+            / 2.0
+    }
+
+    pub(super) fn up(&self) -> DVec3 {
+        self.frame * DVec3::Y
+    }
+
+    pub(super) fn height(&self, place: DVec3) -> f64 {
+        place.dot(self.up()) - self.ground
+    }
+
+    /// How far the left (0) or the right foot (1) is above the ground.
+    pub(super) fn clearance(&self, pose: &SourcePose, foot: usize) -> f64 {
+        let heights = self.soles[foot]
+            .chunk_by(|a, b| a.joint == b.joint)
+            .flat_map(|marks| {
+                let matrix = self.matrix(pose, marks[0].joint);
+                marks
+                    .iter()
+                    .map(move |mark| self.height(matrix.transform_point3(mark.local)))
+            });
+        heights.fold(f64::INFINITY, f64::min)
+    }
+
+    /// How far the left (0) or the right ankle (1) is above its height at rest.
+    pub(super) fn ankle_lift(&self, pose: &SourcePose, foot: usize) -> f64 {
+        let ankle = self.tips[SIDES[foot] + SHIN].or(self.tips[SIDES[foot] + THIGH]);
+        ankle.map_or(0.0, |ankle| {
+            self.height(self.locate(pose, ankle)) - self.ankle_height
+        })
+    }
+
+    fn find_frame(&self) -> Result<DQuat> {
+        let place = |part| self.place(&self.rest, part);
+        let nearest_axis = |direction: DVec3| {
+            let axis = direction.abs().max_position();
+            DVec3::AXES[axis] * direction[axis].signum()
+        };
+        let top = [HEAD, NECK, CHEST, SPINE].into_iter().find_map(place);
+        let bottom = [FOOT, SHIN, THIGH]
+            .into_iter()
+            .find_map(|limb| Some(place(SIDES[0] + limb)?.midpoint(place(SIDES[1] + limb)?)));
+        let rise = top
+            .zip(bottom)
+            .and_then(|(top, bottom)| (top - bottom).try_normalize());
+        let up = rise.map_or(DVec3::Y, nearest_axis);
+        let [left, right] = SIDES.map(|side| place(side + THIGH).unwrap_or_default());
+        let mut across = (left - right)
+            .reject_from_normalized(up)
+            .normalize_or_zero();
+        require(across != DVec3::ZERO, "its thighs are not side by side")?;
+        // A rest pose may stand a little askew without meaning to face that way.
+        if nearest_axis(across).dot(across) > 0.9 {
+            across = nearest_axis(across);
+        }
+        Ok(DQuat::from_mat3(&DMat3::from_cols(
+            across,
+            up,
+            across.cross(up),
+        )))
+    }
+
+    fn find_tip(&self, part: Part, bones: &[bool]) -> Option<Mark> {
+        let (joint, (side, limb)) = (self.cast[part]?, parts::split(part)?);
+        let start = self.place(&self.rest, part)?;
+        let apart =
+            |tip: &DVec3| tip.distance(start) > 1e-4 * tip.distance(self.crotch(&self.rest));
+        let next = parts::next(part).and_then(|next| self.place(&self.rest, next));
+        let children = || {
+            let all = 0..self.skeleton.joints.len();
+            let children =
+                all.filter(|c| bones[*c] && self.skeleton.joints[*c].parent == Some(joint));
+            let (sum, count) = children.fold((DVec3::ZERO, 0.0), |(sum, count), child| {
+                (sum + self.rest.joints[child][0].truncate(), count + 1.0)
+            });
+            // What hangs from a hand with no fingers is a socket, which points anywhere.
+            (count > 0.0 && limb != HAND).then(|| {
+                self.locate(
+                    &self.rest,
+                    Mark {
+                        joint,
+                        local: sum / count,
+                    },
+                )
+            })
+        };
+        let guessed = || match limb {
+            THIGH | SHIN => Some(start.reject_from_normalized(self.up())),
+            UPPER_ARM => {
+                let outward = start - self.crotch(&self.rest);
+                Some(start + outward.project_onto_normalized(self.frame * DVec3::X))
+            }
+            FOREARM => Some(start * 2.0 - self.place(&self.rest, side + UPPER_ARM)?),
+            _ => None,
+        };
+        let tip = next.filter(apart).or_else(|| children().filter(apart));
+        Some(self.mark(joint, tip.or_else(|| guessed().filter(apart))?))
+    }
+
+    fn measure_legs(&mut self) -> Result<()> {
+        let mut touching = [Vec::new(), Vec::new()];
+        let mut ankles = 0.0;
+        for (side, touching) in SIDES.into_iter().zip(&mut touching) {
+            let mut ankle = None;
+            for part in [side + THIGH, side + SHIN] {
+                if let (Some(start), Some(tip)) = (self.place(&self.rest, part), self.tips[part]) {
+                    let end = self.locate(&self.rest, tip);
+                    self.leg_length += start.distance(end) / 2.0;
+                    ankle = Some((self.cast[side + FOOT].unwrap_or(tip.joint), end));
+                }
+            }
+            require(ankle.is_some(), "a leg has no length")?;
+            ankles += ankle.map_or(0.0, |(_, place)| self.height(place) / 2.0);
+            let toes = [FOOT, TOE]
+                .into_iter()
+                .filter_map(|limb| self.tips[side + limb]);
+            touching.extend(ankle);
+            touching.extend(toes.map(|tip| (tip.joint, self.locate(&self.rest, tip))));
+        }
+        let heights = touching
+            .iter()
+            .flatten()
+            .map(|(_, place)| self.height(*place));
+        let lowest = heights.fold(f64::INFINITY, f64::min);
+        if !(-0.05..0.5).contains(&(lowest / self.leg_length)) {
+            // The figure does not stand at its origin's level.
+            self.ground = lowest;
+        }
+        self.ankle_height = ankles - self.ground;
+        self.soles = touching.map(|points| {
+            let under = |(joint, place)| self.mark(joint, place - self.up() * self.height(place));
+            points.into_iter().map(under).collect()
+        });
+        Ok(())
+    }
+}
+
+/// The rotation in `matrix`, whatever its scale, shear or mirroring.
+pub(super) fn rotation_of(matrix: &DAffine3) -> DQuat {
+    // Negating a mirrored basis makes it proper, and commutes with every rotation.
+    let basis = matrix.matrix3 * matrix.matrix3.determinant().signum();
+    let y = basis.y_axis.normalize_or(DVec3::Y);
+    let z = basis
+        .x_axis
+        .cross(y)
+        .normalize_or(y.any_orthonormal_vector());
+    DQuat::from_mat3(&DMat3::from_cols(y.cross(z), y, z)).normalize()
+}
