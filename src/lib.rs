@@ -1,17 +1,37 @@
 //! The animation stage of a game engine.
 
 mod asset;
+mod budget;
 mod error;
+mod graph;
 mod import;
 mod limits;
+mod lod;
 mod math;
 mod names;
+mod pose;
+mod significance;
+mod stage;
 mod time;
 
+/// The job graph, pools and executors that a [`Stage`] runs on.
+pub use animstage_jobs as jobs;
 pub use asset::{
     Clip, ClipBuilder, ClipInfo, EventName, Joint, Keys, Mesh, Model, ModelBuilder, Morph,
     MorphTarget, RootMotion, Skin,
 };
+pub use budget::Budget;
 pub use error::{Error, ErrorKind, Result};
+pub use graph::{
+    Blend, BlendSpace, Comparison, Constraint, Layer, LayerSettings, Motion, Parameter,
+    ParameterValue, Play, Playback, Reference, State, StateSettings, Transition, Trigger,
+};
 pub use import::JointMap;
+pub use lod::{Tier, Tiers};
 pub use math::{InstructionSet, Mat3x4, Transform};
+pub use significance::View;
+pub use stage::{
+    Capacity, Clock, Definition, DefinitionBuilder, Demotion, Event, EventKind, FrameReport,
+    Instance, InstanceReport, Kind, Overrun, Pose, Sender, Snapshot, SnapshotReader, Socket, Span,
+    Stage,
+};

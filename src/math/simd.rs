@@ -33,10 +33,6 @@ impl InstructionSet {
             Self::Scalar => "scalar",
         }
     }
-
-    pub(crate) fn fastest() -> Self {
-        Self::available().next().unwrap_or(Self::Scalar)
-    }
 }
 
 /// Proof that the machine has an instruction set.
@@ -52,6 +48,23 @@ pub(crate) enum Backend {
 }
 
 impl Backend {
+    pub(crate) fn fastest() -> Self {
+        let fastest = InstructionSet::available().find_map(Self::new);
+        fastest.unwrap_or(Self::Scalar(fearless_simd::Fallback::new()))
+    }
+
+    pub(crate) fn instruction_set(self) -> InstructionSet {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(_) => InstructionSet::Avx2,
+            #[cfg(target_arch = "x86_64")]
+            Self::Sse2(_) => InstructionSet::Sse2,
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon(_) => InstructionSet::Neon,
+            Self::Scalar(_) => InstructionSet::Scalar,
+        }
+    }
+
     pub(crate) fn new(set: InstructionSet) -> Option<Self> {
         match set {
             #[cfg(target_arch = "x86_64")]

@@ -83,7 +83,7 @@ impl Default for Transform {
 ///
 /// It is 48 bytes and ready to upload: a shader skins with `dot(row, vec4(position, 1))`.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, align(16))]
 pub struct Mat3x4 {
     /// The rows that give x, y and z.
     pub rows: [[f32; 4]; 3],

@@ -1,0 +1,39 @@
+//! The budget, the cost model, and the fit of one to the other.
+
+mod cost;
+mod fit;
+pub(crate) mod ladder;
+
+pub(crate) use cost::{Cost, CostModel, Spending};
+pub(crate) use fit::{Fit, Plan};
+
+use std::time::Duration;
+
+/// How long a frame of the stage may take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Budget {
+    /// Nothing is demoted or put off, and no pose depends on measured time.
+    Unlimited,
+    /// The sum of every thread's time inside the frame.
+    Cpu(Duration),
+    /// The calling thread's time from call to return.
+    Wall(Duration),
+}
+
+impl Budget {
+    /// The time allowed, if it is limited.
+    pub fn limit(self) -> Option<Duration> {
+        match self {
+            Self::Unlimited => None,
+            Self::Cpu(limit) | Self::Wall(limit) => Some(limit),
+        }
+    }
+}
+
+impl Default for Budget {
+    /// 2 ms of CPU time.
+    fn default() -> Self {
+        Self::Cpu(Duration::from_millis(2))
+    }
+}

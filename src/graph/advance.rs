@@ -1,0 +1,299 @@
+//! Moving a record through a step: transitions, fades and events, each at its exact tick.
+
+use super::NONE;
+use super::clock::{Clock, NEVER};
+use super::machine::TransitionData;
+use super::record::{Playhead, Record, RecordMut};
+use crate::asset::Travel;
+use crate::time::Ticks;
+
+/// Conditions that hold both ways would chain for ever. After this many transitions at one tick,
+/// the layer waits for the next step.
+const MOST_TRANSITIONS_AT_ONCE: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Happening {
+    Clip { clip: u16, name: u16 },
+    Entered(u16),
+    Exited(u16),
+    Finished,
+}
+
+/// An event, before the stage says whose it is.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Occurrence {
+    pub(crate) time: Ticks,
+    pub(crate) weight: f32,
+    pub(crate) what: Happening,
+    pub(crate) layer: u8,
+}
+
+/// What a step did to a record, and when it next needs one.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Outcome {
+    pub(crate) deadline: Ticks,
+    pub(crate) travel: Travel,
+    /// A rate, weight or playhead changed; not only events fired.
+    pub(crate) altered: bool,
+    /// A current playhead was replaced or moved.
+    pub(crate) restated: bool,
+    pub(crate) fading: bool,
+    /// A layer above the base plays something.
+    pub(crate) layered: bool,
+    /// How many clips the pose mixes.
+    pub(crate) clips: usize,
+}
+
+impl RecordMut<'_> {
+    /// Moves the record over the step from `from` to `to`. Nothing happens to it between one
+    /// [`Outcome::deadline`] and the next, so steps before that may be left out.
+    pub(crate) fn advance(
+        &mut self,
+        from: Ticks,
+        to: Ticks,
+        fire: &mut impl FnMut(Occurrence),
+    ) -> Outcome {
+        let mut outcome = Outcome {
+            altered: self.header.steered != 0,
+            ..Outcome::default()
+        };
+        if outcome.altered {
+            self.derive_rates(from);
+        }
+        let (mut now, mut unsettled) = (from, false);
+        loop {
+            let mut next = NEVER;
+            for layer in 0..self.faders.len() {
+                let fader = self.faders[layer];
+                if fader.duration > 0 && now >= fader.start + fader.duration {
+                    self.end_fade(layer);
+                    outcome.altered = true;
+                }
+                let exit = self.take_transitions(layer, now, fire);
+                unsettled |= exit.is_none();
+                let fader = &mut self.faders[layer];
+                let fade_end = if fader.duration > 0 {
+                    fader.start + fader.duration
+                } else {
+                    NEVER
+                };
+                next = next.min(exit.unwrap_or(NEVER)).min(fade_end);
+                outcome.restated |= std::mem::take(&mut fader.restated) != 0;
+            }
+            let until = next.min(to);
+            outcome.deadline = next.min(self.fire_events(now, until, fire));
+            if self.graph.has_root_motion {
+                outcome.travel = outcome.travel.then(self.view().travel(now, until));
+            }
+            if next > to {
+                break;
+            }
+            now = until;
+        }
+        if unsettled {
+            outcome.deadline = to;
+        }
+        outcome.altered |= outcome.restated;
+        self.view().describe(&mut outcome);
+        outcome
+    }
+
+    /// Takes the transitions that are due at `now`. Returns when the next exit time comes, or
+    /// `None` if the chain had to be cut.
+    fn take_transitions(
+        &mut self,
+        layer: usize,
+        now: Ticks,
+        fire: &mut impl FnMut(Occurrence),
+    ) -> Option<Ticks> {
+        for _ in 0..MOST_TRANSITIONS_AT_ONCE {
+            self.announce(layer, now, fire);
+            match self.view().next_transition(self.graph, layer, now) {
+                Err(next_exit) => return Some(next_exit),
+                Ok(transition) => {
+                    transition.triggers().for_each(|word| self.words[word] = 0);
+                    let next = self.view().enter(transition.to, 1.0, 0);
+                    self.switch(layer, next, now, transition.fade, transition.inertial);
+                }
+            }
+        }
+        self.announce(layer, now, fire);
+        None
+    }
+
+    fn announce(&mut self, layer: usize, time: Ticks, fire: &mut impl FnMut(Occurrence)) {
+        if std::mem::take(&mut self.faders[layer].entering) == 0 {
+            return;
+        }
+        let entered = self.view().current(layer).state;
+        let exited = std::mem::replace(&mut self.faders[layer].announced, entered);
+        for (state, what) in [
+            (exited, Happening::Exited(exited)),
+            (entered, Happening::Entered(entered)),
+        ] {
+            if state != NONE {
+                fire(Occurrence {
+                    time,
+                    weight: 1.0,
+                    what,
+                    layer: layer as u8,
+                });
+            }
+        }
+    }
+
+    /// Fires what the playheads cross from `from` to `to`, and returns when they next cross any.
+    fn fire_events(&mut self, from: Ticks, to: Ticks, fire: &mut impl FnMut(Occurrence)) -> Ticks {
+        let mut next = NEVER;
+        for layer in 0..self.faders.len() {
+            let range = self.in_use(layer);
+            for at in range.clone() {
+                let playhead = self.playheads[at];
+                self.playheads[at].set(Playhead::STARTING, false);
+                let due = self.view().fire_playhead(
+                    layer,
+                    &playhead,
+                    at + 1 == range.end,
+                    [from, to],
+                    fire,
+                );
+                next = next.min(due);
+            }
+        }
+        next
+    }
+}
+
+impl Record<'_> {
+    /// The transition to take at `now`, or else the time of the next exit whose conditions hold.
+    fn next_transition<'g>(
+        &self,
+        graph: &'g super::Graph,
+        layer: usize,
+        now: Ticks,
+    ) -> Result<&'g TransitionData, Ticks> {
+        let current = self.current(layer);
+        // A motion that the host plays directly is outside the machine until it names a state.
+        let state = graph
+            .states
+            .items
+            .get(usize::from(current.state))
+            .ok_or(NEVER)?;
+        let holds = |transition: &&TransitionData| transition.conditions_hold(self.words);
+        let leaves = |transition: &&TransitionData| {
+            transition.to != current.state || transition.triggers().next().is_some()
+        };
+        let from_any = graph.layers.items[layer]
+            .from_any_state
+            .iter()
+            .filter(holds)
+            .take_while(leaves);
+        let mut next_exit = NEVER;
+        for transition in from_any.chain(state.transitions.iter().filter(holds)) {
+            let Some(exit) = transition.exit else {
+                return Ok(transition);
+            };
+            let clock = self.clock(current);
+            let share = if clock.rate < 0.0 { 1.0 - exit } else { exit };
+            let mark = (share * clock.length as f64).round() as Ticks;
+            let due = if clock.looping {
+                !current.is(Playhead::STARTING) && clock.next_crossing(mark, now - 1) == now
+            } else {
+                clock.has_reached(mark, now)
+            };
+            if due {
+                return Ok(transition);
+            }
+            next_exit = next_exit.min(clock.next_crossing(mark, now));
+        }
+        Err(next_exit)
+    }
+
+    /// Returns when the playhead next has something to fire.
+    fn fire_playhead(
+        &self,
+        layer: usize,
+        playhead: &Playhead,
+        is_current: bool,
+        [from, to]: [Ticks; 2],
+        fire: &mut impl FnMut(Occurrence),
+    ) -> Ticks {
+        let Some(playable) = self
+            .playable(playhead)
+            .filter(|_| !playhead.is(Playhead::SILENT))
+        else {
+            return NEVER;
+        };
+        let starting = playhead.is(Playhead::STARTING);
+        let time_of = |clock: &Clock, position: Ticks| {
+            if position == clock.at(from) {
+                from
+            } else {
+                clock.time_of(position).clamp(from, to)
+            }
+        };
+        let mut occur = |time: Ticks, what: Happening| {
+            let fade = self.faders[layer].at(time);
+            let share = if is_current {
+                fade.current
+            } else {
+                fade.older * playhead.weight
+            };
+            let weight = share * self.graph.layers.items[layer].weight(self.words);
+            fire(Occurrence {
+                time,
+                weight,
+                what,
+                layer: layer as u8,
+            });
+        };
+        let (mix, mut next) = (playable.mix(self.words), NEVER);
+        for &(index, _) in mix.terms() {
+            let member = playable.member(index);
+            // A clip of no length has only its start to fire at, so it does not wait to lead.
+            if index == mix.leader() || member.duration == 0 {
+                let clock = self.member_clock(playhead, member);
+                clock.cross(
+                    &member.events,
+                    [clock.at(from), clock.at(to)],
+                    starting,
+                    |event, position| {
+                        occur(
+                            time_of(&clock, position),
+                            Happening::Clip {
+                                clip: member.clip,
+                                name: event.name,
+                            },
+                        );
+                    },
+                );
+                next = next.min(clock.next_event(&member.events, to));
+            }
+        }
+        if is_current && !playhead.is(Playhead::LOOPING) {
+            let clock = self.clock(playhead);
+            let end = clock.end();
+            if clock.at(to) == end && (starting || clock.at(from) != end) {
+                occur(time_of(&clock, end), Happening::Finished);
+            }
+            next = next.min(clock.next_crossing(end, to));
+        }
+        next
+    }
+
+    fn describe(&self, outcome: &mut Outcome) {
+        for (layer, fader) in self.faders.iter().enumerate() {
+            if fader.vacant == 0 && self.graph.layers.items[layer].weight(self.words) > 0.0 {
+                outcome.fading |= fader.duration > 0;
+                outcome.layered |= layer > 0;
+                let playables = self
+                    .playheads(layer)
+                    .iter()
+                    .filter_map(|playhead| self.playable(playhead));
+                outcome.clips += playables
+                    .map(|playable| playable.mix(self.words).terms().len())
+                    .sum::<usize>();
+            }
+        }
+    }
+}

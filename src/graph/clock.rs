@@ -1,0 +1,168 @@
+//! A position that moves at a steady rate. It is an anchor and a rate; the rest is derived.
+
+use crate::asset::clip::ClipEvent;
+use crate::time::Ticks;
+
+pub(crate) const NEVER: Ticks = Ticks::MAX;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Clock {
+    pub(super) anchor: Ticks,
+    /// At the anchor.
+    pub(super) position: Ticks,
+    pub(super) rate: f32,
+    pub(super) length: Ticks,
+    /// Never set when the length is zero.
+    pub(super) looping: bool,
+}
+
+impl Clock {
+    /// The position at `time`, with no regard to the clip's ends.
+    #[inline(always)]
+    pub(super) fn unbounded(&self, time: Ticks) -> Ticks {
+        self.position
+            .wrapping_add(((time - self.anchor) as f64 * f64::from(self.rate)) as Ticks)
+    }
+
+    /// The position at `time`. A loop's goes on counting past its length.
+    #[inline(always)]
+    pub(super) fn at(&self, time: Ticks) -> Ticks {
+        let position = self.unbounded(time);
+        if self.looping {
+            position
+        } else {
+            position.min(self.length).max(0)
+        }
+    }
+
+    /// The position within the clip at `time`.
+    #[inline(always)]
+    pub(super) fn wrapped(&self, time: Ticks) -> Ticks {
+        if self.looping {
+            self.unbounded(time).rem_euclid(self.length)
+        } else {
+            self.at(time)
+        }
+    }
+
+    /// Whether the clock has come to `position` by `time`, in its direction of travel.
+    pub(super) fn has_reached(&self, position: Ticks, time: Ticks) -> bool {
+        if self.rate < 0.0 {
+            self.at(time) <= position
+        } else {
+            self.at(time) >= position
+        }
+    }
+
+    /// The end that the clock moves towards.
+    pub(super) fn end(&self) -> Ticks {
+        if self.rate < 0.0 { 0 } else { self.length }
+    }
+
+    /// The first tick at which the clock has come to `position`, which lies ahead of it.
+    pub(super) fn time_of(&self, position: Ticks) -> Ticks {
+        let elapsed = (position - self.position) as f64 / f64::from(self.rate);
+        if elapsed.is_nan() || elapsed.abs() > 2e18 {
+            return NEVER;
+        }
+        // Rounding can leave the quotient a tick or so off, and `unbounded` has the last word.
+        let mut time = self.anchor + elapsed as Ticks - 1;
+        while (position - self.unbounded(time)) * self.rate.signum() as Ticks > 0 {
+            time += 1;
+        }
+        time
+    }
+
+    /// When, after `time`, the clock next comes to `mark`, a position within the clip.
+    pub(super) fn next_crossing(&self, mark: Ticks, time: Ticks) -> Ticks {
+        let direction = if self.rate < 0.0 { -1 } else { 1 };
+        let now = self.at(time);
+        let mut ahead = (mark - now) * direction;
+        if self.looping {
+            ahead = (ahead - 1).rem_euclid(self.length) + 1;
+        }
+        if ahead > 0 {
+            self.time_of(now + ahead * direction).max(time + 1)
+        } else {
+            NEVER
+        }
+    }
+
+    /// When, after `time`, the clock next comes to one of `events`.
+    pub(super) fn next_event(&self, events: &[ClipEvent], time: Ticks) -> Ticks {
+        if events.is_empty() {
+            return NEVER;
+        }
+        let (now, rate) = (self.wrapped(time), self.rate);
+        let next = if rate < 0.0 {
+            // An event at a loop's end is level with position 0, and so not ahead of it.
+            let wrapped = events.iter().rfind(|event| event.time < now + self.length);
+            events
+                .iter()
+                .rfind(|event| event.time < now)
+                .or(wrapped)
+                .or(events.last())
+        } else {
+            events
+                .iter()
+                .find(|event| event.time > now)
+                .or(events.first())
+        };
+        next.map_or(NEVER, |event| self.next_crossing(event.time, time))
+    }
+
+    /// Calls `fire` with each of `events` that a move from position `from` to `to` crosses, and its
+    /// position, in order. That is (from, to] forwards and [to, from) backwards; a move that is
+    /// `starting` the clip takes in `from` too.
+    pub(super) fn cross(
+        &self,
+        events: &[ClipEvent],
+        [from, to]: [Ticks; 2],
+        starting: bool,
+        mut fire: impl FnMut(&ClipEvent, Ticks),
+    ) {
+        if events.is_empty() {
+            return;
+        }
+        let backwards = to < from || (to == from && self.rate < 0.0);
+        let (low, high) = if backwards {
+            (to, from - 1)
+        } else {
+            (from + 1, to)
+        };
+        if starting {
+            // At a loop's seam, a start takes the events of the end that it leaves from.
+            let within = if self.looping {
+                from.rem_euclid(self.length)
+            } else {
+                from
+            };
+            let within = if self.looping && backwards && within == 0 {
+                self.length
+            } else {
+                within
+            };
+            events
+                .iter()
+                .filter(|event| event.time == within)
+                .for_each(|event| fire(event, from));
+        }
+        let laps = if self.looping {
+            (low - 1).div_euclid(self.length)..=high.div_euclid(self.length)
+        } else {
+            0..=0
+        };
+        let mut visit = |lap: Ticks, event: &ClipEvent| {
+            let position = lap * self.length + event.time;
+            if (low..=high).contains(&position) {
+                fire(event, position);
+            }
+        };
+        if backwards {
+            laps.rev()
+                .for_each(|lap| events.iter().rev().for_each(|event| visit(lap, event)));
+        } else {
+            laps.for_each(|lap| events.iter().for_each(|event| visit(lap, event)));
+        }
+    }
+}

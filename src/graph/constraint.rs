@@ -1,0 +1,296 @@
+//! Rules that change single joints after the layers, steered by parameters.
+
+use super::Graph;
+use super::parameter::{Parameter, Word};
+use crate::asset::Channel;
+use crate::error::{Result, require};
+use crate::math::Transform;
+use crate::pose::Posed;
+use glam::Vec3;
+
+/// A change to a few joints, made after the layers, in the order that constraints were added.
+/// Points are in model space.
+#[derive(Clone, Copy, Debug)]
+pub struct Constraint {
+    joint: usize,
+    action: Action<Parameter<f32>, Parameter<[f32; 3]>, Parameter<Transform>>,
+    weight: Option<Parameter<f32>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Action<F, V, T> {
+    Reach {
+        root: usize,
+        middle: usize,
+        target: V,
+        pole: Option<V>,
+    },
+    Aim {
+        forward: Vec3,
+        target: V,
+        limit: f32,
+    },
+    Replace {
+        transform: T,
+        in_model: bool,
+    },
+    Drive {
+        channel: Channel,
+        axis: Vec3,
+        amount: F,
+    },
+}
+
+impl Constraint {
+    /// Two-bone IK on a root, a middle and a tip joint, each below the one before: the tip goes to
+    /// `target`, or as near as it reaches, and the middle bends towards `pole`.
+    pub fn two_bone_ik(
+        [root, middle, tip]: [usize; 3],
+        target: Parameter<[f32; 3]>,
+        pole: Option<Parameter<[f32; 3]>>,
+    ) -> Self {
+        Self {
+            joint: tip,
+            action: Action::Reach {
+                root,
+                middle,
+                target,
+                pole,
+            },
+            weight: None,
+        }
+    }
+
+    /// Points the joint's own `forward` axis at `target`, turning it by at most `limit` radians
+    /// from where the animation has it.
+    pub fn aim(
+        joint: usize,
+        forward: impl Into<[f32; 3]>,
+        target: Parameter<[f32; 3]>,
+        limit: f32,
+    ) -> Self {
+        Self {
+            joint,
+            action: Action::Aim {
+                forward: forward.into().into(),
+                target,
+                limit,
+            },
+            weight: None,
+        }
+    }
+
+    /// Replaces the joint's transform within its parent.
+    pub fn override_local(joint: usize, transform: Parameter<Transform>) -> Self {
+        Self {
+            joint,
+            action: Action::Replace {
+                transform,
+                in_model: false,
+            },
+            weight: None,
+        }
+    }
+
+    /// Puts the joint at a position and rotation in model space, as a ragdoll does; the scale is
+    /// ignored. Add those of parents before those of their children.
+    pub fn override_model(joint: usize, transform: Parameter<Transform>) -> Self {
+        Self {
+            joint,
+            action: Action::Replace {
+                transform,
+                in_model: true,
+            },
+            weight: None,
+        }
+    }
+
+    /// Turns the joint by `radians` about an `axis` of its parent.
+    pub fn rotate(joint: usize, axis: impl Into<[f32; 3]>, radians: Parameter<f32>) -> Self {
+        Self::drive(joint, Channel::Rotation, axis.into(), radians)
+    }
+
+    /// Moves the joint within its parent by `direction × amount`.
+    pub fn translate(joint: usize, direction: impl Into<[f32; 3]>, amount: Parameter<f32>) -> Self {
+        Self::drive(joint, Channel::Translation, direction.into(), amount)
+    }
+
+    /// Multiplies the joint's scale by `1 + axes × (factor − 1)`.
+    pub fn scale(joint: usize, axes: impl Into<[f32; 3]>, factor: Parameter<f32>) -> Self {
+        Self::drive(joint, Channel::Scale, axes.into(), factor)
+    }
+
+    fn drive(joint: usize, channel: Channel, axis: [f32; 3], amount: Parameter<f32>) -> Self {
+        Self {
+            joint,
+            action: Action::Drive {
+                channel,
+                axis: axis.into(),
+                amount,
+            },
+            weight: None,
+        }
+    }
+
+    /// Weighs the constraint by a parameter, clamped to 0 to 1. At 0 it costs nothing.
+    pub fn weight(mut self, parameter: Parameter<f32>) -> Self {
+        self.weight = Some(parameter);
+        self
+    }
+}
+
+/// A [`Constraint`] with its parameters resolved.
+#[derive(Clone, Debug)]
+pub(crate) struct Rule {
+    joint: usize,
+    action: Action<Word<f32>, Word<[f32; 3]>, Word<Transform>>,
+    weight: Option<Word<f32>>,
+}
+
+impl Rule {
+    /// Marks the channels that the rule changes, and the joints that it reads.
+    pub(crate) fn mark(&self, moved: &mut [[bool; 3]]) {
+        let rotation = Channel::Rotation as usize;
+        match self.action {
+            Action::Reach { root, middle, .. } => [root, middle, self.joint]
+                .iter()
+                .for_each(|joint| moved[*joint][rotation] = true),
+            Action::Aim { .. } => moved[self.joint][rotation] = true,
+            Action::Replace { .. } => moved[self.joint] = [true; 3],
+            Action::Drive { channel, .. } => moved[self.joint][channel as usize] = true,
+        }
+    }
+
+    /// The weight at which the rule applies, if it does.
+    #[inline]
+    pub(crate) fn active_weight(&self, words: &[u32], with_ik: bool) -> Option<f32> {
+        let is_ik = matches!(self.action, Action::Reach { .. } | Action::Aim { .. });
+        let weight = self.weight.map_or(1.0, |word| word.read(words).min(1.0));
+        (weight > 0.0 && (with_ik || !is_ik)).then_some(weight)
+    }
+
+    pub(crate) fn apply(&self, pose: &mut Posed, words: &[u32], weight: f32) {
+        let joint = self.joint;
+        let point = |word: Word<[f32; 3]>| Vec3::from(word.read(words));
+        match self.action {
+            Action::Reach {
+                root,
+                middle,
+                target,
+                pole,
+            } => pose.reach(
+                [root, middle, joint],
+                point(target),
+                pole.map(point),
+                weight,
+            ),
+            Action::Aim {
+                forward,
+                target,
+                limit,
+            } => pose.aim(joint, forward, point(target), limit, weight),
+            Action::Replace {
+                transform,
+                in_model: false,
+            } => pose.replace(joint, transform.read(words), weight),
+            Action::Replace {
+                transform,
+                in_model: true,
+            } => pose.replace_in_model(joint, transform.read(words), weight),
+            Action::Drive {
+                channel,
+                axis,
+                amount,
+            } => match (channel, amount.read(words)) {
+                (Channel::Scale, factor) => {
+                    pose.scale(joint, axis * ((factor - 1.0) * weight) + 1.0)
+                }
+                (_, 0.0) => {}
+                (Channel::Rotation, angle) => pose.rotate(joint, axis, angle * weight),
+                (_, distance) => pose.translate(joint, axis * (distance * weight)),
+            },
+        }
+    }
+}
+
+impl Graph {
+    pub(crate) fn add_constraint(&mut self, constraint: Constraint) -> Result<()> {
+        let (skeleton, joint) = (&self.model.0.skeleton, constraint.joint);
+        require(
+            joint < skeleton.joints.len(),
+            "a constraint's joint does not exist",
+        )?;
+        crate::limits::check("constraints", self.rules.len() + 1, 4096)?;
+        let direction = |axis: Vec3| {
+            axis.try_normalize()
+                .ok_or_else(|| crate::Error::invalid("an axis has no length or is not finite"))
+        };
+        let action = match constraint.action {
+            Action::Reach {
+                root,
+                middle,
+                target,
+                pole,
+            } => {
+                let mut above = skeleton.lineage(joint).skip(1);
+                let in_line =
+                    above.any(|joint| joint == middle) && above.any(|joint| joint == root);
+                require(
+                    in_line,
+                    "an IK chain needs its tip below its middle, and its middle below its root",
+                )?;
+                Action::Reach {
+                    root,
+                    middle,
+                    target: self.word(target)?,
+                    pole: pole.map(|pole| self.word(pole)).transpose()?,
+                }
+            }
+            Action::Aim {
+                forward,
+                target,
+                limit,
+            } => {
+                require(limit >= 0.0, "an aim's limit is negative or not a number")?;
+                Action::Aim {
+                    forward: direction(forward)?,
+                    target: self.word(target)?,
+                    limit,
+                }
+            }
+            Action::Replace {
+                transform,
+                in_model,
+            } => Action::Replace {
+                transform: self.word(transform)?,
+                in_model,
+            },
+            Action::Drive {
+                channel,
+                axis,
+                amount,
+            } => {
+                let unit = direction(axis)?;
+                Action::Drive {
+                    channel,
+                    axis: if channel == Channel::Rotation {
+                        unit
+                    } else {
+                        axis
+                    },
+                    amount: self.word(amount)?,
+                }
+            }
+        };
+        let weight = constraint
+            .weight
+            .map(|weight| self.word(weight))
+            .transpose()?;
+        self.rules.push(Rule {
+            joint,
+            action,
+            weight,
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,235 @@
+//! Listing the pose operations of a record at one moment.
+
+use super::layer::Combine;
+use super::motion::Mix;
+use super::record::{Playhead, Record};
+use crate::pose::{Op, OpList, Register};
+use crate::time::Ticks;
+
+/// A layer that weighs less than this is left out.
+const FAINTEST_LAYER: f32 = 1e-5;
+
+/// What a tier keeps of a pose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Detail {
+    pub(crate) layers: bool,
+    /// Without, a blend space plays its heaviest clip alone.
+    pub(crate) blends: bool,
+    pub(crate) ik: bool,
+    /// The pose is to be held, so it shows where the state will come to rest.
+    pub(crate) settled: bool,
+}
+
+impl Detail {
+    pub(crate) const FULL: Self = Self {
+        layers: true,
+        blends: true,
+        ik: true,
+        settled: false,
+    };
+}
+
+/// Where the base layer's current playhead is, for finding a shared pose.
+pub(crate) struct Phase {
+    pub(crate) playable: usize,
+    pub(crate) mix: Mix,
+    /// The share of the cycle, and how much of it passes in a tick.
+    pub(crate) share: f64,
+    pub(crate) share_per_tick: f64,
+    pub(crate) looping: bool,
+}
+
+/// A weighted sum of clips that is being listed.
+struct Sum<'a, 'b> {
+    ops: &'a mut OpList<'b>,
+    into: Register,
+    first: bool,
+    scale: f32,
+}
+
+impl Sum<'_, '_> {
+    #[inline(always)]
+    fn add(&mut self, clip: u16, time: Ticks, weight: f32) {
+        let time = if self.into == Register::Reference {
+            0
+        } else {
+            time
+        };
+        let first = std::mem::take(&mut self.first);
+        self.ops.push(Op::Sample {
+            clip,
+            time,
+            weight: weight * self.scale,
+            into: self.into,
+            first,
+        });
+    }
+}
+
+impl Record<'_> {
+    /// Lists the operations that make the pose at `time`, which may lie a little ahead.
+    #[inline(always)]
+    pub(crate) fn emit(&self, time: Ticks, detail: Detail, ops: &mut OpList) {
+        let mut sum = Sum {
+            ops,
+            into: Register::Result,
+            first: true,
+            scale: 1.0,
+        };
+        if self.faders[0].count == 1 {
+            self.emit_playhead(&self.playheads(0)[0], time, 0, 1.0, detail, &mut sum);
+        } else {
+            self.emit_sum(0, time, detail, &mut sum);
+        }
+        for layer in 1..self.faders.len() {
+            if detail.layers && self.faders[layer].vacant == 0 {
+                self.emit_layer(layer, time, detail, ops);
+            }
+        }
+    }
+
+    fn emit_layer(&self, layer: usize, time: Ticks, detail: Detail, ops: &mut OpList) {
+        let data = &self.graph.layers.items[layer];
+        let mut coverage = 0.0;
+        self.for_each_term(layer, time, detail, |playhead, _, _, weight| {
+            coverage += if self.playable(playhead).is_some() {
+                weight
+            } else {
+                0.0
+            };
+        });
+        let (mask, weight) = (layer as u16, coverage.min(1.0) * data.weight(self.words));
+        if weight < FAINTEST_LAYER {
+            return;
+        }
+        let mut list = |into| {
+            self.emit_sum(
+                layer,
+                time,
+                detail,
+                &mut Sum {
+                    ops,
+                    into,
+                    first: true,
+                    scale: 1.0 / coverage,
+                },
+            )
+        };
+        list(Register::Layer);
+        match data.combine {
+            Combine::Cover => return ops.push(Op::Cover { mask, weight }),
+            Combine::AddToFirstFrame => list(Register::Reference),
+            Combine::AddTo { clip, time } => ops.push(Op::Sample {
+                clip,
+                time,
+                weight: 1.0,
+                into: Register::Reference,
+                first: true,
+            }),
+        }
+        ops.push(Op::Add { mask, weight });
+    }
+
+    fn emit_sum(&self, layer: usize, time: Ticks, detail: Detail, sum: &mut Sum) {
+        self.for_each_term(layer, time, detail, |playhead, time, lag, weight| {
+            if layer == 0 || self.playable(playhead).is_some() {
+                self.emit_playhead(playhead, time, lag, weight, detail, sum);
+            }
+        });
+    }
+
+    /// Calls `term` with each playhead of the layer, the time and lag to read it at, and a weight
+    /// that is not zero. The weights sum to 1; those of ghosts are negative.
+    #[inline(always)]
+    fn for_each_term(
+        &self,
+        layer: usize,
+        time: Ticks,
+        detail: Detail,
+        mut term: impl FnMut(&Playhead, Ticks, Ticks, f32),
+    ) {
+        let (current, playheads) = (self.current(layer), self.playheads(layer));
+        if detail.settled {
+            return term(current, time, 0, 1.0);
+        }
+        let fade = self.faders[layer].at(time);
+        let mut weighed = |playhead: &Playhead, time, lag, weight| {
+            if weight != 0.0 {
+                term(playhead, time, lag, weight);
+            }
+        };
+        for older in &playheads[..playheads.len() - 1] {
+            weighed(older, fade.older_time, 0, older.weight * fade.older);
+            weighed(
+                older,
+                fade.older_time,
+                older.ghost_lag as Ticks,
+                -older.ghost() * fade.older,
+            );
+        }
+        weighed(current, time, 0, fade.current);
+        weighed(current, fade.older_time, 0, -fade.ghost);
+    }
+
+    #[inline(always)]
+    fn emit_playhead(
+        &self,
+        playhead: &Playhead,
+        time: Ticks,
+        lag: Ticks,
+        weight: f32,
+        detail: Detail,
+        sum: &mut Sum,
+    ) {
+        let Some(playable) = self.playable(playhead) else {
+            return sum.add(Op::REST, 0, weight);
+        };
+        let mut clock = self.clock(playhead);
+        clock.position -= lag;
+        let position = if detail.settled && !clock.looping {
+            clock.end()
+        } else {
+            clock.wrapped(time)
+        };
+        let mix = playable.mix(self.words);
+        let mix = if detail.blends {
+            mix
+        } else {
+            Mix::only(mix.leader())
+        };
+        for &(member, share) in mix.terms() {
+            let member = playable.member(member);
+            let clip_time = if member.synced {
+                member.time(position, playable.cycle)
+            } else {
+                self.free_clock(member.duration).wrapped(time)
+            };
+            sum.add(member.clip, clip_time, weight * share);
+        }
+    }
+
+    /// `None` if the base layer is at rest. With `alone`, or if the heaviest clip is not synced
+    /// with the others, the mix is of that clip only.
+    pub(crate) fn phase(&self, time: Ticks, alone: bool) -> Option<Phase> {
+        let playhead = self.current(0);
+        let playable = self.playable(playhead)?;
+        let mut mix = playable.mix(self.words);
+        if alone
+            || mix
+                .terms()
+                .iter()
+                .any(|(member, _)| !playable.member(*member).synced)
+        {
+            mix = Mix::only(mix.leader());
+        }
+        let clock = self.member_clock(playhead, playable.member(mix.leader()));
+        let length = clock.length.max(1) as f64;
+        Some(Phase {
+            playable: playhead.playable.into(),
+            mix,
+            share: clock.wrapped(time) as f64 / length,
+            share_per_tick: f64::from(clock.rate) / length,
+            looping: clock.looping,
+        })
+    }
+}

@@ -1,0 +1,44 @@
+//! How far the base layer carries an instance. It reads clocks and root tracks, never a pose.
+
+use super::record::{Playhead, Record};
+use crate::asset::Travel;
+use crate::time::Ticks;
+
+impl Record<'_> {
+    /// The travel from `from` to `to`, between which no playhead starts or ends.
+    pub(crate) fn travel(&self, from: Ticks, to: Ticks) -> Travel {
+        // Weights are linear in time, so those of the middle are the mean.
+        let fade = self.faders[0].at(from.midpoint(to));
+        let playheads = self.playheads(0);
+        let mut total = Travel::default();
+        for (at, playhead) in playheads.iter().enumerate() {
+            let Some(playable) = self
+                .playable(playhead)
+                .filter(|_| !playhead.is(Playhead::SILENT))
+            else {
+                continue;
+            };
+            let share = if at + 1 == playheads.len() {
+                fade.current
+            } else {
+                fade.older * playhead.weight
+            };
+            for &(member, weight) in playable.mix(self.words).terms() {
+                let member = playable.member(member);
+                let clip = &self.graph.model.0.clips.items[usize::from(member.clip)];
+                let Some(root) = clip.root.as_ref().filter(|_| member.duration > 0) else {
+                    continue;
+                };
+                let clock = self.member_clock(playhead, member);
+                let [start, end] =
+                    [from, to].map(|time| member.unwrapped_time(clock.at(time), clock.length));
+                let laps = end.div_euclid(member.duration) - start.div_euclid(member.duration);
+                let travel = (root.at(start.rem_euclid(member.duration)).inverse())
+                    .then(root.at(member.duration).repeated(laps))
+                    .then(root.at(end.rem_euclid(member.duration)));
+                total = total.plus(travel, f64::from(share * weight));
+            }
+        }
+        total
+    }
+}

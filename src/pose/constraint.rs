@@ -1,0 +1,206 @@
+//! Changing single joints of a finished local pose: IK, aiming, overrides and drivers.
+//!
+//! Targets are carried into the space of a joint's parent by the inverse matrix, so scaled, sheared
+//! and mirrored ancestors need no decomposition.
+
+use crate::asset::{Channel, ModelData};
+use crate::math::Transform;
+use crate::math::lanes::Row;
+use glam::{Affine3A, Quat, Vec3};
+
+/// A local pose with all of its rows.
+pub(crate) struct Posed<'a> {
+    model: &'a ModelData,
+    rows: &'a mut [Row],
+}
+
+impl<'a> Posed<'a> {
+    /// Completes the sampled rows in `rows` with the rest pose.
+    pub(crate) fn new(model: &'a ModelData, rows: &'a mut [Row]) -> Self {
+        let (sampled, rest) = (model.layout.sampled_rows(), &model.layout.rest);
+        rows[sampled..rest.len()].copy_from_slice(&rest[sampled..]);
+        Self { model, rows }
+    }
+
+    pub(crate) fn local(&self, joint: usize) -> Transform {
+        self.model.layout.local(self.rows, joint)
+    }
+
+    /// The matrix of `joint` in the space of its ancestor `top`, or in model space for `None`.
+    pub(crate) fn matrix(&self, joint: Option<usize>, top: Option<usize>) -> Affine3A {
+        let lineage = joint
+            .into_iter()
+            .flat_map(|joint| self.model.skeleton.lineage(joint));
+        (lineage.take_while(|joint| Some(*joint) != top))
+            .fold(Affine3A::IDENTITY, |below, joint| {
+                self.local(joint).to_affine() * below
+            })
+    }
+
+    fn parent(&self, joint: usize) -> Option<usize> {
+        self.model.skeleton.joints[joint].parent
+    }
+
+    fn rotation(&self, joint: usize) -> Quat {
+        Quat::from_array(self.local(joint).rotation)
+    }
+
+    /// A degenerate input ends here as a number that is not finite, and leaves the joint as it was.
+    fn set(&mut self, channel: Channel, joint: usize, value: &[f32]) {
+        if value.iter().all(|number| number.is_finite()) {
+            self.model.layout.write(self.rows, channel, joint, value);
+        }
+    }
+
+    fn turn_towards(&mut self, joint: usize, rotation: Quat, weight: f32) {
+        let rotation = if weight < 1.0 {
+            self.rotation(joint).lerp(rotation, weight)
+        } else {
+            rotation
+        };
+        self.set(Channel::Rotation, joint, &rotation.to_array());
+    }
+
+    /// Bends `middle` and turns `root` so that `tip` lands on `target`, or as near as it reaches,
+    /// with the bend pointing at `pole`. Both are in model space.
+    pub(crate) fn reach(
+        &mut self,
+        [root, middle, tip]: [usize; 3],
+        target: Vec3,
+        pole: Option<Vec3>,
+        weight: f32,
+    ) {
+        let top = self.parent(root);
+        let from_model = self.matrix(top, None).inverse();
+        let origin = Vec3::from(self.local(root).translation);
+        let bend_space = self.matrix(self.parent(middle), top);
+        let elbow = bend_space.transform_point3(self.local(middle).translation.into()) - origin;
+        let hand = Vec3::from(self.matrix(Some(tip), top).translation) - origin;
+        let target = from_model.transform_point3(target) - origin;
+        let pole = pole.map(|pole| from_model.transform_point3(pole) - origin);
+        let (Some(upper), Some(lower)) = (elbow.try_normalize(), (hand - elbow).try_normalize())
+        else {
+            return;
+        };
+
+        // Bend in the plane that the limb is already in, so that an elbow stays a hinge.
+        let usable = |axis: Vec3| Some(axis).filter(|axis| axis.length_squared() > 1e-8);
+        let hinge = usable(upper.cross(lower))
+            .or_else(|| usable(pole?.normalize_or_zero().cross(upper)))
+            .unwrap_or_else(|| upper.any_orthonormal_vector());
+        let (a, b) = (elbow.length(), (hand - elbow).length());
+        let cosine = ((target.length_squared() - a * a - b * b) / (2.0 * a * b)).clamp(-1.0, 1.0);
+        let outward = hinge.cross(upper).normalize();
+        let bent = upper * cosine + outward * (1.0 - cosine * cosine).sqrt();
+        let to_bend_space = bend_space.matrix3.inverse();
+        let bend = arc(to_bend_space * lower, to_bend_space * bent);
+
+        let mut swing = arc(elbow + bent * b, target);
+        if let (Some(pole), Some(axis)) = (pole, target.try_normalize()) {
+            let (from, to) = (
+                (swing * elbow).reject_from_normalized(axis),
+                pole.reject_from_normalized(axis),
+            );
+            if from.length() > a * 1e-4 && to.length() > a * 1e-4 {
+                swing = Quat::from_axis_angle(axis, from.cross(to).dot(axis).atan2(from.dot(to)))
+                    * swing;
+            }
+        }
+        self.turn_towards(middle, bend * self.rotation(middle), weight);
+        self.turn_towards(root, swing * self.rotation(root), weight);
+    }
+
+    /// Turns `joint` by at most `limit` radians so that its own `forward` axis points at `target`.
+    pub(crate) fn aim(
+        &mut self,
+        joint: usize,
+        forward: Vec3,
+        target: Vec3,
+        limit: f32,
+        weight: f32,
+    ) {
+        let local = self.local(joint).to_affine();
+        let target = self
+            .matrix(self.parent(joint), None)
+            .inverse()
+            .transform_point3(target);
+        let turn = arc(
+            local.transform_vector3(forward),
+            target - Vec3::from(local.translation),
+        );
+        let (axis, angle) = turn.to_axis_angle();
+        let turn = if angle > limit {
+            Quat::from_axis_angle(axis, limit)
+        } else {
+            turn
+        };
+        self.turn_towards(joint, turn * self.rotation(joint), weight);
+    }
+
+    /// Moves `joint` towards a transform within its parent.
+    pub(crate) fn replace(&mut self, joint: usize, wanted: Transform, weight: f32) {
+        let local = self.local(joint);
+        let mix =
+            |from: [f32; 3], to: [f32; 3]| Vec3::from(from).lerp(to.into(), weight).to_array();
+        self.set(
+            Channel::Translation,
+            joint,
+            &mix(local.translation, wanted.translation),
+        );
+        self.set(Channel::Scale, joint, &mix(local.scale, wanted.scale));
+        self.turn_towards(joint, Quat::from_array(wanted.rotation), weight);
+    }
+
+    /// Moves `joint` towards a position and rotation in model space. It keeps its scale.
+    pub(crate) fn replace_in_model(&mut self, joint: usize, wanted: Transform, weight: f32) {
+        let from_model = self.matrix(self.parent(joint), None).inverse();
+        let ancestors = self.model.skeleton.lineage(joint).skip(1);
+        let above = ancestors.fold(Quat::IDENTITY, |below, joint| self.rotation(joint) * below);
+        let local = Transform::new(
+            from_model.transform_point3(wanted.translation.into()),
+            above.conjugate() * Quat::from_array(wanted.rotation),
+            self.local(joint).scale,
+        );
+        self.replace(joint, local, weight);
+    }
+
+    /// Turns `joint` about an `axis` of its parent.
+    pub(crate) fn rotate(&mut self, joint: usize, axis: Vec3, angle: f32) {
+        let rotation =
+            Quat::from_array(self.model.layout.read(self.rows, Channel::Rotation, joint));
+        self.set(
+            Channel::Rotation,
+            joint,
+            &(Quat::from_axis_angle(axis, angle) * rotation).to_array(),
+        );
+    }
+
+    /// Moves `joint` within its parent.
+    pub(crate) fn translate(&mut self, joint: usize, by: Vec3) {
+        let translation = Vec3::from(self.model.layout.read::<3>(
+            self.rows,
+            Channel::Translation,
+            joint,
+        ));
+        self.set(Channel::Translation, joint, &(translation + by).to_array());
+    }
+
+    /// Multiplies the scale of `joint`.
+    pub(crate) fn scale(&mut self, joint: usize, by: Vec3) {
+        let scale = Vec3::from(
+            self.model
+                .layout
+                .read::<3>(self.rows, Channel::Scale, joint),
+        );
+        self.set(Channel::Scale, joint, &(scale * by).to_array());
+    }
+}
+
+/// The shortest turn from one direction to another; none if either has no length.
+fn arc(from: Vec3, to: Vec3) -> Quat {
+    let (Some(from), Some(to)) = (from.try_normalize(), to.try_normalize()) else {
+        return Quat::IDENTITY;
+    };
+    // In `f32`, angles under a milliradian would be taken for none.
+    glam::DQuat::from_rotation_arc(from.as_dvec3().normalize(), to.as_dvec3().normalize()).as_quat()
+}

@@ -1,0 +1,361 @@
+//! Posing: batches of eight, with a look at the clock between them.
+
+use super::work::{Band, Entry, Task};
+use super::{Desk, Frame, LentPage, Tally};
+use crate::budget::{CostModel, Plan};
+use crate::graph::{Detail, Record};
+use crate::math::lanes::{LANES, Row, prefetch};
+use crate::math::{Mat3x4, dispatch};
+use crate::pose::{Op, OpList, interpolate};
+use crate::stage::Instance;
+use crate::stage::clock::Reading;
+use crate::stage::kind::KindData;
+use crate::stage::page::{Address, Buffer, Drawn, History, Logic, Picture};
+use crate::stage::rig::Kernels;
+use crate::time::Ticks;
+use animstage_jobs::{Chunk, Worker};
+use std::cell::Cell;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// A batch that takes this many times what was expected was preempted, and teaches the pace no more.
+const PREEMPTED: f32 = 3.0;
+
+/// Frames differ in length, so a history serves a little past its end.
+const LONGEST_EXTRAPOLATION: f32 = 1.5;
+
+/// The scratch that the largest kind needs.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct ScratchSize {
+    pub(super) rows: usize,
+    pub(super) ops: usize,
+}
+
+impl ScratchSize {
+    pub(super) fn of(kinds: &[KindData]) -> Self {
+        kinds
+            .iter()
+            .map(|kind| &kind.definition.0)
+            .fold(Self::default(), |size, definition| Self {
+                rows: size
+                    .rows
+                    .max(LANES * definition.rig.pose_rows + definition.rig.spare_rows()),
+                ops: size.ops.max(definition.graph.most_ops()),
+            })
+    }
+
+    pub(super) fn bytes(self) -> usize {
+        self.rows * size_of::<Row>() + self.ops * size_of::<Op>()
+    }
+}
+
+pub(super) struct Scratch<'f> {
+    rows: &'f mut [Row],
+    ops: &'f mut [Op],
+}
+
+impl<'f> Frame<'f> {
+    pub(super) fn pose(
+        &self,
+        band: Band,
+        chunk: &mut Chunk,
+        worker: &Worker<'f>,
+        desk: &mut Desk<'f>,
+    ) {
+        let scratch = desk.scratch.get_or_insert_with(|| Scratch {
+            rows: worker.alloc_slice(self.scratch_size.rows, |_| Row::default()),
+            ops: worker.alloc_slice(self.scratch_size.ops, |_| Op::FILLER),
+        });
+        let (entries, tally) = (self.bands.borrow()[band as usize], &mut desk.tally);
+        let plan = self.decision.borrow().fit.plan;
+        let mut reading = self.meter.read(worker);
+        for Entry { page, run, .. } in chunk.map(|item| entries[item]) {
+            let logic: &Logic = &page.logic.borrow();
+            let mut tasks = std::mem::take(&mut *run.tasks.borrow_mut());
+            if band == Band::Attached {
+                tasks = self.keep_pace_with_parents(page, tasks);
+            }
+            tasks
+                .iter()
+                .flatten()
+                .for_each(|task| logic.prefetch(task.slot.into(), 3));
+            while !tasks.is_empty() {
+                let (count, expected) = self.affordable(band, &plan, tasks, reading);
+                if count == 0 {
+                    put_off(page, tasks, tally);
+                    break;
+                }
+                let (batch, rest) = std::mem::take(&mut tasks).split_at_mut(count);
+                tasks = rest;
+                let units = self.pose_batch(page, logic, run.reduced, batch, scratch, tally);
+                let before = std::mem::replace(&mut reading, self.meter.read(worker));
+                let measured = (reading.elapsed - before.elapsed) as f32;
+                let all_units: f32 = units.iter().sum();
+                for (task, units) in batch.iter_mut().flatten().zip(units) {
+                    task.canvas.cost.record(units * (measured / all_units));
+                }
+                tally.spending.units += all_units * page.kind.definition.0.rig.palette as f32;
+                self.charge(band, measured, expected, tally);
+            }
+        }
+        if band.is_optional() {
+            tally.last_check = Some(reading.spent);
+        }
+    }
+
+    /// How many of `tasks` make the next batch, and what their averages come to.
+    fn affordable(
+        &self,
+        band: Band,
+        plan: &Plan,
+        tasks: &[Option<Task>],
+        reading: Reading,
+    ) -> (usize, f32) {
+        let mut room = f32::INFINITY;
+        if band.is_optional() {
+            // Every other worker may be starting a batch as well.
+            room = (plan.stop_at - reading.spent) / self.threads as f32;
+        }
+        if band == Band::Overdue {
+            room = room.min(plan.overdue_limit - self.overdue_spent.load(Relaxed) as f32);
+        }
+        let (mut count, mut expected) = (0, 0.0);
+        for task in tasks.iter().take(LANES).flatten() {
+            if (expected + task.canvas.cost.average) * self.costs.pace > room {
+                break;
+            }
+            (count, expected) = (count + 1, expected + task.canvas.cost.average);
+        }
+        (count, expected)
+    }
+
+    fn charge(&self, band: Band, measured: f32, expected: f32, tally: &mut Tally) {
+        tally.spending.posing += measured;
+        if band.is_optional() {
+            tally.spending.optional += measured;
+            tally.spending.optional_calm += measured.min(expected * self.costs.pace * PREEMPTED);
+            tally.spending.optional_expected += expected;
+        } else {
+            tally.required += measured;
+            tally.required_expected += expected;
+        }
+        if band == Band::Overdue {
+            self.overdue_spent.fetch_add(measured as u64, Relaxed);
+        }
+    }
+
+    /// Keeps the tasks whose topmost parent was posed, and frees the poses of those it is hiding.
+    fn keep_pace_with_parents<'a>(
+        &self,
+        page: &LentPage,
+        tasks: &'a mut [Option<Task<'f>>],
+    ) -> &'a mut [Option<Task<'f>>] {
+        let mut kept = 0;
+        for at in 0..tasks.len() {
+            let Some(task) = &mut tasks[at] else { continue };
+            let own = Address::new(page.index, task.slot.into());
+            let above = std::iter::successors(Some(own), |at| {
+                self.pages[at.page()].sight.borrow().parent(*at)
+            });
+            let top = above.last().unwrap_or(own);
+            let leader = &self.pages[top.page()];
+            let marks = leader.sight.borrow().marks[top.block()];
+            let was_posed = marks.due & !leader.put_off[top.block()].load(Relaxed) & top.bit() != 0;
+            task.first |= matches!(task.canvas.picture.drawn, Drawn::Nothing);
+            if marks.wanted & top.bit() == 0 {
+                page.kind.release_pose(task.canvas);
+            } else if was_posed || task.first {
+                tasks.swap(kept, at);
+                kept += 1;
+            }
+        }
+        &mut tasks[..kept]
+    }
+
+    /// Poses up to eight instances, and returns the work per joint that each took.
+    fn pose_batch(
+        &self,
+        page: &LentPage,
+        logic: &Logic,
+        reduced: bool,
+        batch: &mut [Option<Task>],
+        scratch: &mut Scratch,
+        tally: &mut Tally,
+    ) -> [f32; LANES] {
+        let (definition, plans) = (&page.kind.definition.0, page.kind.schedule.plans());
+        let kernels = Kernels {
+            backend: self.backend,
+            graph: &definition.graph,
+            rig: &definition.rig,
+            reduced,
+        };
+        let (poses, spare) = scratch.rows.split_at_mut(LANES * definition.rig.pose_rows);
+        let (mut units, mut evaluated) = ([0.0; LANES], 0);
+        for ((task, pose), units) in batch
+            .iter_mut()
+            .flatten()
+            .zip(poses.chunks_mut(definition.rig.pose_rows))
+            .zip(&mut units)
+        {
+            if let Drawn::Private(buffer) = &task.canvas.picture.drawn {
+                (0..5).for_each(|line| {
+                    prefetch(
+                        buffer
+                            .as_ptr()
+                            .cast::<u8>()
+                            .wrapping_add(line * 64)
+                            .wrapping_sub(16),
+                    )
+                });
+            }
+            let record = logic.record(&definition.graph, task.slot.into());
+            let plan = plans.get(usize::from(task.tier));
+            let detail = plan.map_or(Detail::FULL, |plan| plan.tier.detail);
+            let mut sampler = Sampler {
+                kernels,
+                record,
+                detail,
+                ops: scratch.ops,
+                spare,
+                ops_run: 0,
+            };
+            match (&mut task.canvas.history, plan) {
+                (Some(history), Some(plan)) if task.interpolated && self.timeline.step() > 0 => {
+                    let interval = (self.timeline.step() as f32 / plan.windows[0].share()) as Ticks;
+                    sampler.through_history(
+                        history,
+                        self.timeline.now,
+                        task.on_beat,
+                        interval,
+                        pose,
+                    );
+                }
+                (history, _) => {
+                    history
+                        .iter_mut()
+                        .for_each(|history| history.times = [0; 2]);
+                    sampler.sample(self.timeline.now, pose);
+                }
+            }
+            evaluated += u32::from(sampler.ops_run > 0);
+            *units =
+                CostModel::units(sampler.ops_run + kernels.constrain(Some(&record), detail, pose));
+            if let Some((clock, _)) = self.meter.injected {
+                let address = Address::new(page.index, task.slot.into());
+                clock.posed(Instance {
+                    address,
+                    generation: logic.generations[address.slot()],
+                });
+            }
+        }
+        let count = batch.len();
+        let mut buffers: [&[Cell<Mat3x4>]; LANES] = [&[]; LANES];
+        for (task, buffer) in batch.iter_mut().flatten().zip(&mut buffers) {
+            let writable =
+                self.claim_buffer(page.kind, &mut task.canvas.picture, task.first, tally);
+            *buffer = Cell::from_mut(writable).as_slice_of_cells();
+        }
+        kernels.write(poses, &buffers[..count], spare);
+        tally.report.evaluated += evaluated;
+        tally.report.interpolated += count as u32 - evaluated;
+        tally.report.joints_evaluated +=
+            u64::from(evaluated) * definition.graph.model.0.skin_joints() as u64;
+        units
+    }
+
+    /// A buffer for `picture` that nothing else holds, with the last palette kept in it if wanted.
+    #[inline]
+    fn claim_buffer<'a>(
+        &self,
+        kind: &KindData,
+        picture: &'a mut Picture,
+        first: bool,
+        tally: &mut Tally,
+    ) -> &'a mut [Mat3x4] {
+        let definition = &kind.definition.0;
+        let kept = &definition.rig.previous_palette;
+        let mut replaced = None;
+        if !matches!(&picture.drawn, Drawn::Private(buffer) if buffer.is_unique()) {
+            let (buffer, grew) = kind.buffers().take();
+            tally.report.grew |= grew;
+            replaced = Some(std::mem::replace(
+                &mut picture.drawn,
+                Drawn::Private(buffer),
+            ));
+        }
+        let since = self.timeline.previous - picture.time;
+        (picture.time, picture.frame, picture.continues) =
+            (self.timeline.now, self.number as u32, !first);
+        let Drawn::Private(buffer) = &mut picture.drawn else {
+            unreachable!("the pose was just made private")
+        };
+        let buffer = Buffer::get_mut(buffer).expect("only this thread can reach the buffer");
+        if !kept.is_empty() {
+            let mut keep =
+                |last: &[Mat3x4]| buffer[kept.clone()].copy_from_slice(&last[..kept.len()]);
+            match (&replaced, &definition.shared) {
+                (Some(Drawn::Private(last)), _) => keep(last),
+                (Some(Drawn::Shared(place)), Some(library)) => {
+                    keep(library.buffer(place.at(since).0))
+                }
+                _ => buffer.copy_within(..kept.len(), kept.start),
+            }
+        }
+        buffer
+    }
+}
+
+fn put_off(page: &LentPage, tasks: &[Option<Task>], tally: &mut Tally) {
+    for task in tasks.iter().flatten() {
+        let address = Address::new(page.index, task.slot.into());
+        page.put_off[address.block()].fetch_or(address.bit(), Relaxed);
+        tally.spending.put_off += task.canvas.cost.average;
+    }
+    tally.report.put_off += tasks.len() as u32;
+}
+
+/// Makes local poses of one instance.
+struct Sampler<'a> {
+    kernels: Kernels<'a>,
+    record: Record<'a>,
+    detail: Detail,
+    ops: &'a mut [Op],
+    spare: &'a mut [Row],
+    ops_run: usize,
+}
+
+impl Sampler<'_> {
+    #[inline]
+    fn sample(&mut self, time: Ticks, pose: &mut [Row]) {
+        let mut ops = OpList::new(self.ops);
+        self.record.emit(time, self.detail, &mut ops);
+        self.kernels.sample(ops.as_slice(), pose, self.spare);
+        self.ops_run += ops.as_slice().len();
+    }
+
+    /// Draws the pose at `now` from the history. On a beat, the history then starts from that pose,
+    /// so nothing pops, and ends at the pose `interval` ahead, so nothing lags.
+    fn through_history(
+        &mut self,
+        history: &mut History,
+        now: Ticks,
+        on_beat: bool,
+        interval: Ticks,
+        pose: &mut [Row],
+    ) {
+        let layout = &self.kernels.graph.model.0.layout;
+        let (from, to) = history.poses.split_at_mut(layout.sampled_rows());
+        let t = (now - history.times[0]) as f32 / (history.times[1] - history.times[0]) as f32;
+        let holds =
+            (0.0..=LONGEST_EXTRAPOLATION).contains(&t) && history.reduced == self.kernels.reduced;
+        if holds {
+            dispatch!(self.kernels.backend, simd => interpolate(simd, layout, [from, to], t, pose));
+        } else {
+            self.sample(now, pose);
+        }
+        if on_beat || !holds {
+            from.copy_from_slice(&pose[..layout.sampled_rows()]);
+            self.sample(now + interval, to);
+            (history.times, history.reduced) = ([now, now + interval], self.kernels.reduced);
+        }
+    }
+}

@@ -1,0 +1,366 @@
+//! Turning the fit's plan into a page's tasks: who is due, and in which band.
+
+use super::work::{Band, RUN_LEN, Run, Task};
+use super::{Frame, LentPage, Tally};
+use crate::budget::{Plan, ladder};
+use crate::lod::{MOST_TIERS, stagger};
+use crate::math::dispatch;
+use crate::math::lanes::{LANES, prefetch, splat};
+use crate::stage::page::{
+    Activity, Address, Canvas, Drawn, Logic, Marks, PAGE_LEN, Picture, Ranks, Sight, lanes,
+};
+use animstage_jobs::Worker;
+use atomic_refcell::AtomicRefCell;
+use fearless_simd::{mask32x8, prelude::*};
+
+/// What was decided for one block, as a bit for each slot.
+#[derive(Clone, Copy, Default)]
+struct Choice {
+    bands: [u8; Band::COUNT],
+    /// The bits of each slot's tier, lowest first. All three set stands for full quality.
+    tier_bits: [u8; 3],
+    reduced: u8,
+    first: u8,
+    interpolated: u8,
+    on_beat: u8,
+    /// Needs a place among the shared poses, or a new one.
+    to_share: u8,
+}
+
+const _: () = assert!(MOST_TIERS == 0b111);
+
+impl Choice {
+    fn tier(&self, lane: usize) -> u8 {
+        let [low, middle, high] = self.tier_bits.map(|bits| bits >> lane & 1);
+        low | middle << 1 | high << 2
+    }
+}
+
+/// The slots of one block, by what their tiers say of them.
+#[derive(Clone, Copy, Default)]
+struct Treatment {
+    on_beat: u8,
+    held: u8,
+    interpolated: u8,
+    shared: u8,
+    without_layers: u8,
+}
+
+/// What is the same for all blocks of a page.
+struct Selector<'a, 'f> {
+    frame: &'a Frame<'f>,
+    page: &'a LentPage<'f>,
+    plan: Plan,
+    /// Negative if the kind does not share.
+    floor: f32,
+}
+
+impl<'f> Frame<'f> {
+    pub(super) fn select(&self, page: &LentPage<'f>, worker: &Worker<'f>, tally: &mut Tally) {
+        let (sight, logic) = (&mut **page.sight.borrow_mut(), &**page.logic.borrow());
+        let canvases = std::mem::take(&mut *page.canvases.borrow_mut());
+        let decision = self.decision.borrow();
+        let floor = if page.kind.definition.0.shared.is_some() {
+            decision.floor.significance
+        } else {
+            -1.0
+        };
+        let selector = Selector {
+            frame: self,
+            page,
+            plan: decision.fit.plan,
+            floor,
+        };
+        let mut choices = [Choice::default(); PAGE_LEN / LANES];
+        let choices = &mut choices[..sight.marks.len()];
+        dispatch!(self.backend, simd => {
+            if selector.choose_all(simd, sight, logic, choices, tally) {
+                selector.share(choices, logic, canvases);
+                *page.lists.borrow_mut() = list_tasks(choices, canvases, worker);
+            }
+        });
+    }
+}
+
+impl Selector<'_, '_> {
+    /// Returns whether any instance is wanted or attached.
+    #[inline(always)]
+    fn choose_all<S: Simd>(
+        &self,
+        simd: S,
+        sight: &mut Sight,
+        logic: &Logic,
+        choices: &mut [Choice],
+        tally: &mut Tally,
+    ) -> bool {
+        let (mut hidden, mut any) = (0, 0);
+        for (block, (marks, choice)) in sight.marks.iter_mut().zip(choices).enumerate() {
+            hidden += (marks.alive & !marks.follower & !marks.wanted).count_ones();
+            marks.due = 0;
+            if marks.wanted | marks.follower | marks.remembers == 0 {
+                continue;
+            }
+            any |= marks.wanted | marks.follower;
+            let activity = logic.activity[block];
+            let forced = match marks.hinted {
+                0 => 0,
+                _ => sight.hints[block].tier.load(simd).simd_ge(0.0).to_bitmask() as u8,
+            };
+            (marks.fading, marks.layered) = (activity.fading, activity.layered);
+            let wants_history = self.choose(
+                simd,
+                block,
+                marks,
+                &mut sight.ranks[block],
+                activity,
+                activity.fading & !forced,
+                choice,
+                tally,
+            );
+            let room = sight.history_changes.capacity() - sight.history_changes.len();
+            let may_gain = if self.page.kind.histories.is_empty() {
+                0
+            } else {
+                wants_history
+            };
+            let changes = lanes(marks.remembers & !wants_history | may_gain & !marks.remembers);
+            for lane in changes.take(room) {
+                sight.history_changes.push((block * LANES + lane) as u16);
+            }
+        }
+        tally.report.tiers[self.page.kind.schedule.plans().len()] += hidden;
+        tally.report.frozen += hidden;
+        any != 0
+    }
+
+    /// Decides for one block, whose `lifted` slots go up a tier. Returns those that need a history.
+    #[inline(always)]
+    #[allow(clippy::too_many_arguments)]
+    fn choose<S: Simd>(
+        &self,
+        simd: S,
+        block: usize,
+        marks: &mut Marks,
+        ranks: &mut Ranks,
+        activity: Activity,
+        lifted: u8,
+        choice: &mut Choice,
+        tally: &mut Tally,
+    ) -> u8 {
+        let (wanted, first_slot) = (marks.wanted, Address::new(self.page.index, block * LANES).0);
+        let exempt = wanted & self.frame.exempt(marks);
+        let significance = ranks.significance.load(simd);
+        let rank = ladder::rank(simd, significance, first_slot);
+        let rung = ladder::rung(simd, rank, ranks.rung.load(simd), self.plan.cut);
+        let at_least = crate::math::lanes::unrolled!(step in [0, 1, 2] => rung.simd_gt(step as f32).to_bitmask() as u8 & wanted & !exempt);
+        let points = stagger(simd, first_slot);
+
+        let (tier, mut rising, mut treatment) = (ranks.tier.load(simd), 0, Treatment::default());
+        for (row, plan) in self.page.kind.schedule.plans().iter().enumerate().rev() {
+            let own = tier.simd_eq(row as f32).to_bitmask() as u8 & wanted;
+            let leaving = if row > 0 && !plan.is_held() {
+                own & lifted
+            } else {
+                0
+            };
+            let members = own & !leaving | std::mem::replace(&mut rising, leaving);
+            if members == 0 {
+                continue;
+            }
+            tally.report.tiers[row] += members.count_ones();
+            let members = members & !exempt;
+            let only_if = |condition: bool| if condition { members } else { 0 };
+            treatment.on_beat |= members & !at_least[0] & plan.windows[0].holds(points);
+            if members & at_least[0] != 0 {
+                let (half, quarter) = (at_least[0] & !at_least[1], at_least[1] & !at_least[2]);
+                treatment.on_beat |= members
+                    & (half & plan.windows[1].holds(points)
+                        | quarter & plan.windows[2].holds(points));
+            }
+            treatment.held |= only_if(plan.is_held());
+            treatment.interpolated |= only_if(plan.tier.interpolated && !plan.is_held());
+            treatment.shared |= only_if(plan.tier.shared);
+            treatment.without_layers |= only_if(!plan.tier.detail.layers);
+            choice.reduced |= only_if(plan.tier.reduced_joints);
+            for (bit, bits) in choice.tier_bits.iter_mut().enumerate() {
+                *bits |= only_if(row >> bit & 1 == 1);
+            }
+        }
+        choice
+            .tier_bits
+            .iter_mut()
+            .for_each(|bits| *bits |= exempt | marks.follower);
+        // A held pose costs nothing to keep, so the budget has nothing to take from it.
+        let (demoted, frozen) = (at_least[0] & !treatment.held, at_least[2] & !treatment.held);
+        ranks
+            .rung
+            .store(mask32x8::from_bitmask(simd, demoted.into()).select(rung, splat(simd, 0.0)));
+
+        let may_share = significance.simd_le(self.floor).to_bitmask() as u8
+            & wanted
+            & !(exempt | marks.leader | treatment.held);
+        let is_plain = !(activity.fading | activity.layered & !treatment.without_layers);
+        let shared = may_share & (treatment.shared & is_plain | frozen);
+        choice.to_share = shared & (!(marks.shared & marks.posed) | activity.altered);
+        choice.first = (wanted | marks.follower) & !marks.posed;
+
+        let private = wanted & !shared;
+        let stale = marks.stale | activity.restated;
+        let smooth = treatment.interpolated & !demoted & private;
+        let paused = if self.frame.timeline.step() == 0 {
+            stale
+        } else {
+            0
+        };
+        let replaced = treatment.held & (stale | !marks.settled) | marks.settled & !treatment.held;
+        let due = treatment.on_beat | smooth | replaced | paused;
+        let required = private & (exempt | choice.first);
+        let overdue = private
+            & !required
+            & (marks.owed | marks.shared | frozen & self.plan.turns.holds(points));
+        let ranked = private & !required & !overdue & due;
+        let lesser = rank.simd_lt(self.plan.split).to_bitmask() as u8;
+        choice.bands = [
+            required,
+            overdue,
+            ranked & !lesser,
+            ranked & lesser,
+            marks.follower,
+        ];
+        choice.interpolated = smooth
+            & activity.complex
+            & marks.remembers
+            & !(stale | choice.first | marks.owed | marks.shared);
+        choice.on_beat = treatment.on_beat;
+
+        marks.due = required | overdue | ranked;
+        marks.posed = wanted | marks.follower;
+        (marks.owed, marks.shared) = (0, shared);
+        marks.stale = stale & !marks.due;
+        marks.settled = marks.settled & !marks.due | treatment.held & marks.due;
+        let report = &mut tally.report;
+        report.visible += wanted.count_ones();
+        report.shared += shared.count_ones();
+        report.demoted += (demoted & !(shared & treatment.shared & is_plain)).count_ones();
+        report.frozen += (frozen & private).count_ones();
+        smooth & activity.complex
+    }
+
+    /// Points instances at their shared poses.
+    #[inline(always)]
+    fn share(&self, choices: &[Choice], logic: &Logic, canvases: &mut [Canvas]) {
+        let (kind, now) = (self.page.kind, self.frame.timeline.now);
+        let (definition, Some(library)) = (&kind.definition.0, &kind.definition.0.shared) else {
+            return;
+        };
+        for (block, choice) in choices.iter().enumerate() {
+            for lane in lanes(choice.to_share) {
+                let slot = block * LANES + lane;
+                let detail = kind.schedule.plans()[usize::from(choice.tier(lane))]
+                    .tier
+                    .detail;
+                let place = library.find(
+                    definition,
+                    &logic.record(&definition.graph, slot),
+                    now,
+                    detail,
+                );
+                kind.release_pose(&mut canvases[slot]);
+                let continues = choice.first & 1 << lane == 0;
+                canvases[slot].picture = Picture {
+                    drawn: Drawn::Shared(place),
+                    time: now,
+                    frame: self.frame.number as u32,
+                    continues,
+                };
+            }
+        }
+    }
+}
+
+/// Hands each chosen canvas to a task, and cuts the tasks into runs.
+#[inline(always)]
+fn list_tasks<'f>(
+    choices: &[Choice],
+    canvases: &'f mut [Canvas],
+    worker: &Worker<'f>,
+) -> super::Lists<'f> {
+    let mut counts = [[0; 2]; Band::COUNT];
+    for (block, choice) in choices
+        .iter()
+        .enumerate()
+        .filter(|(_, choice)| choice.bands != [0; Band::COUNT])
+    {
+        for (counts, band) in counts.iter_mut().zip(choice.bands) {
+            counts[0] += (band & !choice.reduced).count_ones() as usize;
+            counts[1] += (band & choice.reduced).count_ones() as usize;
+        }
+        for lane in lanes(choice.bands.iter().fold(0, |all, band| all | band)) {
+            prefetch(&raw const canvases[block * LANES + lane].cost);
+        }
+    }
+    let tasks = counts.map(|counts| {
+        counts.map(|count| {
+            if count == 0 {
+                &mut []
+            } else {
+                worker.alloc_slice(count, |_| None)
+            }
+        })
+    });
+    let mut filled = [[0; 2]; Band::COUNT];
+    for (block, (choice, canvases)) in choices.iter().zip(canvases.chunks_mut(LANES)).enumerate() {
+        let [required, overdue, greater, lesser, attached] = choice.bands;
+        let (mut canvases, mut next_lane) = (canvases.iter_mut(), 0);
+        for lane in lanes(required | overdue | greater | lesser | attached) {
+            let Some(canvas) = canvases.nth(lane - std::mem::replace(&mut next_lane, lane + 1))
+            else {
+                break;
+            };
+            let bit = |mask: u8| usize::from(mask >> lane & 1);
+            let (band, reduced) = (
+                bit(overdue | lesser) + 2 * bit(greater | lesser) + 4 * bit(attached),
+                bit(choice.reduced),
+            );
+            tasks[band][reduced][filled[band][reduced]] = Some(Task {
+                canvas,
+                slot: (block * LANES + lane) as u16,
+                tier: choice.tier(lane),
+                first: bit(choice.first) == 1,
+                interpolated: bit(choice.interpolated) == 1,
+                on_beat: bit(choice.on_beat) == 1,
+            });
+            filled[band][reduced] += 1;
+        }
+    }
+    tasks.map(|[full, reduced]| {
+        [
+            cut_runs(full, false, worker),
+            cut_runs(reduced, true, worker),
+        ]
+    })
+}
+
+fn cut_runs<'f>(
+    tasks: &'f mut [Option<Task<'f>>],
+    reduced: bool,
+    worker: &Worker<'f>,
+) -> &'f [Run<'f>] {
+    if tasks.is_empty() {
+        return &[];
+    }
+    let mut pieces = tasks.chunks_mut(RUN_LEN);
+    worker.alloc_slice(pieces.len(), |_| {
+        let tasks = pieces.next().unwrap_or_default();
+        let cost = tasks
+            .iter()
+            .flatten()
+            .map(|task| task.canvas.cost.average)
+            .sum();
+        Run {
+            tasks: AtomicRefCell::new(tasks),
+            reduced,
+            cost,
+        }
+    })
+}

@@ -1,0 +1,71 @@
+//! Which instances are too significant to share a pose.
+
+use super::Frame;
+use crate::math::dispatch;
+use crate::stage::kind::KindData;
+use crate::stage::page::lanes;
+use fearless_simd::prelude::*;
+
+/// The significance at and below which an instance may share.
+#[derive(Debug, Default)]
+pub(super) struct Floor {
+    pub(super) significance: f32,
+    keep_private: usize,
+    candidates: Vec<f32>,
+}
+
+impl Floor {
+    pub(super) fn reserve(&mut self, kinds: &[KindData], instances: usize) {
+        let libraries = kinds
+            .iter()
+            .filter_map(|kind| kind.definition.0.shared.as_ref());
+        self.keep_private = libraries
+            .map(|library| library.keep_private)
+            .max()
+            .unwrap_or(0)
+            .min(instances);
+        self.candidates.clear();
+        self.candidates.reserve(4 * self.keep_private + 64);
+    }
+
+    /// Finds the highest significance outside the `keep_private` highest.
+    pub(super) fn update(&mut self, frame: &Frame) {
+        if self.keep_private == 0 {
+            self.significance = f32::MAX;
+            return;
+        }
+        // The floor moves little from frame to frame, so few instances need a closer look.
+        self.significance = (self.search(frame, self.significance * 0.9))
+            .or_else(|| self.search(frame, -1.0))
+            .unwrap_or(-1.0);
+    }
+
+    fn search(&mut self, frame: &Frame, mut above: f32) -> Option<f32> {
+        self.candidates.clear();
+        dispatch!(frame.backend, simd => for page in frame.pages {
+            let sight = page.sight.borrow();
+            for (marks, ranks) in sight.marks.iter().zip(&sight.ranks).filter(|(marks, _)| marks.wanted != 0) {
+                for lane in lanes(marks.wanted & ranks.significance.load(simd).simd_gt(above).to_bitmask() as u8) {
+                    if self.candidates.len() == self.candidates.capacity() {
+                        above = self.keep_highest().unwrap_or(above);
+                    }
+                    self.candidates.push(ranks.significance.0[lane]);
+                }
+            }
+        });
+        self.keep_highest()
+    }
+
+    /// Cuts the candidates down to the private ones and the next, and returns that one.
+    fn keep_highest(&mut self) -> Option<f32> {
+        if self.candidates.len() <= self.keep_private {
+            return None;
+        }
+        let floor = *self
+            .candidates
+            .select_nth_unstable_by(self.keep_private, |a, b| b.total_cmp(a))
+            .1;
+        self.candidates.truncate(self.keep_private + 1);
+        Some(floor)
+    }
+}

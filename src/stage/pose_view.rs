@@ -1,0 +1,179 @@
+//! A pose, as the host reads it.
+
+use super::definition::DefinitionData;
+use super::page::{Drawn, Picture};
+use super::{Instance, Socket, Stage};
+use crate::error::Result;
+use crate::math::{Mat3x4, Transform};
+use crate::time::{self, Timeline};
+
+/// A view of what to draw for one instance. All matrices are in model space.
+#[derive(Clone, Copy, Debug)]
+pub struct Pose<'a> {
+    definition: &'a DefinitionData,
+    buffer: &'a [Mat3x4],
+    previous: &'a [Mat3x4],
+    age: f32,
+    shared: Option<u32>,
+    changed: bool,
+}
+
+impl<'a> Pose<'a> {
+    #[inline]
+    pub(super) fn of(
+        definition: &'a DefinitionData,
+        picture: &'a Picture,
+        timeline: &Timeline,
+        frame: u64,
+    ) -> Option<Self> {
+        let is_new = picture.frame == frame as u32;
+        match &picture.drawn {
+            Drawn::Nothing => None,
+            Drawn::Private(buffer) => {
+                let kept = &definition.rig.previous_palette;
+                Some(Self {
+                    definition,
+                    buffer,
+                    previous: if is_new && picture.continues && !kept.is_empty() {
+                        &buffer[kept.clone()]
+                    } else {
+                        buffer
+                    },
+                    age: time::seconds(timeline.now - picture.time) as f32,
+                    shared: None,
+                    changed: is_new,
+                })
+            }
+            Drawn::Shared(place) => {
+                let library = definition.shared.as_ref()?;
+                let (pose, age) = place.at(timeline.now - picture.time);
+                let before = if is_new && !picture.continues {
+                    pose
+                } else {
+                    place.at(timeline.previous - picture.time).0
+                };
+                let (buffer, previous) = (library.buffer(pose), library.buffer(before));
+                Some(Self {
+                    definition,
+                    buffer,
+                    previous,
+                    age,
+                    shared: Some(pose),
+                    changed: is_new || before != pose,
+                })
+            }
+        }
+    }
+
+    /// The skinning matrices: those of each [`Skin`](crate::Skin) from its `palette_start`, then
+    /// one for each joint with a rigid mesh.
+    #[inline]
+    pub fn palette(&self) -> &'a [Mat3x4] {
+        &self.buffer[..self.definition.rig.palette]
+    }
+
+    /// The palette that was drawn on the frame before, for motion vectors, if the definition
+    /// [keeps it](crate::DefinitionBuilder::keep_previous_palette). It equals [`Self::palette`]
+    /// after a spawn, a teleport or a time out of view.
+    pub fn previous_palette(&self) -> Option<&'a [Mat3x4]> {
+        let rig = &self.definition.rig;
+        (!rig.previous_palette.is_empty()).then(|| &self.previous[..rig.palette])
+    }
+
+    /// The weight of each of the model's [morphs](crate::Model::morphs).
+    pub fn morph_weights(&self) -> &'a [f32] {
+        let numbers: &[f32] =
+            bytemuck::cast_slice(&self.buffer[self.definition.rig.morphs.clone()]);
+        &numbers[..self.definition.graph.model.morphs().len()]
+    }
+
+    /// Where `socket` is in this pose.
+    pub fn socket(&self, socket: Socket) -> Result<Mat3x4> {
+        Ok(self.buffer[self.definition.rig.palette + self.definition.socket_index(socket)?])
+    }
+
+    /// Every joint's matrix, if the definition
+    /// [keeps them](crate::DefinitionBuilder::keep_joint_matrices).
+    pub fn joint_matrices(&self) -> Option<&'a [Mat3x4]> {
+        Some(&self.buffer[self.definition.rig.joint_matrices.clone()])
+            .filter(|kept| !kept.is_empty())
+    }
+
+    /// Every joint's transform within its parent, if the definition
+    /// [keeps them](crate::DefinitionBuilder::keep_local_transforms).
+    pub fn local_transforms(&self) -> Option<&'a [Transform]> {
+        let numbers: &[f32] =
+            bytemuck::cast_slice(&self.buffer[self.definition.rig.local_transforms.clone()]);
+        numbers
+            .get(..self.definition.graph.model.joints().len() * 10)
+            .map(bytemuck::cast_slice)
+    }
+
+    /// Seconds between the time that the pose shows and the instance's own.
+    pub fn age(&self) -> f32 {
+        self.age
+    }
+
+    /// Whether the pose may differ from that of the frame before.
+    pub fn changed(&self) -> bool {
+        self.changed
+    }
+
+    /// For a shared pose, its number within the definition. What a number stands for never
+    /// changes, so a renderer need upload it only once.
+    pub fn shared(&self) -> Option<u32> {
+        self.shared
+    }
+}
+
+impl Stage {
+    /// What to draw for `instance` after the last frame. It is `None` out of view, and between a
+    /// spawn and the next frame.
+    #[inline]
+    pub fn pose(&self, instance: Instance) -> Result<Option<Pose<'_>>> {
+        let page = self.page(instance)?;
+        let picture = &page.canvases[instance.address.slot()].picture;
+        Ok(Pose::of(
+            &self.kinds[page.kind].definition.0,
+            picture,
+            &self.timeline,
+            self.frame,
+        ))
+    }
+
+    /// Every instance that has a pose, by [`Instance::index`]. Hidden ones cost next to nothing.
+    pub fn poses(&self) -> impl Iterator<Item = (Instance, Pose<'_>)> {
+        self.pages
+            .iter()
+            .enumerate()
+            .flat_map(move |(index, page)| {
+                let definition = &*self.kinds[page.kind].definition.0;
+                page.sight.maybe_posed().filter_map(move |slot| {
+                    let pose = Pose::of(
+                        definition,
+                        &page.canvases[slot].picture,
+                        &self.timeline,
+                        self.frame,
+                    )?;
+                    let address = super::page::Address::new(index, slot);
+                    Some((
+                        Instance {
+                            address,
+                            generation: page.logic.generations[slot],
+                        },
+                        pose,
+                    ))
+                })
+            })
+    }
+}
+
+impl super::page::Sight {
+    /// The slots that can have a pose.
+    pub(super) fn maybe_posed(&self) -> impl Iterator<Item = usize> {
+        self.marks.iter().enumerate().flat_map(|(block, marks)| {
+            super::page::lanes(marks.wanted | marks.follower)
+                .map(move |lane| block * crate::math::lanes::LANES + lane)
+        })
+    }
+}

@@ -1,0 +1,179 @@
+//! What the stage did, per frame and per instance.
+
+use super::{Instance, Stage};
+use crate::budget::ladder::FROZEN;
+use crate::error::Result;
+use crate::lod::MOST_TIERS;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+/// What one [`Stage::update`] did.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct FrameReport {
+    /// The number of frames so far, this one included.
+    pub frame: u64,
+    /// Instances alive.
+    pub registered: u32,
+    /// In view or exempt. Attached instances count only in `registered`, `evaluated` and the joints.
+    pub visible: u32,
+    /// Posed from their clips.
+    pub evaluated: u32,
+    /// Posed between two evaluations.
+    pub interpolated: u32,
+    /// Showing a shared pose.
+    pub shared: u32,
+    /// Slowed or frozen by the budget.
+    pub demoted: u32,
+    /// Due, but left for the next frame when time ran out.
+    pub put_off: u32,
+    /// Out of view, or frozen by the budget and waiting for turns.
+    pub frozen: u32,
+    /// Instances by tier. Those out of view are at the index after their table's last row.
+    pub tiers: [u32; MOST_TIERS + 1],
+    /// The skins' joints over all evaluations.
+    pub joints_evaluated: u64,
+    /// Values from a [`Sender`](crate::Sender) that could not be applied.
+    pub refused: u32,
+    /// Whether the stage outgrew a [`Capacity`](crate::Capacity) since the frame before, and
+    /// allocated. Nothing was lost.
+    pub grew: bool,
+    /// The CPU time that the cost model expected for the work it chose.
+    pub predicted: Duration,
+    /// The sum of every thread's time inside the frame.
+    pub cpu: Duration,
+    /// The calling thread's time from call to return.
+    pub wall: Duration,
+    /// Whether the frame went over its budget, and why.
+    pub overrun: Option<Overrun>,
+    /// Threads that worked beside the caller.
+    pub helpers: u32,
+    /// Chunks that one worker took from another.
+    pub steals: u32,
+    /// From the start of the frame until the first helper entered it.
+    pub wake_latency: Option<Duration>,
+    /// Scratch memory used, over all workers.
+    pub arena_bytes: usize,
+}
+
+/// Why a frame went over its budget.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Overrun {
+    /// Exempt instances and first poses, which cannot be put off, did not fit.
+    Required,
+    /// Anything else: a preemption, or a budget too small for the bookkeeping.
+    Other,
+}
+
+/// How the last frame treated one instance. An attached instance reports its parent's treatment.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct InstanceReport {
+    /// In view or exempt.
+    pub visible: bool,
+    /// The row of its table, or out of view the number of rows.
+    pub tier: usize,
+    /// Its share of the screen's height, with weights and bias; 0 out of view. It suits mesh LOD.
+    pub significance: f32,
+    /// The moving average of what evaluating it costs.
+    pub cost: Duration,
+    /// What its last evaluation cost.
+    pub last_cost: Duration,
+    /// Why it got less than its tier asks for.
+    pub demotion: Option<Demotion>,
+}
+
+/// Why an instance got less than its tier asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Demotion {
+    /// The budget holds it to every 2nd frame.
+    HalfRate,
+    /// The budget holds it to every 4th frame.
+    QuarterRate,
+    /// The budget froze it. It takes turns with the others, or shows a shared pose.
+    Frozen,
+    /// It was due when time ran out, and goes early on the next frame.
+    PutOff,
+}
+
+/// One piece of work in the last frame, for drawing a timeline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Span {
+    /// The thread that ran it; 0 is the caller.
+    pub worker: usize,
+    /// One of the names in [`Stage::step_times`].
+    pub step: &'static str,
+    /// From the start of the frame's job graph.
+    pub start: Duration,
+    /// Likewise.
+    pub end: Duration,
+}
+
+impl Stage {
+    /// What the last frame did.
+    pub fn report(&self) -> &FrameReport {
+        &self.report
+    }
+
+    /// The name of each step of the last frame, in order, with its time summed over threads.
+    pub fn step_times(&self) -> impl Iterator<Item = (&'static str, Duration)> {
+        let graph = self.scheduler.graph();
+        graph
+            .nodes()
+            .map(|node| (graph.name(node), self.scheduler.node_time(node)))
+    }
+
+    /// The chunks of work in the last frame.
+    pub fn spans(&self) -> impl Iterator<Item = Span> {
+        self.scheduler.timeline().map(|chunk| Span {
+            worker: chunk.worker,
+            step: self.scheduler.graph().name(chunk.node),
+            start: chunk.start,
+            end: chunk.end,
+        })
+    }
+
+    /// How the last frame treated `instance`.
+    pub fn instance_report(&self, instance: Instance) -> Result<InstanceReport> {
+        let cost = self.page(instance)?.canvases[instance.address.slot()].cost;
+        let address = self
+            .leaders(instance.address)
+            .last()
+            .unwrap_or(instance.address);
+        let page = &self.pages[address.page()];
+        let (marks, ranks) = (page.marks(address), &page.sight.ranks[address.block()]);
+        let (has, lane) = (|mask: u8| mask & address.bit() != 0, address.lane());
+        let plans = self.kinds[page.kind].schedule.plans();
+        let visible = has(marks.wanted);
+        let tier = (ranks.tier.0[lane] as usize).min(plans.len() - 1);
+        let lifted = has(marks.fading)
+            && !plans[tier].is_held()
+            && page.sight.hints[address.block()].tier.0[lane] < 0.0;
+        let demotion = match ranks.rung.0[lane] {
+            _ if has(page.put_off[address.block()].load(Relaxed)) => Some(Demotion::PutOff),
+            1.0 => Some(Demotion::HalfRate),
+            2.0 => Some(Demotion::QuarterRate),
+            FROZEN => Some(Demotion::Frozen),
+            _ => None,
+        };
+        Ok(InstanceReport {
+            visible,
+            tier: if visible {
+                tier.saturating_sub(lifted.into())
+            } else {
+                plans.len()
+            },
+            significance: if visible {
+                ranks.significance.0[lane]
+            } else {
+                0.0
+            },
+            cost: Duration::from_nanos(cost.average as u64),
+            last_cost: Duration::from_nanos(cost.last as u64),
+            demotion: demotion.filter(|_| visible),
+        })
+    }
+}

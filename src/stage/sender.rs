@@ -1,0 +1,54 @@
+//! Setting parameters from other threads.
+
+use super::{Instance, Stage};
+use crate::error::{Error, ErrorKind, Result};
+use crate::graph::{Parameter, ParameterValue, RawValue, Trigger};
+use crossbeam_queue::ArrayQueue;
+use std::sync::Arc;
+
+pub(super) type Mailbox = ArrayQueue<(Instance, RawValue)>;
+
+/// Sets parameters from any thread, without a lock or an allocation. They are applied at the start
+/// of the next frame, in the order they were sent.
+///
+/// The stage cannot answer, so it counts what it then refuses, such as a value for a despawned
+/// instance, in [`FrameReport::refused`](crate::FrameReport::refused).
+#[derive(Clone, Debug)]
+pub struct Sender(Arc<Mailbox>);
+
+impl Sender {
+    /// Sends a value. It fails if the value is not finite, or if the queue is full.
+    pub fn set<T: ParameterValue>(
+        &self,
+        instance: Instance,
+        parameter: Parameter<T>,
+        value: T,
+    ) -> Result<()> {
+        let full = |_| {
+            Error::new(
+                ErrorKind::Limit,
+                "the sender's queue is full until the next frame",
+            )
+        };
+        self.0
+            .push((instance, RawValue::new(parameter, value)?))
+            .map_err(full)
+    }
+
+    /// Sends a trigger.
+    pub fn fire(&self, instance: Instance, trigger: Parameter<Trigger>) -> Result<()> {
+        self.set(instance, trigger, Trigger(true))
+    }
+}
+
+impl Stage {
+    /// A sender whose clones, together, can queue `capacity` values between two frames.
+    pub fn sender(&mut self, capacity: usize) -> Result<Sender> {
+        crate::limits::check("queued values", capacity, 4 << 20)?;
+        self.mailboxes
+            .retain(|mailbox| Arc::strong_count(mailbox) > 1 || !mailbox.is_empty());
+        let mailbox = Arc::new(Mailbox::new(capacity.max(1)));
+        self.mailboxes.push(Arc::clone(&mailbox));
+        Ok(Sender(mailbox))
+    }
+}

@@ -1,0 +1,196 @@
+//! Palettes baked once for all far instances of a definition.
+//!
+//! A sharing instance keeps only where it is in a strip of them and how fast it moves, so it costs
+//! nothing until its graph next changes.
+
+use super::definition::DefinitionData;
+use super::rig::Kernels;
+use crate::error::Result;
+use crate::graph::{Detail, Playable, Record};
+use crate::math::lanes::Row;
+use crate::math::{Backend, Mat3x4};
+use crate::pose::{Op, Register};
+use crate::time::{self, Ticks};
+use std::cell::Cell;
+
+/// The pose drawn is at most half a step, or one frame at 60 Hz, from the instance's own.
+const POSES_PER_SECOND: f64 = 30.0;
+
+/// Between two neighbours of a 1D blend.
+const BLEND_STEPS: usize = 8;
+
+const MOST_BYTES: usize = 256 << 20;
+
+/// The poses of one mix of clips, from the start of its cycle to the end.
+#[derive(Clone, Copy, Debug)]
+struct Strip {
+    first: u32,
+    steps: u32,
+}
+
+#[derive(Debug)]
+pub(crate) struct Library {
+    pub(super) keep_private: usize,
+    buffer_len: usize,
+    /// Pose buffers without the previous palette. The first is the rest pose.
+    matrices: Vec<Mat3x4>,
+    /// By playable, then by member times [`BLEND_STEPS`] plus the steps towards the next.
+    strips: Vec<Vec<Strip>>,
+}
+
+/// An instance's place in a [`Library`], at the time it was taken.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(Rust, packed(4))]
+pub(super) struct SharedPose {
+    steps_per_tick: f64,
+    step: f32,
+    first: u32,
+    /// Negative for a one-shot.
+    steps: i32,
+}
+
+impl SharedPose {
+    /// The pose to draw `elapsed` later, and how many seconds of its clip that is off by.
+    pub(super) fn at(self, elapsed: Ticks) -> (u32, f32) {
+        let (step, steps) = (
+            f64::from(self.step) + self.steps_per_tick * elapsed as f64,
+            f64::from(self.steps),
+        );
+        let step = if steps > 0.0 {
+            step - (step / steps) as i64 as f64 * steps + if step < 0.0 { steps } else { 0.0 }
+        } else {
+            step
+        };
+        let step = step.clamp(0.0, steps.abs());
+        let nearest = (step + 0.5) as u32;
+        (
+            self.first + nearest,
+            ((step - f64::from(nearest)).abs() / POSES_PER_SECOND) as f32,
+        )
+    }
+}
+
+impl Library {
+    pub(super) fn bake(definition: &DefinitionData, keep_private: usize) -> Result<Self> {
+        let buffer_len = definition.rig.previous_palette.start.max(1);
+        let sample = |clip, time, weight, first| Op::Sample {
+            clip,
+            time,
+            weight,
+            into: Register::Result,
+            first,
+        };
+        let mut recipes = vec![vec![sample(Op::REST, 0, 1.0, true)]];
+        let mut strips = Vec::new();
+        for playable in &definition.graph.playables {
+            let mut own: Vec<Strip> = Vec::new();
+            for variant in 0..=(playable.members.len() - 1) * BLEND_STEPS {
+                let Some(terms) = variant_terms(playable, variant) else {
+                    own.push(own[variant - variant % BLEND_STEPS]);
+                    continue;
+                };
+                let longest = terms
+                    .iter()
+                    .map(|(member, _)| playable.members[*member].duration)
+                    .max();
+                let steps = (time::seconds(longest.unwrap_or(0)) * POSES_PER_SECOND).ceil() as i64;
+                let bytes = (recipes.len() + steps as usize + 1) * buffer_len * size_of::<Mat3x4>();
+                crate::limits::check("bytes of shared poses", bytes, MOST_BYTES)?;
+                own.push(Strip {
+                    first: recipes.len() as u32,
+                    steps: steps as u32,
+                });
+                recipes.extend((0..=steps).map(|step| {
+                    let op = |(at, &(member, weight)): (usize, &(usize, f32))| {
+                        let member = &playable.members[member];
+                        let cycle = if member.synced {
+                            playable.cycle
+                        } else {
+                            member.duration
+                        };
+                        let position = (cycle as f64 * step as f64 / steps.max(1) as f64) as Ticks;
+                        sample(member.clip, member.time(position, cycle), weight, at == 0)
+                    };
+                    terms.iter().enumerate().map(op).collect()
+                }));
+            }
+            strips.push(own);
+        }
+
+        let (graph, rig) = (&definition.graph, &definition.rig);
+        let kernels = Kernels {
+            backend: Backend::fastest(),
+            graph,
+            rig,
+            reduced: false,
+        };
+        let (mut pose, mut spare) = (
+            vec![Row::default(); rig.pose_rows],
+            vec![Row::default(); rig.spare_rows()],
+        );
+        let mut matrices = vec![Mat3x4::IDENTITY; recipes.len() * buffer_len];
+        for (ops, buffer) in recipes.iter().zip(matrices.chunks_mut(buffer_len)) {
+            kernels.sample(ops, &mut pose, &mut spare);
+            kernels.constrain(None, Detail::FULL, &mut pose);
+            kernels.write(
+                &pose,
+                &[Cell::from_mut(buffer).as_slice_of_cells()],
+                &mut spare,
+            );
+        }
+        Ok(Self {
+            keep_private,
+            buffer_len,
+            matrices,
+            strips,
+        })
+    }
+
+    pub(super) fn buffer(&self, pose: u32) -> &[Mat3x4] {
+        &self.matrices[pose as usize * self.buffer_len..][..self.buffer_len]
+    }
+
+    /// Where the base layer of `record` is at `now`.
+    pub(super) fn find(
+        &self,
+        definition: &DefinitionData,
+        record: &Record,
+        now: Ticks,
+        detail: Detail,
+    ) -> SharedPose {
+        let Some(phase) = record.phase(now, !detail.blends) else {
+            return SharedPose::default();
+        };
+        let variant = match *phase.mix.terms() {
+            [(low, _), (_, weight)] if definition.graph.playables[phase.playable].is_line() => {
+                usize::from(low) * BLEND_STEPS + (weight * BLEND_STEPS as f32 + 0.5) as usize
+            }
+            _ => usize::from(phase.mix.leader()) * BLEND_STEPS,
+        };
+        let Strip { first, steps } = self.strips[phase.playable][variant];
+        SharedPose {
+            steps_per_tick: phase.share_per_tick * f64::from(steps),
+            step: (phase.share * f64::from(steps)) as f32,
+            first,
+            steps: if phase.looping {
+                steps as i32
+            } else {
+                -(steps as i32)
+            },
+        }
+    }
+}
+
+/// The members and weights of a variant, if it gets a strip of its own.
+fn variant_terms(playable: &Playable, variant: usize) -> Option<Vec<(usize, f32)>> {
+    let (member, step) = (variant / BLEND_STEPS, variant % BLEND_STEPS);
+    if step == 0 {
+        return Some(vec![(member, 1.0)]);
+    }
+    let weight = step as f32 / BLEND_STEPS as f32;
+    let blends = playable.is_line()
+        && playable.members[member..member + 2]
+            .iter()
+            .all(|member| member.synced);
+    blends.then(|| vec![(member, 1.0 - weight), (member + 1, weight)])
+}
