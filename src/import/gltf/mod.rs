@@ -111,7 +111,7 @@ fn is_harmless(extension: &str) -> bool {
     known.contains(&name) || shading.iter().any(|prefix| name.starts_with(prefix))
 }
 
-fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+pub(super) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     // Before opening: a pipe would block, and a device might never end.
     let metadata = std::fs::metadata(path)?;
     if !metadata.is_file() {
@@ -127,7 +127,7 @@ fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn io_error(error: io::Error) -> Error {
+pub(super) fn io_error(error: io::Error) -> Error {
     let kind = match error.kind() {
         io::ErrorKind::FileTooLarge => ErrorKind::Limit,
         _ => ErrorKind::Io,

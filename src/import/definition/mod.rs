@@ -1,0 +1,136 @@
+//! Definition files: TOML to a [`DefinitionBuilder`]. `docs/definitions.md` describes the format.
+
+mod detail;
+mod graph;
+mod model;
+mod node;
+mod text;
+
+pub(crate) use node::{Fields, Node};
+
+use super::gltf::{io_error, read_file};
+use crate::error::{Error, ErrorKind, Result};
+use crate::{Definition, DefinitionBuilder, ModelBuilder};
+use std::path::Path;
+
+/// The version of the format that this release reads.
+const FORMAT: u32 = 1;
+
+/// `unit` is left to [`crate::units`].
+const TABLES: [&str; 15] = [
+    "format",
+    "model",
+    "joints",
+    "imports",
+    "clips",
+    "parameters",
+    "blends",
+    "layers",
+    "states",
+    "transitions",
+    "constraints",
+    "sockets",
+    "lod",
+    "outputs",
+    "unit",
+];
+
+type Models<'a> = &'a mut dyn FnMut(&str) -> Result<ModelBuilder>;
+
+/// What a host gives for the name of a model file.
+pub(crate) type Supplied = Result<ModelBuilder, Box<dyn std::error::Error>>;
+
+impl Definition {
+    /// Reads a definition file, and the model files that it names.
+    ///
+    /// To reload, load again and pass the result to [`Stage::reload`](crate::Stage::reload). A file
+    /// with a mistake fails here, so the running definition stays.
+    ///
+    /// ```
+    /// let robot = animstage::Definition::load("examples/robot.toml")?;
+    /// let speed = robot.parameter::<f32>("speed")?;
+    /// # Ok::<(), animstage::Error>(())
+    /// ```
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        load(path.as_ref(), |top, builder| top.node.at(builder.build()))
+    }
+}
+
+impl DefinitionBuilder {
+    /// As [`Definition::load`], leaving the definition open for code to add to.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        load(path.as_ref(), |_, builder| Ok(builder))
+    }
+
+    /// Reads the bytes of a definition file, which errors call `name`.
+    ///
+    /// `models` returns the model for each `file` in it. It is given a relative path with forward
+    /// slashes, which may start with `../`, and never a URL or an absolute path.
+    ///
+    /// ```
+    /// # use animstage::*;
+    /// let text = "format = 1\nmodel.file = 'door'\nstates.shut = { clip = 'shut' }";
+    /// let builder = DefinitionBuilder::from_toml("door.toml", text.as_bytes(), |_file| {
+    ///     let mut door = ModelBuilder::new();
+    ///     door.add_joint("hinge", None, Transform::IDENTITY);
+    ///     door.add_clip(ClipBuilder::new("shut"));
+    ///     Ok(door)
+    /// })?;
+    /// builder.build()?.state("shut")?;
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn from_toml(
+        name: &str,
+        bytes: &[u8],
+        models: impl FnMut(&str) -> Result<ModelBuilder, Box<dyn std::error::Error>>,
+    ) -> Result<Self> {
+        read(name, bytes, models, |_, builder| Ok(builder))
+    }
+}
+
+/// As [`read`], from the file system.
+pub(crate) fn load<T>(
+    path: &Path,
+    finish: impl FnOnce(&Fields, DefinitionBuilder) -> Result<T>,
+) -> Result<T> {
+    let name = path.display().to_string();
+    let bytes = read_file(path).map_err(|error| io_error(error).within(&name))?;
+    let folder = path.parent().unwrap_or(Path::new(""));
+    read(
+        &name,
+        &bytes,
+        |file| Ok(ModelBuilder::load_gltf(folder.join(file))?),
+        finish,
+    )
+}
+
+/// Reads a file into a builder, and hands that to `finish` with the file's top table.
+pub(crate) fn read<T>(
+    name: &str,
+    bytes: &[u8],
+    mut models: impl FnMut(&str) -> Supplied,
+    finish: impl FnOnce(&Fields, DefinitionBuilder) -> Result<T>,
+) -> Result<T> {
+    let mut models = |file: &str| {
+        models(file).map_err(|error| match error.downcast::<Error>() {
+            Ok(own) => *own,
+            Err(other) => Error::new(ErrorKind::Io, format!("{file}: {other}")),
+        })
+    };
+    node::parse(name, &text::decode(name, bytes)?, |top| {
+        // Before the keys, which a later format may add to.
+        let missing = |_| top.error(format_args!("the file must start with `format = {FORMAT}`"));
+        let format = top.peek("format").map_err(missing)?;
+        let version: u32 = format.whole()?;
+        if version != FORMAT {
+            return Err(format.error(format_args!(
+                "format {version} is not known; this release reads format {FORMAT}"
+            )));
+        }
+        let top = top.fields(&TABLES)?;
+        let mut builder = Definition::builder(&model::read(&top, &mut models)?);
+        graph::read(&top, &mut builder)?;
+        detail::read(&top, &mut builder)?;
+        finish(&top, builder)
+    })
+}

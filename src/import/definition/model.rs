@@ -1,0 +1,209 @@
+//! The tables that make the model: `model`, `joints`, `imports` and `clips`.
+
+use super::{Fields, Models, Node};
+use crate::asset::{ClipBuilder, Keys, Model, ModelBuilder};
+use crate::error::Result;
+use crate::import::JointMap;
+use crate::{limits, names, time};
+
+pub(super) fn read(top: &Fields, models: Models) -> Result<Model> {
+    let fields = top.need("model")?.fields(&["file", "tolerance", "clips"])?;
+    let mut builder = match fields.get("file") {
+        None if top.get("joints").is_some() => ModelBuilder::new(),
+        _ => open(fields.need("file")?, models)?,
+    };
+    if let Some(tolerance) = fields.get("tolerance") {
+        builder.tolerance(tolerance.within(1e-5, 0.1)?);
+    }
+    keep_clips(&mut builder, fields.get("clips"))?;
+    for joint in top.entries("joints")? {
+        let fields = joint.fields(&["parent", "translation", "rotation", "scale"])?;
+        let parent = fields.read("parent", |parent| parent.joint(builder.joints()))?;
+        builder.add_joint(joint.key, parent, fields.transform()?);
+    }
+    for import in top.items("imports") {
+        import_clips(&mut builder, import, models)?;
+    }
+    for clip in top.entries("clips")? {
+        edit_clip(&mut builder, clip)?;
+    }
+    fields.node.at(builder.build())
+}
+
+fn open(file: Node, models: Models) -> Result<ModelBuilder> {
+    let path = file.text()?.replace('\\', "/");
+    if path.starts_with('/') || path.contains(':') {
+        let cause =
+            format_args!("{path:?} is absolute or a URL; give a path from this file's folder");
+        return Err(file.error(cause));
+    }
+    file.at(models(&path))
+}
+
+fn clip_index(builder: &ModelBuilder, clip: Node) -> Result<usize> {
+    clip.index("clip", builder.clips.iter().map(ClipBuilder::name))
+}
+
+/// Drops the clips that `wanted`, if it is given, does not list.
+fn keep_clips(builder: &mut ModelBuilder, wanted: Option<Node>) -> Result<()> {
+    if let Some(wanted) = wanted {
+        let mut kept = vec![false; builder.clips.len()];
+        for clip in wanted.items() {
+            kept[clip_index(builder, clip)?] = true;
+        }
+        let mut kept = kept.into_iter();
+        builder.clips.retain(|_| kept.next() == Some(true));
+    }
+    Ok(())
+}
+
+fn import_clips(builder: &mut ModelBuilder, import: Node, models: Models) -> Result<()> {
+    let fields = import.fields(&[
+        "file",
+        "clips",
+        "rename",
+        "retarget",
+        "source_joints",
+        "target_joints",
+    ])?;
+    let mut source = open(fields.need("file")?, models)?;
+    keep_clips(&mut source, fields.get("clips"))?;
+    for entry in fields.entries("rename")? {
+        entry.at(source.clip_mut(entry.key))?.rename(entry.text()?);
+    }
+    let overrides = fields.get("source_joints").or(fields.get("target_joints"));
+    if !fields.flag("retarget", false)? {
+        return match overrides {
+            Some(map) => Err(map.error("a joint map needs `retarget = true`")),
+            None => import.at(builder.add_clips_by_name(&source)).map(drop),
+        };
+    }
+    let mut map = JointMap::guess(&source, builder);
+    let joint = |entry: Node, rig: &ModelBuilder| {
+        (!entry.is_false())
+            .then(|| entry.joint(rig.joints()))
+            .transpose()
+    };
+    for entry in fields.entries("source_joints")? {
+        entry.at(map.set_source(entry.key, joint(entry, &source)?))?;
+    }
+    for entry in fields.entries("target_joints")? {
+        entry.at(map.set_target(entry.key, joint(entry, builder)?))?;
+    }
+    import
+        .at(builder.add_retargeted(&source, None, &map))
+        .map(drop)
+}
+
+fn edit_clip(builder: &mut ModelBuilder, node: Node) -> Result<()> {
+    let fields = node.fields(&[
+        "from",
+        "duration",
+        "events",
+        "root_motion",
+        "root_yaw",
+        "tracks",
+    ])?;
+    let exists = builder.clips.iter().any(|clip| clip.name == node.key);
+    if let Some(from) = fields.get("from") {
+        if exists {
+            return Err(node.error(format_args!(
+                "the model already has a clip named {:?}",
+                node.key
+            )));
+        }
+        let index = clip_index(builder, from)?;
+        let keys = |clip: &ClipBuilder| {
+            clip.tracks
+                .iter()
+                .map(|track| track.curve.values.len())
+                .sum::<usize>()
+        };
+        let all = builder.clips.iter().map(keys).sum::<usize>() + keys(&builder.clips[index]);
+        from.at(limits::check("keys", all, limits::BAKED_SAMPLES))?;
+        let mut copy = builder.clips[index].clone();
+        copy.rename(node.key);
+        builder.add_clip(copy);
+    } else if !exists && fields.get("tracks").is_some() {
+        builder.add_clip(ClipBuilder::new(node.key));
+    }
+    let index = node.at(names::find(
+        "clip",
+        node.key,
+        builder.clips.iter().map(ClipBuilder::name),
+    ))?;
+    let (clip, skeleton) = (&mut builder.clips[index], &builder.skeleton);
+    for track in fields.items("tracks") {
+        let fields = track.fields(&[
+            "joint",
+            "morph",
+            "step",
+            "translation",
+            "rotation",
+            "scale",
+            "weight",
+        ])?;
+        let step = fields.flag("step", false)?;
+        let joint = || fields.need("joint")?.joint(&skeleton.joints);
+        match fields.one_of(&["translation", "rotation", "scale", "weight"])? {
+            Some(("translation", list)) => {
+                clip.translation(joint()?, keys(list, step, |[t, x, y, z]| (t, [x, y, z]))?)
+            }
+            Some(("scale", list)) => {
+                clip.scale(joint()?, keys(list, step, |[t, x, y, z]| (t, [x, y, z]))?)
+            }
+            Some(("rotation", list)) => clip.rotation(
+                joint()?,
+                keys(list, step, |[t, x, y, z, w]| (t, [x, y, z, w]))?,
+            ),
+            Some((_, list)) => {
+                let names = skeleton.morphs.iter().map(|morph| morph.name.as_str());
+                clip.morph(
+                    fields.need("morph")?.index("morph", names)?,
+                    keys(list, step, |[t, w]| (t, w))?,
+                )
+            }
+            None => {
+                return Err(track.error("a track needs a translation, rotation, scale or weight"));
+            }
+        };
+    }
+    if let Some(duration) = fields.get("duration") {
+        clip.duration(duration.within(0.0, limits::SECONDS as f32)?);
+    }
+    let length = time::seconds(clip.length()) as f32;
+    for event in fields.entries("events")? {
+        for time in event.items() {
+            let (name, seconds) = (event.key, time.number()?);
+            if !(0.0..=length + 1e-3).contains(&seconds) {
+                let cause = format_args!(
+                    "event {name:?} at {seconds} s is outside the clip, which lasts {length:.4} s"
+                );
+                return Err(time.error(cause));
+            }
+            clip.event(name, seconds);
+        }
+    }
+    if fields
+        .get("root_motion")
+        .or(fields.get("root_yaw"))
+        .is_some()
+    {
+        let joint = fields.need("root_motion")?.joint(&skeleton.joints)?;
+        clip.root_motion(joint, fields.flag("root_yaw", false)?);
+    }
+    node.at(clip.check(skeleton))
+}
+
+fn keys<const N: usize, T>(
+    list: Node,
+    step: bool,
+    split: fn([f32; N]) -> (f32, T),
+) -> Result<Keys<T>> {
+    let keys = list.each(|key| key.numbers().map(split))?;
+    Ok(if step {
+        Keys::step(keys)
+    } else {
+        Keys::linear(keys)
+    })
+}
