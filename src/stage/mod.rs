@@ -66,6 +66,7 @@ pub struct Stage {
 
     backend: Backend,
     executor: Arc<dyn Executor>,
+    naive: bool,
     scheduler: Scheduler,
     memory: frame::Memory,
     query_rows: Vec<Row>,
@@ -107,6 +108,7 @@ impl Stage {
             backend: Backend::fastest(),
             scheduler: Scheduler::new(frame::graph(), executor.threads() + 1, 0),
             executor,
+            naive: false,
             memory: frame::Memory::default(),
             query_rows: Vec::new(),
             query_ops: Vec::new(),
@@ -118,6 +120,13 @@ impl Stage {
     /// Runs the next frames on `executor`.
     pub fn set_executor(&mut self, executor: Arc<dyn Executor>) {
         self.executor = executor;
+        self.size_memory();
+    }
+
+    /// Makes every instance a task of its own and wakes every thread on every frame, as a first
+    /// design would. It is several times slower, and is here to be compared against.
+    pub fn set_naive_scheduling(&mut self, on: bool) {
+        self.naive = on;
         self.size_memory();
     }
 

@@ -1,3 +1,65 @@
 //! The built-in character and the demo scenes, made through animstage's public API alone.
 
 pub mod character;
+pub mod crowd;
+mod pacer;
+
+pub use pacer::Pacer;
+
+use animstage::{FrameReport, Result, Stage, Tiers};
+
+/// The length of a frame in every scene, in seconds.
+pub const STEP: f64 = 1.0 / 60.0;
+
+/// What every scene is made from. The same settings give the same scene.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Settings {
+    /// How many characters or units.
+    pub instances: usize,
+    /// For placing and directing them.
+    pub seed: u64,
+    /// About what share of them is in view; exact at 0 and 1.
+    pub visible: f32,
+    /// A tier table in place of the scene's own.
+    pub tiers: Option<Tiers>,
+    /// Whether far instances may share poses.
+    pub share_poses: bool,
+}
+
+impl Settings {
+    /// `instances`, all in view, with the scene's own tiers.
+    pub fn new(instances: usize) -> Self {
+        Self {
+            instances,
+            seed: 1,
+            visible: 1.0,
+            tiers: None,
+            share_poses: false,
+        }
+    }
+}
+
+/// A stage with a host around it.
+pub trait Scene {
+    /// The stage.
+    fn stage(&self) -> &Stage;
+
+    /// The stage, to set its budget or executor.
+    fn stage_mut(&mut self) -> &mut Stage;
+
+    /// The host's own work for the next frame: its simulation and camera. It does not allocate.
+    fn prepare(&mut self, step: f64) -> Result<()>;
+
+    /// Runs the stage's frame.
+    fn update(&mut self, step: f64) -> Result<FrameReport>;
+
+    /// Calls `visit` with the owner's number and the name of each event of the last frame, in order.
+    fn for_each_event(&self, visit: &mut dyn FnMut(u64, &str));
+
+    /// Prepares and runs one frame of [`STEP`].
+    fn frame(&mut self) -> Result<FrameReport> {
+        self.prepare(STEP)?;
+        self.update(STEP)
+    }
+}

@@ -130,6 +130,7 @@ struct Frame<'f> {
     costs: CostModel,
     meter: Meter<'f>,
     threads: usize,
+    run_len: usize,
     /// The instances in view, and the floor of private poses, on the frame before.
     last_in_view: u32,
     last_floor: f32,

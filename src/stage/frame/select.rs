@@ -1,6 +1,6 @@
 //! Turning the fit's plan into a page's tasks: who is due, and in which band.
 
-use super::work::{Band, RUN_LEN, Run, Task};
+use super::work::{Band, Run, Task};
 use super::{Frame, LentPage, Tally};
 use crate::budget::{Plan, ladder};
 use crate::lod::{MOST_TIERS, stagger};
@@ -76,7 +76,7 @@ impl<'f> Frame<'f> {
         dispatch!(self.backend, simd => {
             if selector.choose_all(simd, sight, logic, choices, tally) {
                 selector.share(choices, logic, canvases);
-                *page.lists.borrow_mut() = list_tasks(choices, canvases, worker);
+                *page.lists.borrow_mut() = list_tasks(choices, canvases, self.run_len, worker);
             }
         });
     }
@@ -283,6 +283,7 @@ impl Selector<'_, '_> {
 fn list_tasks<'f>(
     choices: &[Choice],
     canvases: &'f mut [Canvas],
+    run_len: usize,
     worker: &Worker<'f>,
 ) -> super::Lists<'f> {
     let mut counts = [[0; 2]; Band::COUNT];
@@ -335,8 +336,8 @@ fn list_tasks<'f>(
     }
     tasks.map(|[full, reduced]| {
         [
-            cut_runs(full, false, worker),
-            cut_runs(reduced, true, worker),
+            cut_runs(full, false, run_len, worker),
+            cut_runs(reduced, true, run_len, worker),
         ]
     })
 }
@@ -344,12 +345,13 @@ fn list_tasks<'f>(
 fn cut_runs<'f>(
     tasks: &'f mut [Option<Task<'f>>],
     reduced: bool,
+    run_len: usize,
     worker: &Worker<'f>,
 ) -> &'f [Run<'f>] {
     if tasks.is_empty() {
         return &[];
     }
-    let mut pieces = tasks.chunks_mut(RUN_LEN);
+    let mut pieces = tasks.chunks_mut(run_len);
     worker.alloc_slice(pieces.len(), |_| {
         let tasks = pieces.next().unwrap_or_default();
         let cost = tasks

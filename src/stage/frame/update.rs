@@ -75,6 +75,7 @@ impl Stage {
     fn threads(&self) -> usize {
         let work = self.costs.frame_cpu + self.fresh_cost;
         let share = match self.budget {
+            _ if self.naive => f32::MIN_POSITIVE,
             Budget::Cpu(limit) if !self.preview && work > nanoseconds(limit) as f32 / 2.0 => {
                 CPU_BUDGET_PER_THREAD
             }
@@ -125,6 +126,7 @@ impl Stage {
             costs: self.costs,
             meter: *meter,
             threads,
+            run_len: super::work::run_len(self.naive),
             last_in_view: self.report.visible,
             last_floor: self.memory.floor.significance,
             scratch_size: self.memory.scratch_size,

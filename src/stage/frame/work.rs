@@ -5,8 +5,10 @@ use crate::stage::page::Canvas;
 use animstage_jobs::Worker;
 use atomic_refcell::AtomicRefCell;
 
-/// Tasks in a run: a few batches, and the least that a worker can steal.
-pub(super) const RUN_LEN: usize = 32;
+/// Tasks in a run, the least that a worker can steal: a few batches.
+pub(super) fn run_len(naive: bool) -> usize {
+    if naive { 1 } else { 32 }
+}
 
 /// In the order that they run. Each ends before the next begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,8 +63,8 @@ pub(super) struct Entry<'f> {
 }
 
 /// The most arena memory that the lists of a frame take.
-pub(super) fn arena_bytes(instances: usize, pages: usize) -> usize {
-    let runs = instances / RUN_LEN + pages * 2 * Band::COUNT;
+pub(super) fn arena_bytes(instances: usize, pages: usize, run_len: usize) -> usize {
+    let runs = instances / run_len + pages * 2 * Band::COUNT;
     instances * size_of::<Option<Task>>() + runs * (size_of::<Run>() + size_of::<Entry>())
 }
 

@@ -1,0 +1,102 @@
+//! The flags that choose a scene.
+
+use crate::{file, output};
+use animstage::{Stage, Tiers};
+use animstage_scenes::crowd::{Cast, Crowd};
+use animstage_scenes::{Scene, Settings};
+use anyhow::{Context, Result};
+use std::path::PathBuf;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum SceneName {
+    Crowd,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Lod {
+    Action,
+    Rts,
+    /// Every visible instance asks for full quality, and only the budget demotes
+    Off,
+}
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A glTF or definition file; without it, the built-in character
+    file: Option<PathBuf>,
+    /// The scene to run
+    #[arg(long, value_enum, default_value = "crowd")]
+    scene: SceneName,
+    /// How many characters or units
+    #[arg(long, value_name = "N", default_value_t = 10_000)]
+    pub instances: usize,
+    /// The same values give the same scene
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// About what share of the instances is in view, from 0 to 1
+    #[arg(long, value_name = "SHARE", default_value_t = 0.5, value_parser = share)]
+    visible: f32,
+    /// Every instance loops clip A, or its own blend of A and B, from its own phase
+    #[arg(long, value_name = "A[,B]")]
+    clips: Option<String>,
+    /// The tier table [default: the scene's own]
+    #[arg(long, value_enum)]
+    pub lod: Option<Lod>,
+    /// Let far instances share poses
+    #[arg(long)]
+    share_poses: bool,
+}
+
+fn share(text: &str) -> Result<f32, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or("not a number from 0 to 1")
+}
+
+impl Arguments {
+    /// Fills `stage` with the scene, under `default_lod` unless the user chose one.
+    pub fn build(&self, stage: Stage, default_lod: Option<Lod>) -> Result<Box<dyn Scene>> {
+        let mut settings = Settings::new(self.instances);
+        (settings.seed, settings.visible, settings.share_poses) =
+            (self.seed, self.visible, self.share_poses);
+        settings.tiers = self.lod.or(default_lod).map(|lod| match lod {
+            Lod::Action => Tiers::action(),
+            Lod::Rts => Tiers::rts(),
+            Lod::Off => Tiers::off(),
+        });
+        match self.scene {
+            SceneName::Crowd => Ok(Box::new(Crowd::new(stage, &self.cast()?, &settings)?)),
+        }
+    }
+
+    fn cast(&self) -> Result<Cast> {
+        let mut cast = match &self.file {
+            Some(path) => Cast::of(file::load_and_warn(path)?)?,
+            None => Cast::built_in()?,
+        };
+        let Some(clips) = &self.clips else {
+            return Ok(cast);
+        };
+        let model = cast.builder().model();
+        let source = || {
+            self.file
+                .as_ref()
+                .map_or("the built-in character".into(), |path| {
+                    path.display().to_string()
+                })
+        };
+        let find = |name: &str| file::find_clip(model, name.trim()).with_context(source);
+        // A clip's own name may have a comma in it.
+        let names: Vec<_> = if model.clip(clips).is_ok() {
+            vec![clips.as_str()]
+        } else {
+            clips.split(',').collect()
+        };
+        match names[..] {
+            [only] => Ok(Cast::looping(model, find(only)?, None)?),
+            [first, second] => Ok(Cast::looping(model, find(first)?, Some(find(second)?))?),
+            _ => Err(output::usage("--clips takes one or two clips")),
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! A crowd in front of and behind a camera that sways and dollies.
+
+mod cast;
+
+pub use cast::Cast;
+
+use crate::{Scene, Settings};
+use animstage::{
+    Capacity, Definition, EventKind, FrameReport, Instance, Kind, Result, Stage, Tiers, View,
+};
+use cast::Role;
+use fastrand::Rng;
+use glam::{Quat, Vec3};
+use std::f32::consts::PI;
+
+/// The camera's vertical field of view, in radians.
+pub const FIELD_OF_VIEW: f32 = 50.0 * PI / 180.0;
+const ASPECT: f32 = 16.0 / 9.0;
+
+/// Angles from straight ahead: about the edge of the view, and what stays inside it as it sways.
+const EDGE: f32 = 0.70;
+const ALWAYS_SEEN: f32 = 0.50;
+const SWAY: f32 = 0.10;
+
+/// In metres, for a model as tall as a person; others are scaled to that.
+const HEIGHT: f32 = 2.0;
+const NEAREST: f32 = 8.0;
+const AREA_EACH: f32 = 2.5;
+
+const SECONDS_BETWEEN_CHANGES: f64 = 5.0;
+const PRIVATE_POSES: usize = 500;
+
+/// One of a crowd.
+#[derive(Clone, Copy, Debug)]
+pub struct Member {
+    /// Its handle.
+    pub instance: Instance,
+    /// Where it stands.
+    pub position: [f32; 3],
+    /// Radians about y.
+    pub heading: f32,
+}
+
+/// The crowd scene.
+#[derive(Debug)]
+pub struct Crowd {
+    stage: Stage,
+    definition: Definition,
+    kind: Kind,
+    role: Role,
+    members: Vec<Member>,
+    rng: Rng,
+    changes_owed: f64,
+    facing: f32,
+}
+
+impl Crowd {
+    /// Fills `stage` with a crowd of `cast`.
+    pub fn new(mut stage: Stage, cast: &Cast, settings: &Settings) -> Result<Self> {
+        let mut builder = cast.builder.clone();
+        if settings.share_poses {
+            builder.share_poses(PRIVATE_POSES);
+        }
+        let definition = builder.build()?;
+        let count = settings.instances;
+        let in_front = if settings.visible < 1.0 {
+            (settings.visible * 1.25).min(1.0)
+        } else {
+            1.0
+        };
+        let front_count = (count as f32 * in_front).round() as usize;
+        let poses = if settings.share_poses {
+            front_count.min(4096 + front_count / 4)
+        } else {
+            front_count
+        };
+        let kind = stage.add_kind(&definition, Capacity::new(count).poses(poses))?;
+        stage.set_tiers(kind, &tiers(&definition, settings)?)?;
+
+        let mut rng = Rng::with_seed(settings.seed);
+        let mut sides: Vec<bool> = (0..count).map(|at| at < front_count).collect();
+        rng.shuffle(&mut sides);
+        let front_spread = if settings.visible < 1.0 {
+            EDGE * in_front / settings.visible
+        } else {
+            ALWAYS_SEEN
+        };
+        let scale = HEIGHT / definition.model().size();
+        // Those behind stand clear of the camera, however far their clips reach.
+        let behind = NEAREST.max(definition.model().radius() * scale * 2.0 + 2.0);
+        let mut members = Vec::with_capacity(count);
+        for is_in_front in sides {
+            let (spread, middle, nearest, group) = match is_in_front {
+                true => (front_spread, 0.0, NEAREST, front_count),
+                false => (ALWAYS_SEEN, PI, behind, count - front_count),
+            };
+            let distance =
+                (nearest * nearest + rng.f32() * group as f32 * AREA_EACH / spread).sqrt();
+            let direction =
+                Quat::from_rotation_y(middle + spread * (rng.f32() * 2.0 - 1.0)) * Vec3::NEG_Z;
+            let position = (direction * distance).to_array();
+            let instance = stage.spawn(kind, position)?;
+            stage.set_scale(instance, scale)?;
+            cast.role.begin(&mut stage, instance, &mut rng)?;
+            members.push(Member {
+                instance,
+                position,
+                heading: rng.f32() * 2.0 * PI,
+            });
+        }
+        Ok(Self {
+            stage,
+            definition,
+            kind,
+            role: cast.role.clone(),
+            members,
+            rng,
+            changes_owed: 0.0,
+            facing: 0.0,
+        })
+    }
+
+    /// The instances.
+    pub fn members(&self) -> &[Member] {
+        &self.members
+    }
+
+    /// Their kind.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// How much larger than their model they are drawn.
+    pub fn scale(&self) -> f32 {
+        HEIGHT / self.definition.model().size()
+    }
+
+    /// The camera's position and direction.
+    pub fn camera(&self) -> ([f32; 3], [f32; 3]) {
+        let wave =
+            |seconds: f64| (self.stage.time() / seconds * std::f64::consts::TAU).sin() as f32;
+        let eye = Vec3::new(0.0, 3.5, wave(13.0));
+        let forward =
+            Quat::from_rotation_y(self.facing + SWAY * wave(9.0)) * Vec3::new(0.0, -0.17, -1.0);
+        (eye.into(), forward.into())
+    }
+
+    /// Cuts to a camera that faces the other way.
+    pub fn turn_round(&mut self) {
+        self.facing = PI - self.facing;
+        self.stage.camera_cut();
+    }
+}
+
+/// With shared poses, the last row of a table of several uses them.
+fn tiers(definition: &Definition, settings: &Settings) -> Result<Tiers> {
+    let mut rows = settings
+        .tiers
+        .as_ref()
+        .unwrap_or(definition.tiers())
+        .rows()
+        .to_vec();
+    if let (true, [_, .., last]) = (settings.share_poses, rows.as_mut_slice()) {
+        *last = last.shared();
+    }
+    Tiers::new(rows)
+}
+
+impl Scene for Crowd {
+    fn stage(&self) -> &Stage {
+        &self.stage
+    }
+
+    fn stage_mut(&mut self) -> &mut Stage {
+        &mut self.stage
+    }
+
+    fn prepare(&mut self, step: f64) -> Result<()> {
+        let (eye, forward) = self.camera();
+        self.stage.set_views(&[View::perspective(
+            eye,
+            forward,
+            Vec3::Y,
+            FIELD_OF_VIEW,
+            ASPECT,
+        )])?;
+        if let Role::Person(person) = self.role {
+            self.changes_owed += self.members.len() as f64 * step / SECONDS_BETWEEN_CHANGES;
+            while self.changes_owed >= 1.0 {
+                self.changes_owed -= 1.0;
+                let member = self.members[self.rng.usize(..self.members.len())];
+                person.direct(&mut self.stage, member.instance, &mut self.rng)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn update(&mut self, step: f64) -> Result<FrameReport> {
+        self.stage.update(step)
+    }
+
+    fn for_each_event(&self, visit: &mut dyn FnMut(u64, &str)) {
+        for event in self.stage.events() {
+            let name = match event.kind {
+                EventKind::Clip { name, .. } => self.definition.model().event_name(name),
+                EventKind::Entered(state) | EventKind::Exited(state) => {
+                    self.definition.state_name(state)
+                }
+                _ => Some("finished"),
+            };
+            visit(event.instance.index() as u64, name.unwrap_or_default());
+        }
+    }
+}
