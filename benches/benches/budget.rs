@@ -52,7 +52,13 @@ impl Totals {
 }
 
 /// With no `budget_ms`, the budget is half of the full cost.
-fn case(name: &str, visible: usize, workers: usize, budget_ms: Option<f64>, trouble: Trouble) -> Result<()> {
+fn case(
+    name: &str,
+    visible: usize,
+    workers: usize,
+    budget_ms: Option<f64>,
+    trouble: Trouble,
+) -> Result<()> {
     let mut settings = Settings::new(visible);
     settings.tiers = Some(Tiers::off());
     if trouble == Trouble::Cuts {
@@ -64,7 +70,9 @@ fn case(name: &str, visible: usize, workers: usize, budget_ms: Option<f64>, trou
     Totals::default().run(scene, UNBUDGETED_FRAMES, Trouble::None)?;
     full.run(scene, UNBUDGETED_FRAMES, Trouble::None)?;
     let budget_ms = budget_ms.unwrap_or(full.milliseconds / full.frames / 2.0);
-    scene.stage_mut().set_budget(Budget::Cpu(Duration::from_secs_f64(budget_ms / 1e3)));
+    scene
+        .stage_mut()
+        .set_budget(Budget::Cpu(Duration::from_secs_f64(budget_ms / 1e3)));
     Totals::default().run(scene, WARM_UP_FRAMES, Trouble::None)?;
     held.run(scene, FRAMES, trouble)?;
     scene.stage_mut().set_budget(Budget::Unlimited);
@@ -80,7 +88,10 @@ fn case(name: &str, visible: usize, workers: usize, budget_ms: Option<f64>, trou
 }
 
 fn main() -> Result<()> {
-    println!("{:<26} budget ms    over  required   used  joints/ms against no budget", "case");
+    println!(
+        "{:<26} budget ms    over  required   used  joints/ms against no budget",
+        "case"
+    );
     let cores = usable_cores();
     for (name, visible, workers, budget_ms, trouble) in [
         ("10000 at 1 ms", 10_000, cores, Some(1.0), Trouble::None),
@@ -88,14 +99,28 @@ fn main() -> Result<()> {
         ("100 at half cost", 100, 1, None, Trouble::None),
         ("100, camera cuts", 100, 1, None, Trouble::Cuts),
         ("100, busy thread", 100, 1, None, Trouble::BusyThread),
-        ("10000, camera cuts", 10_000, cores, Some(2.0), Trouble::Cuts),
-        ("10000, busy thread", 10_000, cores, Some(2.0), Trouble::BusyThread),
+        (
+            "10000, camera cuts",
+            10_000,
+            cores,
+            Some(2.0),
+            Trouble::Cuts,
+        ),
+        (
+            "10000, busy thread",
+            10_000,
+            cores,
+            Some(2.0),
+            Trouble::BusyThread,
+        ),
     ] {
         if is_wanted(name) {
             let is_busy = AtomicBool::new(trouble == Trouble::BusyThread);
             std::thread::scope(|scope| {
-                scope.spawn(|| while is_busy.load(Relaxed) {
-                    std::hint::spin_loop();
+                scope.spawn(|| {
+                    while is_busy.load(Relaxed) {
+                        std::hint::spin_loop();
+                    }
                 });
                 let outcome = case(name, visible, workers, budget_ms, trouble);
                 is_busy.store(false, Relaxed);

@@ -10,13 +10,16 @@ pub use workload::{Act, Actor, Character, Characters, Workload};
 
 use animstage::jobs::Pool;
 use animstage::{Budget, Stage};
-use animstage_scenes::crowd::{Cast, Crowd};
 use animstage_scenes::Settings;
+use animstage_scenes::crowd::{Cast, Crowd};
 use std::sync::Arc;
 
 /// Whether the command line asks for the case called `name`: it has no filter, or one in the name.
 pub fn is_wanted(name: &str) -> bool {
-    let filters: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
+    let filters: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with("--"))
+        .collect();
     filters.is_empty() || filters.iter().any(|filter| name.contains(filter))
 }
 

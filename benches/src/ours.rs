@@ -2,7 +2,9 @@
 
 use crate::{Act, Rival, Workload};
 use animstage::jobs::Inline;
-use animstage::{BlendSpace, Budget, Clip, Definition, Instance, LayerSettings, Mat3x4, Play, Stage, Tiers, View};
+use animstage::{
+    BlendSpace, Budget, Clip, Definition, Instance, LayerSettings, Mat3x4, Play, Stage, Tiers, View,
+};
 use animstage_scenes::STEP;
 use anyhow::{Result, ensure};
 use std::hint::black_box;
@@ -28,20 +30,34 @@ impl StageRival {
         stage.set_budget(Budget::Unlimited);
         let (mut places, mut fading) = (Vec::new(), Vec::new());
         for (index, character) in workload.characters.iter().enumerate() {
-            let actors: Vec<_> = workload.actors.iter().filter(|actor| actor.character == index).collect();
+            let actors: Vec<_> = workload
+                .actors
+                .iter()
+                .filter(|actor| actor.character == index)
+                .collect();
             let all_clips: Vec<_> = character.model.clips().collect();
             let clips_of = |clips: [usize; 2]| clips.map(|clip| all_clips[clip]);
             let mut builder = Definition::builder(&character.model);
             let weight = builder.add_parameter("weight", 0.0)?;
             if let Some(actor) = actors.iter().find(|actor| actor.act == Act::Blend) {
-                builder.add_blend("blend", BlendSpace::line(weight, [0.0, 1.0].into_iter().zip(clips_of(actor.clips))))?;
+                builder.add_blend(
+                    "blend",
+                    BlendSpace::line(weight, [0.0, 1.0].into_iter().zip(clips_of(actor.clips))),
+                )?;
             }
             if actors.iter().any(|actor| actor.act == Act::Layer) {
-                builder.add_layer("masked", LayerSettings::default().mask(character.mask_root(), 1.0))?;
+                builder.add_layer(
+                    "masked",
+                    LayerSettings::default().mask(character.mask_root(), 1.0),
+                )?;
             }
             let kind = stage.add_kind(&builder.tiers(Tiers::off()).build()?, actors.len())?;
             for actor in actors {
-                let place = [(places.len() % 100) as f32 - 50.0, 0.0, -100.0 - (places.len() / 100) as f32];
+                let place = [
+                    (places.len() % 100) as f32 - 50.0,
+                    0.0,
+                    -100.0 - (places.len() / 100) as f32,
+                ];
                 let (instance, clips) = (stage.spawn(kind, place)?, clips_of(actor.clips));
                 places.push((instance, place));
                 stage.play(instance, Play::looping(clips[0]).age(actor.age))?;
@@ -49,16 +65,37 @@ impl StageRival {
                     Act::Loop => {}
                     Act::Blend => {
                         stage.set(instance, weight, actor.weight)?;
-                        stage.play(instance, Play::looping(builder.blend("blend")?).age(actor.age))?;
+                        stage.play(
+                            instance,
+                            Play::looping(builder.blend("blend")?).age(actor.age),
+                        )?;
                     }
                     Act::Fade => fading.push((instance, clips)),
-                    Act::Layer => stage.play(instance, Play::looping(clips[1]).age(actor.age).layer(builder.layer("masked")?))?,
+                    Act::Layer => stage.play(
+                        instance,
+                        Play::looping(clips[1])
+                            .age(actor.age)
+                            .layer(builder.layer("masked")?),
+                    )?,
                 }
             }
         }
-        let mut rival = Self { stage, places, fading, frame: 0 };
-        (0..if rival.fading.is_empty() { 2 } else { FRAMES_PER_FADE }).try_for_each(|_| rival.step())?;
-        ensure!(rival.stage.report().evaluated as usize == workload.actors.len(), "not every instance was evaluated");
+        let mut rival = Self {
+            stage,
+            places,
+            fading,
+            frame: 0,
+        };
+        (0..if rival.fading.is_empty() {
+            2
+        } else {
+            FRAMES_PER_FADE
+        })
+            .try_for_each(|_| rival.step())?;
+        ensure!(
+            rival.stage.report().evaluated as usize == workload.actors.len(),
+            "not every instance was evaluated"
+        );
         Ok(rival)
     }
 
@@ -69,10 +106,21 @@ impl StageRival {
 
     fn step(&mut self) -> animstage::Result<()> {
         let stage = &mut self.stage;
-        stage.set_views(&[View::perspective([0.0, 2.0, 0.0], [0.0, 0.0, -1.0], [0.0, 1.0, 0.0], 1.0, 1.8)])?;
+        stage.set_views(&[View::perspective(
+            [0.0, 2.0, 0.0],
+            [0.0, 0.0, -1.0],
+            [0.0, 1.0, 0.0],
+            1.0,
+            1.8,
+        )])?;
         stage.set_positions(self.places.iter().copied())?;
         let target = (self.frame / FRAMES_PER_FADE + 1) % 2;
-        for (instance, clips) in self.fading.iter().skip(self.frame % FRAMES_PER_FADE).step_by(FRAMES_PER_FADE) {
+        for (instance, clips) in self
+            .fading
+            .iter()
+            .skip(self.frame % FRAMES_PER_FADE)
+            .step_by(FRAMES_PER_FADE)
+        {
             stage.play(*instance, Play::looping(clips[target]).fade(1.0))?;
         }
         stage.update(STEP)?;
@@ -90,7 +138,8 @@ impl StageRival {
 impl Rival for StageRival {
     fn frame(&mut self) -> Duration {
         let start = Instant::now();
-        self.step().expect("the same calls worked when the workload was set up");
+        self.step()
+            .expect("the same calls worked when the workload was set up");
         start.elapsed()
     }
 }

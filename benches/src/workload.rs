@@ -23,7 +23,8 @@ pub struct Character {
 
 impl Character {
     fn load(path: PathBuf) -> Result<Self> {
-        let model = Model::load(&path).context("the benchmarks need the shared data beside the checkout")?;
+        let model = Model::load(&path)
+            .context("the benchmarks need the shared data beside the checkout")?;
         Ok(Self { path, model })
     }
 
@@ -32,21 +33,36 @@ impl Character {
         let joints = self.model.joints();
         let mut below = vec![0_usize; joints.len()];
         for joint in 0..joints.len() {
-            std::iter::successors(Some(joint), |at| joints[*at].parent).for_each(|above| below[above] += 1);
+            std::iter::successors(Some(joint), |at| joints[*at].parent)
+                .for_each(|above| below[above] += 1);
         }
-        (0..joints.len()).min_by_key(|joint| below[*joint].abs_diff(joints.len() / 2)).unwrap_or(0)
+        (0..joints.len())
+            .min_by_key(|joint| below[*joint].abs_diff(joints.len() / 2))
+            .unwrap_or(0)
     }
 
     /// Clips of no length are passed over, since ozz-animation cannot import them.
     fn random_clip(&self, rng: &mut Rng) -> usize {
-        let lasts = |clip| self.model.clip_info(clip).is_ok_and(|info| info.duration > 0.0);
-        let lasting: Vec<_> = self.model.clips().enumerate().filter(|(_, clip)| lasts(*clip)).collect();
+        let lasts = |clip| {
+            self.model
+                .clip_info(clip)
+                .is_ok_and(|info| info.duration > 0.0)
+        };
+        let lasting: Vec<_> = self
+            .model
+            .clips()
+            .enumerate()
+            .filter(|(_, clip)| lasts(*clip))
+            .collect();
         rng.choice(lasting).map_or(0, |(index, _)| index)
     }
 
     fn clip(&self, name: &str) -> Result<usize> {
         let wanted = self.model.clip(name)?;
-        self.model.clips().position(|clip| clip == wanted).context("no such clip")
+        self.model
+            .clips()
+            .position(|clip| clip == wanted)
+            .context("no such clip")
     }
 }
 
@@ -94,19 +110,40 @@ pub struct Workload {
 impl Workload {
     /// The matrices that a frame writes.
     pub fn matrices(&self) -> usize {
-        self.actors.iter().map(|actor| self.characters[actor.character].model.palette_len()).sum()
+        self.actors
+            .iter()
+            .map(|actor| self.characters[actor.character].model.palette_len())
+            .sum()
     }
 
     /// `cast` gives each instance its character and act; `clips`, unless they are random.
-    fn new(name: String, characters: Vec<Character>, count: usize, clips: Option<[usize; 2]>, cast: impl Fn(usize) -> (usize, Act)) -> Self {
+    fn new(
+        name: String,
+        characters: Vec<Character>,
+        count: usize,
+        clips: Option<[usize; 2]>,
+        cast: impl Fn(usize) -> (usize, Act),
+    ) -> Self {
         let mut rng = Rng::with_seed(1);
         let actor = |at| {
             let (character, act) = cast(at);
-            let clips = clips.unwrap_or_else(|| [(); 2].map(|()| characters[character].random_clip(&mut rng)));
-            Actor { character, clips, act, age: rng.f32() * 60.0, weight: 0.05 + 0.9 * rng.f32() }
+            let clips = clips
+                .unwrap_or_else(|| [(); 2].map(|()| characters[character].random_clip(&mut rng)));
+            Actor {
+                character,
+                clips,
+                act,
+                age: rng.f32() * 60.0,
+                weight: 0.05 + 0.9 * rng.f32(),
+            }
         };
         let actors = (0..count).map(actor).collect();
-        Self { name, characters, actors, paced: false }
+        Self {
+            name,
+            characters,
+            actors,
+            paced: false,
+        }
     }
 }
 
@@ -117,30 +154,63 @@ pub struct Characters(Vec<Character>);
 impl Characters {
     /// Loads them from `../shared`.
     pub fn load() -> Result<Self> {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data/gltf/characters");
-        FILES.iter().map(|file| Character::load(folder.join(file))).collect::<Result<_>>().map(Self)
+        let folder =
+            Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data/gltf/characters");
+        FILES
+            .iter()
+            .map(|file| Character::load(folder.join(file)))
+            .collect::<Result<_>>()
+            .map(Self)
     }
 
     /// `count` benchmark rigs that walk, or blend the walk with the jog.
     pub fn rigs(&self, count: usize, act: Act, paced: bool) -> Result<Workload> {
         let rig = &self.0[0];
         let clips = [rig.clip("Walk_Loop")?, rig.clip("Jog_Fwd_Loop")?];
-        let name = format!("{count} rigs, {}{}", if act == Act::Loop { "one clip" } else { "two clips" }, if paced { ", paced" } else { "" });
-        Ok(Workload { paced, ..Workload::new(name, vec![rig.clone()], count, Some(clips), |_| (0, act)) })
+        let name = format!(
+            "{count} rigs, {}{}",
+            if act == Act::Loop {
+                "one clip"
+            } else {
+                "two clips"
+            },
+            if paced { ", paced" } else { "" }
+        );
+        Ok(Workload {
+            paced,
+            ..Workload::new(name, vec![rig.clone()], count, Some(clips), |_| (0, act))
+        })
     }
 
     /// The workloads that peers are compared on.
     pub fn standard(&self) -> Result<Vec<Workload>> {
         let mut workloads = Vec::new();
         for (count, paced) in [(500, false), (10_000, false), (500, true)] {
-            workloads.extend([self.rigs(count, Act::Loop, paced)?, self.rigs(count, Act::Blend, paced)?]);
+            workloads.extend([
+                self.rigs(count, Act::Loop, paced)?,
+                self.rigs(count, Act::Blend, paced)?,
+            ]);
         }
         let mixed = |at: usize| (at % 4, [Act::Loop, Act::Fade, Act::Layer][at % 3]);
-        workloads.push(Workload::new("2000 mixed".into(), self.0.clone(), 2000, None, mixed));
+        workloads.push(Workload::new(
+            "2000 mixed".into(),
+            self.0.clone(),
+            2000,
+            None,
+            mixed,
+        ));
         if crate::is_wanted("40 lone skeletons") {
             // Loaded apart, so that no two share a byte.
-            let apart = (0..40).map(|at| Character::load(self.0[at % 4].path.clone())).collect::<Result<_>>()?;
-            workloads.push(Workload::new("40 lone skeletons".into(), apart, 40, None, |at| (at, Act::Loop)));
+            let apart = (0..40)
+                .map(|at| Character::load(self.0[at % 4].path.clone()))
+                .collect::<Result<_>>()?;
+            workloads.push(Workload::new(
+                "40 lone skeletons".into(),
+                apart,
+                40,
+                None,
+                |at| (at, Act::Loop),
+            ));
         }
         workloads.retain(|workload| crate::is_wanted(&workload.name));
         Ok(workloads)

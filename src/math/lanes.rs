@@ -210,11 +210,17 @@ impl<S: Simd> Quat8<S> {
         ])
     }
 
-    /// The rows of the rotation matrix. The quaternion may have any length.
+    /// What [`Self::to_matrix`] needs to undo the quaternion's length.
     #[inline(always)]
-    pub(crate) fn to_matrix(self, simd: S) -> [[f32x8<S>; 3]; 3] {
+    pub(crate) fn matrix_factor(self, simd: S) -> f32x8<S> {
+        splat(simd, 2.0) / self.safe_length_squared()
+    }
+
+    /// The rows of the rotation matrix.
+    #[inline(always)]
+    pub(crate) fn to_matrix(self, simd: S, factor: f32x8<S>) -> [[f32x8<S>; 3]; 3] {
         let [x, y, z, w] = self.0;
-        let factor = splat(simd, 2.0) / self.safe_length_squared();
+
         let (x2, y2, z2) = (x * factor, y * factor, z * factor);
         let (wx, wy, wz) = (w * x2, w * y2, w * z2);
         let one = splat(simd, 1.0);

@@ -3,7 +3,7 @@
 //! There are two kernels, one for a batch and one for a lone instance. They round alike, operation
 //! for operation, so a palette has the same bits whichever of them made it.
 
-use super::program::{Output, Program, Source};
+use super::program::{Output, Program, Shape, Source};
 use crate::math::Mat3x4;
 use crate::math::lanes::{
     LANES, Quat8, Row, prefetch, splat, transpose_halves, transpose_rows, unrolled,
@@ -14,29 +14,40 @@ use std::cell::Cell;
 /// With fewer instances than this, the lone kernel is the faster.
 const SMALLEST_BATCH: usize = 3;
 
-/// How many matrices ahead of the one being written a palette is fetched.
-const PREFETCH_AHEAD: usize = 6;
+/// Matrices to write to. They are cells so that the idle lanes of a batch can repeat a busy one.
+pub(crate) type Palette = [Cell<[[f32; 4]; 3]>];
 
-/// Runs `program` for the first `count` of `poses`, writing the matrices of each to its entry in
-/// `outputs`. The remaining entries must repeat one of those pairs.
+pub(crate) fn as_palette(matrices: &mut [Mat3x4]) -> &Palette {
+    Cell::from_mut(bytemuck::cast_slice_mut(matrices)).as_slice_of_cells()
+}
+
+/// Up to eight instances. The entries past `count` repeat one of the others.
+pub(crate) struct Batch<'a> {
+    pub(crate) count: usize,
+    pub(crate) poses: [&'a [Row]; LANES],
+    pub(crate) palettes: [&'a Palette; LANES],
+    /// Where the next batch will write. Eight short streams defeat the hardware's prefetcher, so
+    /// each write here asks for the matching line there.
+    pub(crate) upcoming: [*const Mat3x4; LANES],
+}
+
+/// Runs `program` for each pose of `batch`.
 #[inline(always)]
 pub(crate) fn write_matrices<S: Simd>(
     simd: S,
     program: &Program,
-    count: usize,
-    poses: [&[Row]; LANES],
-    outputs: [&[Cell<Mat3x4>]; LANES],
+    batch: &Batch,
     scratch: &mut [Row],
 ) {
-    if count >= SMALLEST_BATCH {
-        batch(simd, program, poses, outputs, scratch.as_chunks_mut().0);
+    if batch.count >= SMALLEST_BATCH {
+        across_instances(simd, program, batch, scratch);
     } else {
-        for at in 0..count {
+        for at in 0..batch.count {
             lone(
                 simd,
                 program,
-                poses[at],
-                outputs[at],
+                batch.poses[at],
+                batch.palettes[at],
                 scratch.as_chunks_mut().0,
             );
         }
@@ -46,64 +57,75 @@ pub(crate) fn write_matrices<S: Simd>(
 /// Three rows of four, each number for eight instances.
 type Matrix8<S> = [[f32x8<S>; 4]; 3];
 
+/// One number of each joint of a group, with instances across the lanes.
+type Turned = [Row; LANES];
+
 #[inline(always)]
-fn batch<S: Simd>(
-    simd: S,
-    program: &Program,
-    poses: [&[Row]; LANES],
-    palettes: [&[Cell<Mat3x4>]; LANES],
-    slots: &mut [[Row; 12]],
-) {
+fn across_instances<S: Simd>(simd: S, program: &Program, batch: &Batch, scratch: &mut [Row]) {
     let length = program.outputs.len();
-    let palettes = unrolled!(at in [0, 1, 2, 3, 4, 5, 6, 7] => &palettes[at][..length]);
-    let mut outputs = program.outputs.iter();
-    // One group turned on its side: by part, then by joint, with instances across the lanes.
-    let mut rotations = [[Row::default(); LANES]; 4];
-    let mut translations = [[Row::default(); LANES]; 3];
-    let mut scales = [[Row::default(); LANES]; 3];
+    let palettes = unrolled!(at in [0, 1, 2, 3, 4, 5, 6, 7] => &batch.palettes[at][..length]);
+    let Some((turned, slots)) = scratch.split_first_chunk_mut::<{ Program::TURNED_ROWS }>() else {
+        return;
+    };
+    let (turned, slots) = (
+        turned.as_chunks_mut::<LANES>().0,
+        slots.as_chunks_mut::<12>().0,
+    );
+    for (row, number) in slots[0]
+        .iter_mut()
+        .zip(Mat3x4::IDENTITY.rows.as_flattened())
+    {
+        row.store(splat(simd, *number));
+    }
+    let mut outputs = program.outputs.as_slice();
     for group in &program.groups {
-        gather(simd, poses, group.index * 4, &mut rotations);
-        if let Source::Pose(first) = group.translation {
-            gather(simd, poses, first, &mut translations);
+        gather(simd, batch.poses, group.index * 4, &mut turned[0..4]);
+        // All of the group's divisions at once, or each joint would wait for its own.
+        for joint in 0..LANES {
+            let rotation = Quat8(unrolled!(at in [0, 1, 2, 3] => turned[at][joint].load(simd)));
+            turned[10][joint].store(rotation.matrix_factor(simd));
         }
-        if let Source::Pose(first) = group.scale {
-            gather(simd, poses, first, &mut scales);
+        for (source, parts) in [(&group.translation, 4..7), (&group.scale, 7..10)] {
+            if let Source::Pose(first) = *source {
+                gather(simd, batch.poses, first, &mut turned[parts]);
+            }
         }
-        for step in &group.steps {
-            let lane = usize::from(step.lane) % LANES;
-            let rotation = Quat8(unrolled!(at in [0, 1, 2, 3] => rotations[at][lane].load(simd)));
-            let mut basis = rotation.to_matrix(simd);
+        for &step in &group.steps {
+            let joint = usize::from(step.lane) % LANES;
+            let rotation = Quat8(unrolled!(at in [0, 1, 2, 3] => turned[at][joint].load(simd)));
+            let mut basis = rotation.to_matrix(simd, turned[10][joint].load(simd));
             if step.scaled {
-                basis = scaled(basis, vector(simd, &group.scale, &scales, lane));
+                basis = scaled(basis, vector(simd, &group.scale, &turned[7..10], joint));
             }
-            let translation = vector(simd, &group.translation, &translations, lane);
+            let translation = vector(simd, &group.translation, &turned[4..7], joint);
             let local: Matrix8<S> = unrolled!(row in [0, 1, 2] => [basis[row][0], basis[row][1], basis[row][2], translation[row]]);
-            let matrix = match step.parent_slot {
-                None => local,
-                Some(parent) => {
-                    let parent = &slots[usize::from(parent)];
-                    unrolled!(row in [0, 1, 2] => row_times(unrolled!(at in [0, 1, 2, 3] => parent[row * 4 + at].load(simd)), &local))
+            // Row by row, which keeps it in registers.
+            for row in 0..3 {
+                let parent = &slots[usize::from(step.parent_slot)];
+                let product = row_times(
+                    unrolled!(at in [0, 1, 2, 3] => parent[row * 4 + at].load(simd)),
+                    &local,
+                );
+                for (at, value) in product.into_iter().enumerate() {
+                    slots[usize::from(step.slot)][row * 4 + at].store(value);
                 }
-            };
-            let slot = &mut slots[usize::from(step.slot)];
-            for at in 0..12 {
-                slot[at].store(matrix[at / 4][at % 4]);
             }
-            for output in outputs.by_ref().take(step.outputs as usize) {
-                scatter(simd, slot, output, palettes);
-            }
+        }
+        let own;
+        (own, outputs) = outputs.split_at(group.outputs);
+        for output in own {
+            scatter(simd, &slots[usize::from(output.slot)], output, palettes);
+            batch
+                .upcoming
+                .iter()
+                .for_each(|palette| prefetch(palette.wrapping_add(output.index)));
         }
     }
 }
 
 #[inline(always)]
-fn gather<S: Simd, const N: usize>(
-    simd: S,
-    poses: [&[Row]; LANES],
-    first: usize,
-    parts: &mut [[Row; LANES]; N],
-) {
-    let rows = unrolled!(at in [0, 1, 2, 3, 4, 5, 6, 7] => &poses[at][first..][..N]);
+fn gather<S: Simd>(simd: S, poses: [&[Row]; LANES], first: usize, parts: &mut [Turned]) {
+    let rows = unrolled!(at in [0, 1, 2, 3, 4, 5, 6, 7] => &poses[at][first..][..parts.len()]);
     for (part, joints) in parts.iter_mut().enumerate() {
         transpose_rows(
             simd,
@@ -114,15 +136,10 @@ fn gather<S: Simd, const N: usize>(
 }
 
 #[inline(always)]
-fn vector<S: Simd>(
-    simd: S,
-    source: &Source,
-    gathered: &[[Row; LANES]; 3],
-    lane: usize,
-) -> [f32x8<S>; 3] {
+fn vector<S: Simd>(simd: S, source: &Source, gathered: &[Turned], joint: usize) -> [f32x8<S>; 3] {
     match source {
-        Source::Pose(_) => unrolled!(at in [0, 1, 2] => gathered[at][lane].load(simd)),
-        Source::Fixed(rows) => unrolled!(at in [0, 1, 2] => splat(simd, rows[at].0[lane])),
+        Source::Pose(_) => unrolled!(at in [0, 1, 2] => gathered[at][joint].load(simd)),
+        Source::Fixed(rows) => unrolled!(at in [0, 1, 2] => splat(simd, rows[at].0[joint])),
     }
 }
 
@@ -142,28 +159,28 @@ fn row_times<S: Simd>(row: [f32x8<S>; 4], right: &Matrix8<S>) -> [f32x8<S>; 4] {
 
 /// Writes `matrix × offset` to each instance's palette.
 #[inline(always)]
-fn scatter<S: Simd>(
-    simd: S,
-    matrix: &[Row; 12],
-    output: &Output,
-    palettes: [&[Cell<Mat3x4>]; LANES],
-) {
-    let offset = unrolled!(row in [0, 1, 2] => unrolled!(at in [0, 1, 2, 3] => splat(simd, output.offset.rows[row][at])));
-    let rows = unrolled!(row in [0, 1, 2] => {
-        let row = unrolled!(at in [0, 1, 2, 3] => matrix[row * 4 + at].load(simd));
-        transpose_halves(simd, if output.has_offset { row_times(row, &offset) } else { row })
-    });
-    for at in 0..4 {
-        let halves = unrolled!(row in [0, 1, 2] => simd.split_f32x8(rows[row][at]));
-        let (low, high) = (&palettes[at][output.index], &palettes[at + 4][output.index]);
-        low.set(Mat3x4 {
-            rows: unrolled!(row in [0, 1, 2] => halves[row].0.to_array()),
-        });
-        high.set(Mat3x4 {
-            rows: unrolled!(row in [0, 1, 2] => halves[row].1.to_array()),
-        });
-        prefetch(low.as_ptr().wrapping_add(PREFETCH_AHEAD));
-        prefetch(high.as_ptr().wrapping_add(PREFETCH_AHEAD));
+fn scatter<S: Simd>(simd: S, matrix: &[Row; 12], output: &Output, palettes: [&Palette; LANES]) {
+    let targets =
+        unrolled!(at in [0, 1, 2, 3, 4, 5, 6, 7] => palettes[at][output.index].as_array_of_cells());
+    for (row, numbers) in matrix.as_chunks::<4>().0.iter().enumerate() {
+        let numbers = unrolled!(at in [0, 1, 2, 3] => numbers[at].load(simd));
+        // Loaded again for each row: twelve numbers held across the rows would spill.
+        let offset = &std::hint::black_box(output).offset.rows;
+        let offset = unrolled!(row in [0, 1, 2] => unrolled!(at in [0, 1, 2, 3] => splat(simd, offset[row][at])));
+        let product = match output.shape {
+            Shape::General => row_times(numbers, &offset),
+            Shape::Shift => [
+                numbers[0],
+                numbers[1],
+                numbers[2],
+                row_times(numbers, &offset)[3],
+            ],
+        };
+        for (at, pair) in transpose_halves(simd, product).into_iter().enumerate() {
+            let (low, high) = simd.split_f32x8(pair);
+            targets[at][row].set(low.to_array());
+            targets[at + 4][row].set(high.to_array());
+        }
     }
 }
 
@@ -172,43 +189,47 @@ fn lone<S: Simd>(
     simd: S,
     program: &Program,
     pose: &[Row],
-    palette: &[Cell<Mat3x4>],
+    palette: &Palette,
     slots: &mut [[Row; 3]],
 ) {
-    let mut outputs = program.outputs.iter();
+    let mut outputs = program.outputs.as_slice();
+    for (row, identity) in slots[0].iter_mut().zip(Mat3x4::IDENTITY.rows) {
+        row.0[..4].copy_from_slice(&identity);
+    }
     for group in &program.groups {
         let rotation = Quat8::load(simd, &pose.as_chunks().0[group.index]);
-        let basis = scaled(
-            rotation.to_matrix(simd),
-            group_vector(simd, &group.scale, pose),
-        );
+        let basis = rotation.to_matrix(simd, rotation.matrix_factor(simd));
+        let basis = scaled(basis, group_vector(simd, &group.scale, pose));
         let translation = group_vector(simd, &group.translation, pose);
         // By row of the matrix, then by joint: 0 to 3 in the low halves, 4 to 7 in the high.
         let locals = unrolled!(row in [0, 1, 2] => {
             let joints = transpose_halves(simd, [basis[row][0], basis[row][1], basis[row][2], translation[row]]);
             unrolled!(at in [0, 1, 2, 3] => joints[at].to_array())
         });
-        for step in &group.steps {
+        for &step in &group.steps {
             let (at, half) = (
                 usize::from(step.lane % 4),
                 usize::from(step.lane / 4 % 2) * 4,
             );
-            let mut matrix = unrolled!(row in [0, 1, 2] => f32x4::from_slice(simd, &locals[row][at][half..half + 4]));
-            if let Some(parent) = step.parent_slot {
-                let parent = &slots[usize::from(parent)];
-                matrix = unrolled!(row in [0, 1, 2] => lone_row_times(simd, f32x4::from_slice(simd, &parent[row].0[..4]), matrix));
-            }
+            let local = unrolled!(row in [0, 1, 2] => f32x4::from_slice(simd, &locals[row][at][half..half + 4]));
+            let parent = &slots[usize::from(step.parent_slot)];
+            let matrix = unrolled!(row in [0, 1, 2] => lone_row_times(simd, &parent[row], local));
             for (row, value) in slots[usize::from(step.slot)].iter_mut().zip(matrix) {
                 value.store_slice(&mut row.0[..4]);
             }
-            for output in outputs.by_ref().take(step.outputs as usize) {
-                let offset =
-                    unrolled!(row in [0, 1, 2] => f32x4::load_array(simd, output.offset.rows[row]));
-                let rows = unrolled!(row in [0, 1, 2] => {
-                    if output.has_offset { lone_row_times(simd, matrix[row], offset) } else { matrix[row] }.to_array()
-                });
-                palette[output.index].set(Mat3x4 { rows });
-            }
+        }
+        let own;
+        (own, outputs) = outputs.split_at(group.outputs);
+        for output in own {
+            let (matrix, offset) = (&slots[usize::from(output.slot)], &output.offset.rows);
+            let offset = unrolled!(row in [0, 1, 2] => f32x4::load_array(simd, offset[row]));
+            let kept = f32x4::load_array(simd, [0.0, 0.0, 0.0, 1.0])
+                .simd_lt(f32::from(output.shape == Shape::Shift));
+            let rows = unrolled!(row in [0, 1, 2] => {
+                let own = f32x4::from_slice(simd, &matrix[row].0[..4]);
+                kept.select(own, lone_row_times(simd, &matrix[row], offset)).to_array()
+            });
+            palette[output.index].set(rows);
         }
     }
 }
@@ -222,10 +243,15 @@ fn group_vector<S: Simd>(simd: S, source: &Source, pose: &[Row]) -> [f32x8<S>; 3
     unrolled!(at in [0, 1, 2] => rows[at].load(simd))
 }
 
+/// One row of an affine product, for a `row` in the first four lanes.
 #[inline(always)]
-fn lone_row_times<S: Simd>(simd: S, row: f32x4<S>, right: [f32x4<S>; 3]) -> f32x4<S> {
-    let [x, y, z, translation] = row.to_array();
+fn lone_row_times<S: Simd>(simd: S, row: &Row, right: [f32x4<S>; 3]) -> f32x4<S> {
+    let [x, y, z, ..] = row.0;
+    let is_translation = f32x4::load_array(simd, [0.0, 0.0, 0.0, 1.0]).simd_gt(0.0);
     // Adding −0 changes no bit, so the first three columns round as in `row_times`.
-    let start = f32x4::load_array(simd, [-0.0, -0.0, -0.0, translation]);
+    let start = is_translation.select(
+        f32x4::from_slice(simd, &row.0[..4]),
+        f32x4::splat(simd, -0.0),
+    );
     right[2].mul_add(z, right[1].mul_add(y, right[0].mul_add(x, start)))
 }

@@ -13,6 +13,6 @@ mod sample;
 
 pub(crate) use blend::interpolate;
 pub(crate) use constraint::Posed;
-pub(crate) use hierarchy::write_matrices;
+pub(crate) use hierarchy::{Batch, Palette, as_palette, write_matrices};
 pub(crate) use ops::{Mask, Op, OpList, Register, run_ops};
 pub(crate) use program::Program;

@@ -21,24 +21,33 @@ pub(super) struct Group {
     pub(super) translation: Source,
     pub(super) scale: Source,
     pub(super) steps: Vec<Step>,
+    /// How many of the program's outputs, in order, hang on these joints.
+    pub(super) outputs: usize,
 }
 
 /// One joint: its matrix is its parent's times its own local transform.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Step {
     pub(super) lane: u8,
     pub(super) scaled: bool,
-    /// Matrices live in a few reused slots, so that they stay in the nearest cache.
-    pub(super) parent_slot: Option<u16>,
+    /// Matrices live in a few reused slots, so that they stay in the nearest cache. Slot 0
+    /// holds the identity, for joints with no parent.
+    pub(super) parent_slot: u16,
     pub(super) slot: u16,
-    /// How many of the program's outputs, in order, hang on this joint.
-    pub(super) outputs: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Shape {
+    General,
+    /// The offset only translates, as a rigid part's or an axis-aligned bind pose's does.
+    Shift,
 }
 
 #[derive(Debug)]
 pub(super) struct Output {
     pub(super) offset: Mat3x4,
-    pub(super) has_offset: bool,
+    pub(super) shape: Shape,
+    pub(super) slot: u16,
     pub(super) index: usize,
 }
 
@@ -52,6 +61,9 @@ pub(crate) struct Program {
 }
 
 impl Program {
+    /// Scratch for one group with instances across the lanes: ten numbers and a factor a joint.
+    pub(super) const TURNED_ROWS: usize = 11 * LANES;
+
     /// Plans `outputs`, each a joint's matrix times an offset. `moved` says of each joint whether
     /// its translation, rotation and scale leave rest. A joint with nothing moved at or below it
     /// takes no step: its outputs hang on the nearest ancestor that does.
@@ -75,7 +87,7 @@ impl Program {
         let mut program = Self {
             groups: Vec::new(),
             outputs: Vec::new(),
-            slots: 0,
+            slots: 1,
             groups_read: 0,
         };
         let (mut slot_of, mut free) = (vec![0; joints.len()], Vec::new());
@@ -86,7 +98,9 @@ impl Program {
                     .any(|joint| stepped[*joint] && moved[*joint][channel as usize]);
                 Self::source(model, channel, members[0], moves)
             });
-            let mut steps = Vec::new();
+            // The group's outputs are written after all of its steps, so slots are freed only then.
+            let (mut steps, mut finished, first_output) =
+                (Vec::new(), Vec::new(), program.outputs.len());
             for (lane, &joint) in members
                 .iter()
                 .enumerate()
@@ -95,28 +109,35 @@ impl Program {
                 let parent = joints[joint].parent;
                 if let Some(parent) = parent {
                     children[parent] -= 1;
-                    free.extend((children[parent] == 0).then_some(slot_of[parent]));
+                    finished.extend((children[parent] == 0).then_some(slot_of[parent]));
                 }
                 slot_of[joint] = free.pop().unwrap_or_else(|| {
                     program.slots += 1;
                     program.slots as u16 - 1
                 });
-                free.extend((children[joint] == 0).then_some(slot_of[joint]));
+                finished.extend((children[joint] == 0).then_some(slot_of[joint]));
                 steps.push(Step {
                     lane: lane as u8,
                     scaled: !matches!(&scale, Source::Fixed(rows) if rows.iter().all(|row| row.0[lane] == 1.0)),
-                    parent_slot: parent.map(|parent| slot_of[parent]),
+                    parent_slot: parent.map_or(0, |parent| slot_of[parent]),
                     slot: slot_of[joint],
-                    outputs: hung[joint].len() as u32,
+
                 });
-                program.outputs.append(&mut hung[joint]);
+                program
+                    .outputs
+                    .extend(hung[joint].drain(..).map(|output| Output {
+                        slot: slot_of[joint],
+                        ..output
+                    }));
             }
+            free.append(&mut finished);
             if !steps.is_empty() {
                 program.groups.push(Group {
                     index,
                     translation,
                     scale,
                     steps,
+                    outputs: program.outputs.len() - first_output,
                 });
                 program.groups_read = index + 1;
             }
@@ -140,7 +161,7 @@ impl Program {
 
     /// The rows of scratch that running the program takes.
     pub(crate) fn scratch_rows(&self) -> usize {
-        self.slots * 12
+        Self::TURNED_ROWS + self.slots * 12
     }
 }
 
@@ -163,9 +184,12 @@ fn hang_outputs(
     for (index, (joint, offset)) in outputs.iter().enumerate() {
         let (carrier, path) = carriers[*joint];
         let offset = Mat3x4::from_precise(path * offset.to_precise());
+        let shifts = offset.to_affine().matrix3 == glam::Mat3A::IDENTITY;
+        let shape = if shifts { Shape::Shift } else { Shape::General };
         hung[carrier].push(Output {
             offset,
-            has_offset: offset != Mat3x4::IDENTITY,
+            shape,
+            slot: 0,
             index,
         });
     }

@@ -5,8 +5,8 @@ use crate::asset::skeleton::stretch;
 use crate::graph::{Detail, Graph, Record};
 use crate::math::lanes::{LANES, Row, unrolled};
 use crate::math::{Backend, Mat3x4, Transform, dispatch};
-use crate::pose::{Op, Posed, Program, run_ops, write_matrices};
-use std::cell::Cell;
+use crate::pose::{Batch, Op, Palette, Posed, Program, run_ops, write_matrices};
+
 use std::ops::Range;
 
 /// The outputs that a host opts in to.
@@ -168,12 +168,24 @@ impl Kernels<'_> {
     }
 
     /// Fills each of `buffers`, one to eight, from the constrained pose at its place in `poses`.
-    pub(super) fn write(&self, poses: &[Row], buffers: &[&[Cell<Mat3x4>]], spare: &mut [Row]) {
+    pub(super) fn write(
+        &self,
+        poses: &[Row],
+        buffers: &[&Palette],
+        upcoming: [*const Mat3x4; LANES],
+        spare: &mut [Row],
+    ) {
         let (rig, last) = (self.rig, buffers.len() - 1);
         let poses = unrolled!(at in [0, 1, 2, 3, 4, 5, 6, 7] => &poses[at.min(last) * rig.pose_rows..][..rig.pose_rows]);
-        let outputs = unrolled!(at in [0, 1, 2, 3, 4, 5, 6, 7] => buffers[at.min(last)]);
+        let palettes = unrolled!(at in [0, 1, 2, 3, 4, 5, 6, 7] => buffers[at.min(last)]);
         let program = &rig.programs[usize::from(self.reduced)];
-        dispatch!(self.backend, simd => write_matrices(simd, program, buffers.len(), poses, outputs, spare));
+        let batch = Batch {
+            count: buffers.len(),
+            poses,
+            palettes,
+            upcoming,
+        };
+        dispatch!(self.backend, simd => write_matrices(simd, program, &batch, spare));
         if rig.local_transforms.start == rig.morphs.end {
             return;
         }
@@ -195,7 +207,7 @@ impl Kernels<'_> {
     }
 }
 
-fn pack(matrices: &[Cell<Mat3x4>], mut numbers: impl Iterator<Item = f32>) {
+fn pack(matrices: &Palette, mut numbers: impl Iterator<Item = f32>) {
     for matrix in matrices {
         let packed: [f32; 12] = std::array::from_fn(|_| numbers.next().unwrap_or(0.0));
         matrix.set(bytemuck::cast(packed));

@@ -7,11 +7,10 @@ use super::definition::DefinitionData;
 use super::rig::Kernels;
 use crate::error::Result;
 use crate::graph::{Detail, Playable, Record};
-use crate::math::lanes::Row;
+use crate::math::lanes::{LANES, Row};
 use crate::math::{Backend, Mat3x4};
-use crate::pose::{Op, Register};
+use crate::pose::{Op, Register, as_palette};
 use crate::time::{self, Ticks};
-use std::cell::Cell;
 
 /// The pose drawn is at most half a step, or one frame at 60 Hz, from the instance's own.
 const POSES_PER_SECOND: f64 = 30.0;
@@ -134,7 +133,8 @@ impl Library {
             kernels.constrain(None, Detail::FULL, &mut pose);
             kernels.write(
                 &pose,
-                &[Cell::from_mut(buffer).as_slice_of_cells()],
+                &[as_palette(buffer)],
+                [std::ptr::null(); LANES],
                 &mut spare,
             );
         }

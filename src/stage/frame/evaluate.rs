@@ -1,12 +1,12 @@
 //! Posing: batches of eight, with a look at the clock between them.
 
-use super::work::{Band, Entry, Task};
+use super::work::{Band, Entry, Task, first_buffers};
 use super::{Desk, Frame, LentPage, Tally};
 use crate::budget::{CostModel, Plan};
 use crate::graph::{Detail, Record};
 use crate::math::lanes::{LANES, Row, prefetch};
 use crate::math::{Mat3x4, dispatch};
-use crate::pose::{Op, OpList, interpolate};
+use crate::pose::{Op, OpList, Palette, as_palette, interpolate};
 use crate::stage::Instance;
 use crate::stage::clock::Reading;
 use crate::stage::kind::KindData;
@@ -14,7 +14,7 @@ use crate::stage::page::{Address, Buffer, Drawn, History, Logic, Picture};
 use crate::stage::rig::Kernels;
 use crate::time::Ticks;
 use animstage_jobs::{Chunk, Worker};
-use std::cell::Cell;
+
 use std::sync::atomic::Ordering::Relaxed;
 
 /// A batch that takes this many times what was expected was preempted, and teaches the pace no more.
@@ -51,6 +51,8 @@ impl ScratchSize {
 pub(super) struct Scratch<'f> {
     rows: &'f mut [Row],
     ops: &'f mut [Op],
+    /// The buffers of the batch after this one.
+    upcoming: [usize; LANES],
 }
 
 impl<'f> Frame<'f> {
@@ -64,11 +66,13 @@ impl<'f> Frame<'f> {
         let scratch = desk.scratch.get_or_insert_with(|| Scratch {
             rows: worker.alloc_slice(self.scratch_size.rows, |_| Row::default()),
             ops: worker.alloc_slice(self.scratch_size.ops, |_| Op::FILLER),
+            upcoming: [0; LANES],
         });
         let (entries, tally) = (self.bands.borrow()[band as usize], &mut desk.tally);
         let plan = self.decision.borrow().fit.plan;
         let mut reading = self.meter.read(worker);
-        for Entry { page, run, .. } in chunk.map(|item| entries[item]) {
+        for item in chunk {
+            let Entry { page, run, .. } = entries[item];
             let logic: &Logic = &page.logic.borrow();
             let mut tasks = std::mem::take(&mut *run.tasks.borrow_mut());
             if band == Band::Attached {
@@ -86,6 +90,10 @@ impl<'f> Frame<'f> {
                 }
                 let (batch, rest) = std::mem::take(&mut tasks).split_at_mut(count);
                 tasks = rest;
+                scratch.upcoming = match entries.get(item + 1) {
+                    Some(next) if tasks.is_empty() => next.run.first_buffers,
+                    _ => first_buffers(if tasks.is_empty() { batch } else { tasks }),
+                };
                 let units = self.pose_batch(page, logic, run.reduced, batch, scratch, tally);
                 let before = std::mem::replace(&mut reading, self.meter.read(worker));
                 let measured = (reading.elapsed - before.elapsed) as f32;
@@ -196,17 +204,6 @@ impl<'f> Frame<'f> {
             .zip(poses.chunks_mut(definition.rig.pose_rows))
             .zip(&mut units)
         {
-            if let Drawn::Private(buffer) = &task.canvas.picture.drawn {
-                (0..5).for_each(|line| {
-                    prefetch(
-                        buffer
-                            .as_ptr()
-                            .cast::<u8>()
-                            .wrapping_add(line * 64)
-                            .wrapping_sub(16),
-                    )
-                });
-            }
             let record = logic.record(&definition.graph, task.slot.into());
             let plan = plans.get(usize::from(task.tier));
             let detail = plan.map_or(Detail::FULL, |plan| plan.tier.detail);
@@ -248,13 +245,18 @@ impl<'f> Frame<'f> {
             }
         }
         let count = batch.len();
-        let mut buffers: [&[Cell<Mat3x4>]; LANES] = [&[]; LANES];
+        let mut buffers: [&Palette; LANES] = [&[]; LANES];
         for (task, buffer) in batch.iter_mut().flatten().zip(&mut buffers) {
             let writable =
                 self.claim_buffer(page.kind, &mut task.canvas.picture, task.first, tally);
-            *buffer = Cell::from_mut(writable).as_slice_of_cells();
+            *buffer = as_palette(writable);
         }
-        kernels.write(poses, &buffers[..count], spare);
+        let upcoming = scratch.upcoming.map(std::ptr::without_provenance::<Mat3x4>);
+        // A buffer's reference count lies just before it.
+        upcoming
+            .iter()
+            .for_each(|buffer| prefetch(buffer.wrapping_byte_sub(1)));
+        kernels.write(poses, &buffers[..count], upcoming, spare);
         tally.report.evaluated += evaluated;
         tally.report.interpolated += count as u32 - evaluated;
         tally.report.joints_evaluated +=

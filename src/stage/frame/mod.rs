@@ -37,7 +37,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, AtomicU64};
 use tally::Tally;
-use work::{Band, Entry, Lists};
+use work::{Band, Entry, Run};
 
 #[derive(Clone, Copy, Debug)]
 enum Step {
@@ -102,7 +102,7 @@ struct LentPage<'f> {
     put_off: &'f [AtomicU8],
     /// The worker whose buffer has the page's events, and where.
     fired: AtomicRefCell<(usize, Range<usize>)>,
-    lists: AtomicRefCell<Lists<'f>>,
+    runs: AtomicRefCell<&'f [Run<'f>]>,
 }
 
 /// What one worker keeps for the frame.

@@ -1,40 +1,17 @@
 //! Turning the fit's plan into a page's tasks: who is due, and in which band.
 
-use super::work::{Band, Run, Task};
+use super::work::{Choice, list_runs};
 use super::{Frame, LentPage, Tally};
 use crate::budget::{Plan, ladder};
-use crate::lod::{MOST_TIERS, stagger};
+use crate::lod::stagger;
 use crate::math::dispatch;
-use crate::math::lanes::{LANES, prefetch, splat};
+use crate::math::lanes::{LANES, splat};
 use crate::stage::page::{
-    Activity, Address, Canvas, Drawn, Logic, Marks, PAGE_LEN, Picture, Ranks, Sight, lanes,
+    Activity, Address, Canvas, Drawn, Logic, Marks, Picture, Ranks, Sight, lanes,
 };
 use animstage_jobs::Worker;
-use atomic_refcell::AtomicRefCell;
+
 use fearless_simd::{mask32x8, prelude::*};
-
-/// What was decided for one block, as a bit for each slot.
-#[derive(Clone, Copy, Default)]
-struct Choice {
-    bands: [u8; Band::COUNT],
-    /// The bits of each slot's tier, lowest first. All three set stands for full quality.
-    tier_bits: [u8; 3],
-    reduced: u8,
-    first: u8,
-    interpolated: u8,
-    on_beat: u8,
-    /// Needs a place among the shared poses, or a new one.
-    to_share: u8,
-}
-
-const _: () = assert!(MOST_TIERS == 0b111);
-
-impl Choice {
-    fn tier(&self, lane: usize) -> u8 {
-        let [low, middle, high] = self.tier_bits.map(|bits| bits >> lane & 1);
-        low | middle << 1 | high << 2
-    }
-}
 
 /// The slots of one block, by what their tiers say of them.
 #[derive(Clone, Copy, Default)]
@@ -71,12 +48,11 @@ impl<'f> Frame<'f> {
             plan: decision.fit.plan,
             floor,
         };
-        let mut choices = [Choice::default(); PAGE_LEN / LANES];
-        let choices = &mut choices[..sight.marks.len()];
+        let choices = worker.alloc_slice(sight.marks.len(), |_| Choice::default());
         dispatch!(self.backend, simd => {
             if selector.choose_all(simd, sight, logic, choices, tally) {
                 selector.share(choices, logic, canvases);
-                *page.lists.borrow_mut() = list_tasks(choices, canvases, self.run_len, worker);
+                *page.runs.borrow_mut() = list_runs(choices, canvases, self.run_len, worker);
             }
         });
     }
@@ -276,93 +252,4 @@ impl Selector<'_, '_> {
             }
         }
     }
-}
-
-/// Hands each chosen canvas to a task, and cuts the tasks into runs.
-#[inline(always)]
-fn list_tasks<'f>(
-    choices: &[Choice],
-    canvases: &'f mut [Canvas],
-    run_len: usize,
-    worker: &Worker<'f>,
-) -> super::Lists<'f> {
-    let mut counts = [[0; 2]; Band::COUNT];
-    for (block, choice) in choices
-        .iter()
-        .enumerate()
-        .filter(|(_, choice)| choice.bands != [0; Band::COUNT])
-    {
-        for (counts, band) in counts.iter_mut().zip(choice.bands) {
-            counts[0] += (band & !choice.reduced).count_ones() as usize;
-            counts[1] += (band & choice.reduced).count_ones() as usize;
-        }
-        for lane in lanes(choice.bands.iter().fold(0, |all, band| all | band)) {
-            prefetch(&raw const canvases[block * LANES + lane].cost);
-        }
-    }
-    let tasks = counts.map(|counts| {
-        counts.map(|count| {
-            if count == 0 {
-                &mut []
-            } else {
-                worker.alloc_slice(count, |_| None)
-            }
-        })
-    });
-    let mut filled = [[0; 2]; Band::COUNT];
-    for (block, (choice, canvases)) in choices.iter().zip(canvases.chunks_mut(LANES)).enumerate() {
-        let [required, overdue, greater, lesser, attached] = choice.bands;
-        let (mut canvases, mut next_lane) = (canvases.iter_mut(), 0);
-        for lane in lanes(required | overdue | greater | lesser | attached) {
-            let Some(canvas) = canvases.nth(lane - std::mem::replace(&mut next_lane, lane + 1))
-            else {
-                break;
-            };
-            let bit = |mask: u8| usize::from(mask >> lane & 1);
-            let (band, reduced) = (
-                bit(overdue | lesser) + 2 * bit(greater | lesser) + 4 * bit(attached),
-                bit(choice.reduced),
-            );
-            tasks[band][reduced][filled[band][reduced]] = Some(Task {
-                canvas,
-                slot: (block * LANES + lane) as u16,
-                tier: choice.tier(lane),
-                first: bit(choice.first) == 1,
-                interpolated: bit(choice.interpolated) == 1,
-                on_beat: bit(choice.on_beat) == 1,
-            });
-            filled[band][reduced] += 1;
-        }
-    }
-    tasks.map(|[full, reduced]| {
-        [
-            cut_runs(full, false, run_len, worker),
-            cut_runs(reduced, true, run_len, worker),
-        ]
-    })
-}
-
-fn cut_runs<'f>(
-    tasks: &'f mut [Option<Task<'f>>],
-    reduced: bool,
-    run_len: usize,
-    worker: &Worker<'f>,
-) -> &'f [Run<'f>] {
-    if tasks.is_empty() {
-        return &[];
-    }
-    let mut pieces = tasks.chunks_mut(run_len);
-    worker.alloc_slice(pieces.len(), |_| {
-        let tasks = pieces.next().unwrap_or_default();
-        let cost = tasks
-            .iter()
-            .flatten()
-            .map(|task| task.canvas.cost.average)
-            .sum();
-        Run {
-            tasks: AtomicRefCell::new(tasks),
-            reduced,
-            cost,
-        }
-    })
 }

@@ -103,7 +103,7 @@ impl Stage {
                     canvases: AtomicRefCell::new(&mut page.canvases),
                     put_off: &page.put_off,
                     fired: AtomicRefCell::default(),
-                    lists: AtomicRefCell::default(),
+                    runs: AtomicRefCell::default(),
                 }
             }));
         let desks = loans.alloc_slice_fill_iter(self.memory.events.iter_mut().map(|events| {

@@ -1,7 +1,9 @@
 //! The frame's pose work: tasks, in runs of one page, in bands of urgency.
 
 use super::{Frame, LentPage};
-use crate::stage::page::Canvas;
+use crate::lod::MOST_TIERS;
+use crate::math::lanes::{LANES, prefetch};
+use crate::stage::page::{Canvas, Drawn, lanes};
 use animstage_jobs::Worker;
 use atomic_refcell::AtomicRefCell;
 
@@ -47,12 +49,25 @@ pub(super) struct Task<'f> {
 
 pub(super) struct Run<'f> {
     pub(super) tasks: AtomicRefCell<&'f mut [Option<Task<'f>>]>,
+    band: usize,
     pub(super) reduced: bool,
     pub(super) cost: f32,
+    /// For the worker before it to prefetch.
+    pub(super) first_buffers: [usize; LANES],
 }
 
-/// A page's runs: by band, then with all joints and without the minor ones.
-pub(super) type Lists<'f> = [[&'f [Run<'f>]; 2]; Band::COUNT];
+/// The addresses that the first batch of `tasks` will write to, as far as they are known.
+#[inline]
+pub(super) fn first_buffers(tasks: &[Option<Task>]) -> [usize; LANES] {
+    // A prefetch of address 0 would walk the page tables every time.
+    let mut addresses = [tasks.as_ptr().addr(); LANES];
+    for (address, task) in addresses.iter_mut().zip(tasks.iter().flatten()) {
+        if let Drawn::Private(buffer) = &task.canvas.picture.drawn {
+            *address = buffer.as_ptr().addr();
+        }
+    }
+    addresses
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Entry<'f> {
@@ -64,19 +79,129 @@ pub(super) struct Entry<'f> {
 
 /// The most arena memory that the lists of a frame take.
 pub(super) fn arena_bytes(instances: usize, pages: usize, run_len: usize) -> usize {
-    let runs = instances / run_len + pages * 2 * Band::COUNT;
-    instances * size_of::<Option<Task>>() + runs * (size_of::<Run>() + size_of::<Entry>())
+    let runs = instances / run_len + pages * LISTS;
+    instances * size_of::<Option<Task>>()
+        + instances / LANES * size_of::<Choice>()
+        + pages * align_of::<Run>()
+        + runs * (size_of::<Run>() + size_of::<Entry>())
+}
+
+/// What was decided for one block, as a bit for each slot.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Choice {
+    pub(super) bands: [u8; Band::COUNT],
+    /// The bits of each slot's tier, lowest first. All three set stands for full quality.
+    pub(super) tier_bits: [u8; 3],
+    pub(super) reduced: u8,
+    pub(super) first: u8,
+    pub(super) interpolated: u8,
+    pub(super) on_beat: u8,
+    /// Needs a place among the shared poses, or a new one.
+    pub(super) to_share: u8,
+}
+
+const _: () = assert!(MOST_TIERS == 0b111);
+
+impl Choice {
+    #[inline(always)]
+    pub(super) fn tier(&self, lane: usize) -> u8 {
+        let [low, middle, high] = self.tier_bits;
+        low >> lane & 1 | (middle >> lane & 1) << 1 | (high >> lane & 1) << 2
+    }
+
+    #[inline(always)]
+    fn chosen(&self) -> u8 {
+        self.bands.iter().fold(0, |all, band| all | band)
+    }
+}
+
+/// A batch has one band and one level of joint detail, so a page has a list for each pair.
+const LISTS: usize = Band::COUNT * 2;
+
+/// Hands each chosen canvas of a page to a task, and cuts the tasks into runs.
+#[inline(always)]
+pub(super) fn list_runs<'f>(
+    choices: &[Choice],
+    canvases: &'f mut [Canvas],
+    run_len: usize,
+    worker: &Worker<'f>,
+) -> &'f [Run<'f>] {
+    let mut counts = [0; LISTS];
+    for (block, choice) in choices
+        .iter()
+        .enumerate()
+        .filter(|(_, choice)| choice.chosen() != 0)
+    {
+        for (band, slots) in choice.bands.into_iter().enumerate() {
+            counts[band * 2] += (slots & !choice.reduced).count_ones() as usize;
+            counts[band * 2 + 1] += (slots & choice.reduced).count_ones() as usize;
+        }
+        lanes(choice.chosen())
+            .for_each(|lane| prefetch(&raw const canvases[block * LANES + lane].cost));
+    }
+    let (mut next, mut total, mut runs) = ([0; LISTS], 0, 0);
+    for (next, count) in next.iter_mut().zip(counts).filter(|(_, count)| *count > 0) {
+        (*next, total, runs) = (total, total + count, runs + count.div_ceil(run_len));
+    }
+    let mut tasks = worker.alloc_slice(total, |_| None);
+    for (block, (choice, canvases)) in choices.iter().zip(canvases.chunks_mut(LANES)).enumerate() {
+        let [_, overdue, greater, lesser, attached] = choice.bands;
+        let (mut canvases, mut next_lane) = (canvases.iter_mut(), 0);
+        for lane in lanes(choice.chosen()) {
+            let Some(canvas) = canvases.nth(lane - std::mem::replace(&mut next_lane, lane + 1))
+            else {
+                break;
+            };
+            let bit = |mask: u8| usize::from(mask >> lane & 1);
+            let band = bit(overdue | lesser) + 2 * bit(greater | lesser) + 4 * bit(attached);
+            let place = &mut next[band * 2 + bit(choice.reduced)];
+            tasks[*place] = Some(Task {
+                canvas,
+                slot: (block * LANES + lane) as u16,
+                tier: choice.tier(lane),
+                first: bit(choice.first) == 1,
+                interpolated: bit(choice.interpolated) == 1,
+                on_beat: bit(choice.on_beat) == 1,
+            });
+            *place += 1;
+        }
+    }
+    let mut list = 0;
+    worker.alloc_slice(runs, |_| {
+        while counts[list] == 0 {
+            list += 1;
+        }
+        let own;
+        (own, tasks) = std::mem::take(&mut tasks).split_at_mut(counts[list].min(run_len));
+        counts[list] -= own.len();
+        Run {
+            cost: own
+                .iter()
+                .flatten()
+                .map(|task| task.canvas.cost.average)
+                .sum(),
+            first_buffers: first_buffers(own),
+            tasks: AtomicRefCell::new(own),
+            band: list / 2,
+            reduced: list % 2 == 1,
+        }
+    })
 }
 
 impl<'f> Frame<'f> {
     /// Strings the pages' runs together by band, with running costs for the scheduler to cut at.
     pub(super) fn plan_chunks(&self, worker: &Worker<'f>) {
+        let all = || {
+            self.pages.iter().flat_map(|page| {
+                page.runs.borrow().iter().map(move |run| Entry {
+                    page,
+                    run,
+                    cost_so_far: 0,
+                })
+            })
+        };
         let mut counts = [0; Band::COUNT];
-        for page in self.pages {
-            for (count, [full, reduced]) in counts.iter_mut().zip(&*page.lists.borrow()) {
-                *count += full.len() + reduced.len();
-            }
-        }
+        all().for_each(|entry| counts[entry.run.band] += 1);
         for (band, entries) in self
             .bands
             .borrow_mut()
@@ -84,20 +209,9 @@ impl<'f> Frame<'f> {
             .enumerate()
             .filter(|(band, _)| counts[*band] > 0)
         {
-            let runs_of = |page: &'f LentPage<'f>| {
-                page.lists.borrow()[band]
-                    .into_iter()
-                    .flatten()
-                    .map(move |run| (page, run))
-            };
-            let mut runs = self.pages.iter().flat_map(runs_of);
+            let mut own = all().filter(|entry| entry.run.band == band);
             let listed = worker.alloc_slice(counts[band], |_| {
-                let (page, run) = runs.next().expect("the runs were just counted");
-                Entry {
-                    page,
-                    run,
-                    cost_so_far: 0,
-                }
+                own.next().expect("the runs were just counted")
             });
             if band == Band::Overdue as usize {
                 // The end of the band is what gets put off, so it must not always be the same.
