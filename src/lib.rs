@@ -13,6 +13,7 @@ mod pose;
 mod significance;
 mod stage;
 mod time;
+pub mod units;
 
 /// The job graph, pools and executors that a [`Stage`] runs on.
 pub use animstage_jobs as jobs;

@@ -22,6 +22,11 @@ impl<'a> Posed<'a> {
         Self { model, rows }
     }
 
+    /// Goes on with `rows` that [`Self::new`] has completed.
+    pub(crate) fn completed(model: &'a ModelData, rows: &'a mut [Row]) -> Self {
+        Self { model, rows }
+    }
+
     pub(crate) fn local(&self, joint: usize) -> Transform {
         self.model.layout.local(self.rows, joint)
     }

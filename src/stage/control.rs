@@ -160,6 +160,15 @@ impl Stage {
     /// Where `socket` is now at full quality, in model space, whatever was drawn. It evaluates the
     /// pose on the calling thread, outside the budget, so it works on a frozen instance.
     pub fn exact_socket(&mut self, instance: Instance, socket: Socket) -> Result<Mat3x4> {
+        self.driven_socket(instance, socket, None)
+    }
+
+    pub(crate) fn driven_socket(
+        &mut self,
+        instance: Instance,
+        socket: Socket,
+        driver: Option<&dyn super::Driver>,
+    ) -> Result<Mat3x4> {
         self.page(instance)?;
         let page = &self.pages[instance.address.page()];
         let definition = &self.kinds[page.kind].definition.0;
@@ -177,10 +186,14 @@ impl Stage {
         record.emit(self.timeline.now, Detail::FULL, &mut ops);
         kernels.sample(ops.as_slice(), pose, spare);
         kernels.constrain(Some(&record), Detail::FULL, pose);
-        Ok(
-            Mat3x4::from_affine(Posed::new(&graph.model.0, pose).matrix(Some(joint), None))
-                * offset,
-        )
+        let mut posed = match graph.rules.is_empty() {
+            true => Posed::new(&graph.model.0, pose),
+            false => Posed::completed(&graph.model.0, pose),
+        };
+        if let Some(driver) = driver {
+            driver.drive(instance.index(), true, &mut posed);
+        }
+        Ok(Mat3x4::from_affine(posed.matrix(Some(joint), None)) * offset)
     }
 
     fn record(&self, instance: Instance) -> Result<(&Graph, Record<'_>)> {

@@ -3,6 +3,7 @@
 mod clock;
 mod control;
 mod definition;
+mod driver;
 mod events;
 mod frame;
 mod instance;
@@ -18,6 +19,7 @@ mod snapshot;
 
 pub use clock::Clock;
 pub use definition::{Definition, DefinitionBuilder, Socket};
+pub(crate) use driver::Driver;
 pub use events::{Event, EventKind};
 pub use instance::Instance;
 pub use kind::{Capacity, Kind};

@@ -6,6 +6,9 @@ use std::path::Path;
 
 /// Loads a glTF or definition file.
 pub fn load(path: &Path) -> Result<DefinitionBuilder> {
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+        return Ok(DefinitionBuilder::load(path)?);
+    }
     let model = ModelBuilder::load_gltf(path)?
         .build()
         .with_context(|| path.display().to_string())?;

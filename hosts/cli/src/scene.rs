@@ -3,6 +3,7 @@
 use crate::{file, output};
 use animstage::{Stage, Tiers};
 use animstage_scenes::crowd::{Cast, Crowd};
+use animstage_scenes::rts::Battle;
 use animstage_scenes::{Scene, Settings};
 use anyhow::{Context, Result};
 use std::path::PathBuf;
@@ -10,6 +11,8 @@ use std::path::PathBuf;
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum SceneName {
     Crowd,
+    /// A battle of units that a 10 Hz simulation drives
+    Rts,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -67,6 +70,8 @@ impl Arguments {
         });
         match self.scene {
             SceneName::Crowd => Ok(Box::new(Crowd::new(stage, &self.cast()?, &settings)?)),
+            SceneName::Rts if self.file.is_some() || self.clips.is_some() => Err(output::usage("--scene rts has its own units, and takes no FILE or --clips")),
+            SceneName::Rts => Ok(Box::new(Battle::new(stage, &settings)?)),
         }
     }
 

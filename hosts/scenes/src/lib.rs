@@ -3,6 +3,7 @@
 pub mod character;
 pub mod crowd;
 mod pacer;
+pub mod rts;
 
 pub use pacer::Pacer;
 

@@ -6,6 +6,7 @@ mod model;
 mod node;
 mod text;
 
+pub(crate) use graph::clip;
 pub(crate) use node::{Fields, Node};
 
 use super::gltf::{io_error, read_file};

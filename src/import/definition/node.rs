@@ -249,6 +249,14 @@ impl<'a> Node<'a> {
         Ok(fields)
     }
 
+    /// Stands in for a table that was left out of this one.
+    pub(crate) fn no_fields(self) -> Fields<'a> {
+        Fields {
+            node: self,
+            entries: Vec::new(),
+        }
+    }
+
     /// One entry of a table, before its other keys are checked.
     pub(crate) fn peek(self, key: &str) -> Result<Self> {
         let entry = self

@@ -6,12 +6,12 @@ use crate::budget::{CostModel, Plan};
 use crate::graph::{Detail, Record};
 use crate::math::lanes::{LANES, Row, prefetch};
 use crate::math::{Mat3x4, dispatch};
-use crate::pose::{Op, OpList, Palette, as_palette, interpolate};
-use crate::stage::Instance;
+use crate::pose::{Op, OpList, Palette, Posed, as_palette, interpolate};
 use crate::stage::clock::Reading;
 use crate::stage::kind::KindData;
 use crate::stage::page::{Address, Buffer, Drawn, History, Logic, Picture};
 use crate::stage::rig::Kernels;
+use crate::stage::{Driver, Instance};
 use crate::time::Ticks;
 use animstage_jobs::{Chunk, Worker};
 
@@ -82,6 +82,11 @@ impl<'f> Frame<'f> {
                 .iter()
                 .flatten()
                 .for_each(|task| logic.prefetch(task.slot.into(), 3));
+            if let Some(driver) = self.driver_of(page) {
+                for task in tasks.iter().flatten() {
+                    driver.prefetch(Address::new(page.index, task.slot.into()).0 as usize);
+                }
+            }
             while !tasks.is_empty() {
                 let (count, expected) = self.affordable(band, &plan, tasks, reading);
                 if count == 0 {
@@ -108,6 +113,12 @@ impl<'f> Frame<'f> {
         if band.is_optional() {
             tally.last_check = Some(reading.spent);
         }
+    }
+
+    #[inline]
+    fn driver_of(&self, page: &LentPage) -> Option<&'f dyn Driver> {
+        self.driver
+            .filter(|_| !page.kind.definition.0.graph.rules.is_empty())
     }
 
     /// How many of `tasks` make the next batch, and what their averages come to.
@@ -236,6 +247,14 @@ impl<'f> Frame<'f> {
             evaluated += u32::from(sampler.ops_run > 0);
             *units =
                 CostModel::units(sampler.ops_run + kernels.constrain(Some(&record), detail, pose));
+            if let Some(driver) = self.driver_of(page) {
+                let index = Address::new(page.index, task.slot.into()).0 as usize;
+                driver.drive(
+                    index,
+                    detail.blends,
+                    &mut Posed::completed(&definition.graph.model.0, pose),
+                );
+            }
             if let Some((clock, _)) = self.meter.injected {
                 let address = Address::new(page.index, task.slot.into());
                 clock.posed(Instance {

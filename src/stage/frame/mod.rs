@@ -136,6 +136,7 @@ struct Frame<'f> {
     last_floor: f32,
     scratch_size: evaluate::ScratchSize,
 
+    driver: Option<&'f dyn super::Driver>,
     kinds: &'f [KindData],
     pages: &'f [LentPage<'f>],
     mailboxes: &'f [Arc<Mailbox>],

@@ -7,7 +7,7 @@ use crate::lod::Moment;
 use crate::math::lanes::LANES;
 use crate::significance::View;
 use crate::stage::clock::{Meter, nanoseconds};
-use crate::stage::{FrameReport, Overrun, Stage};
+use crate::stage::{Driver, FrameReport, Overrun, Stage};
 use crate::time;
 use animstage_jobs::RunReport;
 use animstage_profiling::plot;
@@ -27,11 +27,16 @@ impl Stage {
     /// Runs one frame: moves every instance on by `step` seconds, from 0 to 60, and poses those
     /// that matter and fit the budget.
     pub fn update(&mut self, step: f64) -> Result<FrameReport> {
-        self.update_since(Instant::now(), step)
+        self.update_driven(Instant::now(), step, None)
     }
 
     /// As [`Self::update`], counting the calling thread's time since `start` as the frame's.
-    pub(crate) fn update_since(&mut self, start: Instant, step: f64) -> Result<FrameReport> {
+    pub(crate) fn update_driven(
+        &mut self,
+        start: Instant,
+        step: f64,
+        driver: Option<&dyn Driver>,
+    ) -> Result<FrameReport> {
         require(
             (0.0..=LONGEST_STEP_SECONDS).contains(&step),
             "the time step is not between 0 and 60 s",
@@ -39,7 +44,7 @@ impl Stage {
         let clock = self.clock.clone();
         let mut meter = Meter::new(start, clock.as_deref(), self.budget);
         self.begin_frame(step);
-        let (run, tally) = self.run_jobs(&mut meter);
+        let (run, tally) = self.run_jobs(&mut meter, driver);
         self.lend_histories();
         if let Some(publisher) = &mut self.publisher {
             publisher.publish(&self.kinds, &self.pages, self.timeline, self.frame);
@@ -85,7 +90,7 @@ impl Stage {
             .clamp(1, self.scheduler.workers().min(self.executor.threads() + 1))
     }
 
-    fn run_jobs(&mut self, meter: &mut Meter) -> (RunReport, Tally) {
+    fn run_jobs(&mut self, meter: &mut Meter, driver: Option<&dyn Driver>) -> (RunReport, Tally) {
         let threads = self.threads();
         let loans = self
             .memory
@@ -130,6 +135,7 @@ impl Stage {
             last_in_view: self.report.visible,
             last_floor: self.memory.floor.significance,
             scratch_size: self.memory.scratch_size,
+            driver,
             kinds: &self.kinds,
             pages,
             mailboxes: &self.mailboxes,

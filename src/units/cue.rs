@@ -1,0 +1,40 @@
+//! What effects and sound hear.
+
+use super::Unit;
+use crate::{EventName, Socket};
+
+/// A moment for an effect or a sound. Each comes exactly once, whether or not the unit is in view.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Cue {
+    /// Whose cue it is. The host may have unbound it since.
+    pub unit: Unit,
+    /// The number that the unit was bound with.
+    pub entity: u64,
+    /// What sort of moment it is.
+    pub kind: CueKind,
+    /// Compare it with [`UnitDefinition::cue`](super::UnitDefinition::cue), or read it with
+    /// [`Units::cue_name`](super::Units::cue_name).
+    pub name: EventName,
+    /// Where on the unit, for [`Units::socket`](super::Units::socket).
+    pub socket: Option<Socket>,
+    /// When, on the simulation's clock.
+    pub tick: f64,
+}
+
+/// What a [`Cue`] tells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CueKind {
+    /// The flash of a shot.
+    Muzzle,
+    /// The sound of a shot.
+    Sound,
+    /// An event of a clip, such as a footstep.
+    Clip,
+    /// A change in the unit's life: `damaged`, `started`, `stopped`, `built`, `planted`, `mature`,
+    /// `died`, or a stage of death such as `explosion`.
+    Life,
+    /// The remains have faded, and the unit can be unbound. Its name is `done`.
+    Done,
+}

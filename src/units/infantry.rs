@@ -1,0 +1,117 @@
+//! Choosing how infantry stands or moves. It calls the stage only when something changes.
+
+use super::definition::{Gait, Walker};
+use super::roster::{Body, Chance};
+use crate::error::Result;
+use crate::{Instance, Play, Stage};
+
+/// Below this share of its slowest gait, a unit stands.
+const SLOWEST_PACE: f32 = 0.05;
+
+/// A gait lasts until the speed is this far past the middle between it and the next.
+const GAIT_MARGIN: f32 = 1.1;
+
+/// The most that feet may slide before the pace is set anew.
+const PACE_TOLERANCE: f32 = 0.01;
+
+/// The straight clip stays the heaviest, so it gives the footsteps, and it is what a tier without
+/// blends draws. The blend moves by one step a snapshot.
+const TURN_STEP: f32 = 0.12;
+const TURN_STEPS: i8 = 4;
+
+/// What the stage was last told.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Footing {
+    pub(super) speed: f32,
+    pace: f32,
+    turn: i8,
+    stance: Stance,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Stance {
+    #[default]
+    Other,
+    Standing,
+    Moving(u8),
+}
+
+impl Footing {
+    /// Notes that the base layer plays something else.
+    pub(super) fn leave(&mut self) {
+        self.stance = Stance::Other;
+    }
+}
+
+impl Walker {
+    /// Fits the unit's state to its speed, and to its `turning` in radians a second.
+    #[inline]
+    pub(super) fn steer(
+        &self,
+        stage: &mut Stage,
+        instance: Instance,
+        body: &mut Body,
+        turning: f32,
+        fade: f32,
+    ) -> Result<()> {
+        if body.is_dead || body.is_busy {
+            return Ok(());
+        }
+        let Footing { speed, stance, .. } = body.footing;
+        let phase = |body: &Body| body.chance(Chance::Phase);
+        if speed.abs() < self.gaits[0].speed * SLOWEST_PACE {
+            if stance != Stance::Standing
+                && let Some(&(idle, seconds)) = body.pick(Chance::Idle, &self.idles)
+            {
+                body.footing.stance = Stance::Standing;
+                stage.play(
+                    instance,
+                    Play::state(idle).age(phase(body) * seconds).fade(fade),
+                )?;
+            }
+            return Ok(());
+        }
+        let index = self.gait_for(speed.abs(), stance);
+        let (gait, footing) = (&self.gaits[usize::from(index)], &mut body.footing);
+        let pace = (speed / gait.speed).clamp(-100.0, 100.0);
+        if (pace - footing.pace).abs() > pace.abs() * PACE_TOLERANCE {
+            footing.pace = pace;
+            stage.set(instance, self.pace, pace)?;
+        }
+        let wanted = ((turning / self.full_turn * (f32::from(TURN_STEPS) + 0.5)) as i8)
+            .clamp(-TURN_STEPS, TURN_STEPS);
+        if gait.turns && wanted != footing.turn {
+            footing.turn += (wanted - footing.turn).signum();
+            stage.set(instance, self.turn, f32::from(footing.turn) * TURN_STEP)?;
+        }
+        if stance != Stance::Moving(index) {
+            footing.stance = Stance::Moving(index);
+            // From one gait to another the feet keep their phase.
+            let phase = match stance {
+                Stance::Moving(_) => stage.playback(instance, None)?.progress,
+                _ => phase(body),
+            };
+            let age = if pace > 0.0 { phase } else { 1.0 - phase } * gait.seconds / pace.abs();
+            stage.play(
+                instance,
+                Play::state(gait.state).age(age.min(86_400.0)).fade(fade),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// The gait whose own speed is nearest by ratio.
+    #[inline]
+    fn gait_for(&self, speed: f32, stance: Stance) -> u8 {
+        let is_past = |(lower, pair): &(u8, &[_])| {
+            let [slow, fast]: [&Gait; 2] = [&pair[0], &pair[1]];
+            let speed = match stance {
+                Stance::Moving(now) if now > *lower => speed * GAIT_MARGIN,
+                Stance::Moving(_) => speed / GAIT_MARGIN,
+                _ => speed,
+            };
+            speed * speed > slow.speed * fast.speed
+        };
+        (0..).zip(self.gaits.windows(2)).filter(is_past).count() as u8
+    }
+}

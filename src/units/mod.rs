@@ -1,0 +1,438 @@
+//! Units of a strategy game: a simulation's snapshots and events in, things to draw and hear out.
+//!
+//! Nothing flows back. `docs/units.md` is the manual.
+//!
+//! ```
+//! use animstage::units::{UnitDefinition, UnitEvent, UnitSnapshot, Units};
+//!
+//! let mut units = Units::new(animstage::Stage::new(), 10.0)?;
+//! let walker = units.add_kind(&UnitDefinition::load("examples/sentry.toml")?, 100)?;
+//! let unit = units.bind(walker, 7, 0, &UnitSnapshot::at([0.0; 3], 0.0))?;
+//! // After each tick of the simulation:
+//! units.sync(1, [(unit, UnitSnapshot::at([0.0, 0.0, 0.2], 0.0))])?;
+//! units.post(1, [(unit, UnitEvent::Fired(0))])?;
+//! // On each frame, at a moment within the last tick:
+//! units.update(0.5)?;
+//! assert_eq!(units.view(unit)?.transform().translation, [0.0, 0.0, 0.1]);
+//! units.update(1.0)?;
+//! assert_eq!(units.cue_name(units.cues()[0].name), Some("muzzle"));
+//! # Ok::<(), animstage::Error>(())
+//! ```
+
+mod agenda;
+mod cue;
+mod definition;
+mod infantry;
+mod input;
+mod motion;
+mod roster;
+mod view;
+
+pub use cue::{Cue, CueKind};
+pub use definition::UnitDefinition;
+pub use input::{UnitEvent, UnitSnapshot};
+pub use view::{ShaderValues, UnitView};
+
+use crate::error::{Error, Result, require};
+use crate::names::{self, Table};
+use crate::{Capacity, EventName, FrameReport, Instance, Kind, Stage};
+use agenda::{Agenda, Task};
+use animstage_profiling::named_span;
+use definition::{Sort, Stock};
+use glam::Vec3;
+use motion::{Clock, Path, aim_hinges};
+use roster::{Body, Growth, Roster, Seat, Squad, Story};
+use std::time::{Duration, Instant};
+use tracing::Span;
+
+/// The agenda entries, and the cues of one frame, that are reserved for each unit beside those of
+/// its weapons and its stages of death.
+const ROOM_PER_UNIT: usize = 4;
+
+/// An entity that is bound to a [`UnitDefinition`]. Once it is unbound, every call refuses it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Unit(Instance);
+
+impl Unit {
+    /// The unit on the [stage](Units::stage), for its reports and the parameters of its file.
+    pub fn instance(self) -> Instance {
+        self.0
+    }
+}
+
+/// A [`Stage`] that a simulation drives. Time is counted in the simulation's ticks.
+#[derive(Debug)]
+pub struct Units {
+    stage: Stage,
+    roster: Roster,
+    /// Whether the clock has been set, and whether a frame has been drawn.
+    has_time: bool,
+    has_drawn: bool,
+    agenda: Agenda,
+    cues: Vec<Cue>,
+    /// How many of those the host has taken.
+    taken: usize,
+    cue_names: Table<()>,
+    /// What syncing and posting took since the last frame, which counts towards the next.
+    owed: Duration,
+    /// The capacity of the agenda and the cues after the last frame.
+    room: usize,
+    spans: [Span; 3],
+}
+
+impl Units {
+    /// Takes over `stage`, for a simulation of `tick_rate` ticks a second.
+    pub fn new(stage: Stage, tick_rate: f32) -> Result<Self> {
+        require(
+            (0.1..=1000.0).contains(&tick_rate),
+            "a tick rate is not between 0.1 and 1,000",
+        )?;
+        let clock = Clock {
+            now: 0.0,
+            tick_seconds: 1.0 / tick_rate,
+        };
+        Ok(Self {
+            stage,
+            roster: Roster {
+                clock,
+                seats: Vec::new(),
+                squads: Vec::new(),
+            },
+            has_time: false,
+            has_drawn: false,
+            agenda: Agenda::default(),
+            cues: Vec::new(),
+            taken: 0,
+            cue_names: Table::default(),
+            owed: Duration::ZERO,
+            room: 0,
+            spans: ["units sync", "units events", "units cues"].map(named_span),
+        })
+    }
+
+    /// The stage, for its reports.
+    pub fn stage(&self) -> &Stage {
+        &self.stage
+    }
+
+    /// The stage, for views, the budget, tier tables and instances that are not units. Update it,
+    /// and despawn and reload units, through `Units` alone.
+    pub fn stage_mut(&mut self) -> &mut Stage {
+        &mut self.stage
+    }
+
+    /// Registers `definition`, with memory for `capacity` units of it.
+    pub fn add_kind(&mut self, definition: &UnitDefinition, capacity: usize) -> Result<Kind> {
+        // An order to all may end a state and start one on two layers, amid footsteps.
+        let reserved =
+            Capacity::new(capacity).events(capacity.saturating_mul(6).saturating_add(64));
+        let kind = self.stage.add_kind(definition.definition(), reserved)?;
+        let (data, rows) = (&definition.0, capacity.next_multiple_of(8));
+        self.roster.squads.push(Squad {
+            kind,
+            definition: definition.clone(),
+            bodies: Vec::with_capacity(rows),
+            stories: Vec::with_capacity(rows),
+            swings: Vec::with_capacity(rows * data.parts.hinges.len()),
+            guns: Vec::with_capacity(rows * data.parts.weapons.len()),
+        });
+        self.roster
+            .seats
+            .resize(self.stage.index_limit(), Seat::default());
+        let room = rows * (ROOM_PER_UNIT + 2 * data.parts.weapons.len() + data.death.stages.len());
+        self.agenda.reserve(room);
+        self.cues
+            .reserve_exact(self.cues.capacity() - self.cues.len() + room);
+        self.room = self.agenda.capacity() + self.cues.capacity();
+        self.learn_names(definition);
+        Ok(kind)
+    }
+
+    /// Swaps the definition of `kind` under its units; see [`Stage::reload`].
+    pub fn reload(&mut self, kind: Kind, definition: &UnitDefinition) -> Result<()> {
+        let squad = self.squad_index(kind)?;
+        self.stage.reload(kind, definition.definition())?;
+        self.roster.squads[squad].redefine(definition);
+        self.learn_names(definition);
+        Ok(())
+    }
+
+    /// Adds a unit for `entity`, as it is at `tick`. The number comes back in cues, and seeds the
+    /// unit's variety.
+    ///
+    /// For one that comes out of the fog in mid-action, then [post](Self::post) what it is doing
+    /// with the earlier ticks at which that began.
+    pub fn bind(
+        &mut self,
+        kind: Kind,
+        entity: u64,
+        tick: u32,
+        snapshot: &UnitSnapshot,
+    ) -> Result<Unit> {
+        let index = self.squad_index(kind)?;
+        snapshot.check()?;
+        let unit = Unit(self.stage.spawn(kind, snapshot.position)?);
+        let Roster {
+            clock,
+            seats,
+            squads,
+        } = &mut self.roster;
+        if !std::mem::replace(&mut self.has_time, true) {
+            clock.now = tick.into();
+        }
+        seats.resize(self.stage.index_limit(), Seat::default());
+        let (seat, squad) = (&mut seats[unit.0.index()], &mut squads[index]);
+        let (_, row) = *seat
+            .place
+            .get_or_insert((index as u16, squad.bodies.len() as u32));
+        (seat.instance, seat.entity) = (Some(unit.0), entity);
+
+        let (data, row) = (&*squad.definition.0, row as usize);
+        let hash = names::hash(0, &entity.to_le_bytes());
+        let mut body = Body {
+            path: Path::new(tick, snapshot),
+            seed: (hash ^ hash >> 32) as u32,
+            footing: Default::default(),
+            growth_stage: snapshot.growth_stage,
+            is_dead: false,
+            is_busy: false,
+        };
+        let mut story = Story {
+            bound: tick,
+            ..Story::default()
+        };
+        match &data.sort {
+            Sort::Infantry(walker) => {
+                body.footing.speed = Vec3::from(snapshot.velocity).length();
+                walker.steer(&mut self.stage, unit.0, &mut body, 0.0, 0.0)?;
+            }
+            Sort::Organic(plant) => {
+                let stage = snapshot.growth_stage.min(plant.last_stage);
+                let from = f32::from(stage) / f32::from(plant.last_stage);
+                story.growth = Growth {
+                    stage,
+                    from,
+                    since: tick,
+                    was_planted: false,
+                    was_mature: stage == plant.last_stage,
+                };
+                if stage == 0 {
+                    self.agenda
+                        .add(tick.into(), unit, Task::Cue(Stock::Planted));
+                }
+            }
+            _ => {}
+        }
+        fill_row(
+            &mut squad.guns,
+            row,
+            data.parts.weapons.len(),
+            Default::default(),
+        );
+        let swings = fill_row(
+            &mut squad.swings,
+            row,
+            data.parts.hinges.len(),
+            Default::default(),
+        );
+        aim_hinges(
+            &data.parts.hinges,
+            swings,
+            &body.path,
+            *clock,
+            snapshot.aim.into(),
+        );
+        fill_row(&mut squad.bodies, row, 1, body);
+        fill_row(&mut squad.stories, row, 1, story);
+        Ok(unit)
+    }
+
+    /// Removes a unit, with the cues that it has yet to give.
+    pub fn unbind(&mut self, unit: Unit) -> Result<()> {
+        self.roster.find(unit)?;
+        self.roster.seats[unit.0.index()].instance = None;
+        self.stage.despawn(unit.0)
+    }
+
+    /// Gives units their state at `tick`. One that is left out stays as it is, and a tick that a
+    /// unit already has is ignored. It applies all entries that are valid, and returns the error
+    /// of the first that is not.
+    pub fn sync(
+        &mut self,
+        tick: u32,
+        snapshots: impl IntoIterator<Item = (Unit, UnitSnapshot)>,
+    ) -> Result<()> {
+        let (start, _span) = (Instant::now(), self.spans[0].clone().entered());
+        let results = snapshots
+            .into_iter()
+            .map(|(unit, snapshot)| self.sync_one(tick, unit, &snapshot));
+        let result = results.fold(Ok(()), Result::and);
+        self.owed += start.elapsed();
+        result
+    }
+
+    /// Tells what happened at `tick`. Each event takes effect when [`Self::update`] reaches it.
+    ///
+    /// A unit hears each sort of event, and each weapon, once for a tick and in rising ticks, so
+    /// repeating a tick does no harm. Events from before it was bound shape it and give no cues.
+    /// Errors are as for [`Self::sync`].
+    pub fn post(
+        &mut self,
+        tick: u32,
+        events: impl IntoIterator<Item = (Unit, UnitEvent)>,
+    ) -> Result<()> {
+        let (start, _span) = (Instant::now(), self.spans[1].clone().entered());
+        let results = events
+            .into_iter()
+            .map(|(unit, event)| self.hear(tick, unit, event));
+        let result = results.fold(Ok(()), Result::and);
+        self.owed += start.elapsed();
+        result
+    }
+
+    /// Runs one frame, at the moment `tick` of the simulation: the tick before the last one synced,
+    /// plus the share of a tick that has passed since. It stays the same in a pause, follows the
+    /// game's speed, and never goes back.
+    ///
+    /// The report and the budget include the time of syncing and posting since the last frame.
+    pub fn update(&mut self, tick: f64) -> Result<FrameReport> {
+        let now = Instant::now();
+        let clock = self.roster.clock;
+        require(
+            tick.abs() <= 2.0 * f64::from(u32::MAX),
+            "a tick is not finite, or is out of range",
+        )?;
+        require(
+            !self.has_drawn || tick >= clock.now,
+            "the tick is before that of the last frame",
+        )?;
+        if !self.has_time || tick < clock.now {
+            self.roster.clock.now = tick;
+        }
+        (self.has_time, self.has_drawn) = (true, true);
+        let step = ((tick - self.roster.clock.now) * f64::from(clock.tick_seconds)).min(60.0);
+        let start = now
+            .checked_sub(std::mem::take(&mut self.owed))
+            .unwrap_or(now);
+        self.cues.clear();
+        self.taken = 0;
+        self.spans[1].clone().in_scope(|| self.catch_up(tick));
+        self.roster.clock.now = tick;
+        let mut report = self.stage.update_driven(start, step, Some(&self.roster))?;
+
+        let joined = Instant::now();
+        self.spans[2].clone().in_scope(|| self.pass_on_events());
+        self.owed = joined.elapsed();
+        let room = self.agenda.capacity() + self.cues.capacity();
+        report.grew |= std::mem::replace(&mut self.room, room) != room;
+        Ok(report)
+    }
+
+    /// The cues of the last frame, less those taken by [`Self::next_cue`]. Those of the
+    /// simulation's events come first, by time; then those of clips, by unit.
+    pub fn cues(&self) -> &[Cue] {
+        &self.cues[self.taken..]
+    }
+
+    /// Takes the first of [`Self::cues`]. It borrows nothing, so the host may bind, unbind and ask
+    /// for sockets while it works through them.
+    pub fn next_cue(&mut self) -> Option<Cue> {
+        let cue = *self.cues().first()?;
+        self.taken += 1;
+        Some(cue)
+    }
+
+    /// The text behind a cue's name.
+    pub fn cue_name(&self, name: EventName) -> Option<&str> {
+        self.cue_names.name(name.0)
+    }
+
+    /// Fits a [module](UnitDefinition::module), with its meshes and weapons. Units start with the first.
+    pub fn set_module(&mut self, unit: Unit, module: usize) -> Result<()> {
+        let (squad, row) = self.roster.find(unit)?;
+        let squad = &mut self.roster.squads[squad];
+        require(
+            module < squad.data().modules.items.len(),
+            "the unit has no module of this number",
+        )?;
+        squad.stories[row].module = module as u8;
+        Ok(())
+    }
+
+    /// Holds a unit at one row of its table; see [`Stage::force_tier`].
+    pub fn force_tier(&mut self, unit: Unit, tier: Option<usize>) -> Result<()> {
+        self.stage.force_tier(unit.0, tier)
+    }
+
+    /// Hides units in the fog, or shows them again. They go on living, and giving cues.
+    pub fn set_hidden(&mut self, units: impl IntoIterator<Item = (Unit, bool)>) -> Result<()> {
+        self.stage
+            .set_hidden(units.into_iter().map(|(unit, hidden)| (unit.0, hidden)))
+    }
+
+    #[inline]
+    fn sync_one(&mut self, tick: u32, unit: Unit, snapshot: &UnitSnapshot) -> Result<()> {
+        let (squad, row) = self.roster.find(unit)?;
+        snapshot.check()?;
+        let (clock, squad) = (self.roster.clock, &mut self.roster.squads[squad]);
+        let (data, body) = (&*squad.definition.0, &mut squad.bodies[row]);
+        if tick <= body.path.ticks[1] {
+            return Ok(());
+        }
+        let before = body.path.positions[0];
+        let seconds = body.path.extend(data, clock, tick, snapshot);
+        let [from, to] = body.path.positions;
+        if before != to || from != to {
+            // The cameras judge by the middle of the leg, so that no frame has to move anything.
+            self.stage.set_position(unit.0, from.midpoint(to))?;
+        }
+        let hinges = &data.parts.hinges;
+        if !hinges.is_empty() && !body.is_dead {
+            let swings = &mut squad.swings[row * hinges.len()..][..hinges.len()];
+            aim_hinges(hinges, swings, &body.path, clock, snapshot.aim.into());
+        }
+        match &data.sort {
+            Sort::Infantry(walker) => {
+                body.footing.speed = body.path.length / seconds;
+                let turning = (body.path.headings[1] - body.path.headings[0]) / seconds;
+                return walker.steer(&mut self.stage, unit.0, body, turning, data.fade);
+            }
+            Sort::Building { .. } if body.path.builds[0] < 1.0 && body.path.builds[1] == 1.0 => {
+                self.agenda.add(tick.into(), unit, Task::Cue(Stock::Built));
+            }
+            Sort::Organic(_) if body.growth_stage != snapshot.growth_stage => {
+                body.growth_stage = snapshot.growth_stage;
+                self.agenda.add(
+                    tick.into(),
+                    unit,
+                    Task::Event(UnitEvent::Grew(snapshot.growth_stage)),
+                );
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn squad_index(&self, kind: Kind) -> Result<usize> {
+        let index = self
+            .roster
+            .squads
+            .iter()
+            .position(|squad| squad.kind == kind);
+        index.ok_or_else(|| Error::bad_handle("the kind is not a kind of these units"))
+    }
+
+    fn learn_names(&mut self, definition: &UnitDefinition) {
+        for name in definition.0.cues.names() {
+            definition::intern(&mut self.cue_names, name);
+        }
+    }
+}
+
+/// Sets the `width` entries of `row`, which may be the one after the last.
+fn fill_row<T: Copy>(column: &mut Vec<T>, row: usize, width: usize, value: T) -> &mut [T] {
+    column.resize(column.len().max((row + 1) * width), value);
+    let entries = &mut column[row * width..][..width];
+    entries.fill(value);
+    entries
+}

@@ -1,0 +1,282 @@
+//! The units' columns, by kind, and the posing of their moving parts on the stage's workers.
+
+use super::Unit;
+use super::definition::{Chassis, Pivot, UnitData, UnitDefinition};
+use super::infantry::Footing;
+use super::motion::{Clock, Path, Swing};
+use crate::error::{Error, Result};
+use crate::math::lanes::prefetch;
+use crate::pose::Posed;
+use crate::stage::Driver;
+use crate::{Instance, Kind, State};
+use std::f64::consts::TAU;
+
+/// What a snapshot changes: two cache lines.
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(64))]
+pub(super) struct Body {
+    pub(super) path: Path,
+    pub(super) seed: u32,
+    pub(super) footing: Footing,
+    /// In the last snapshot.
+    pub(super) growth_stage: u8,
+    pub(super) is_dead: bool,
+    /// Playing a state that the simulation asked for.
+    pub(super) is_busy: bool,
+}
+
+impl Body {
+    /// The unit's own number from 0 to 1 for one purpose.
+    pub(super) fn chance(&self, purpose: Chance) -> f32 {
+        let mixed =
+            (self.seed ^ (purpose as u32).wrapping_mul(0x9e37_79b9)).wrapping_mul(0x85eb_ca6b);
+        ((mixed ^ mixed >> 15).wrapping_mul(0xc2b2_ae35) >> 8) as f32 / (1 << 24) as f32
+    }
+
+    pub(super) fn pick<'a, T>(&self, purpose: Chance, choices: &'a [T]) -> Option<&'a T> {
+        choices.get((self.chance(purpose) * choices.len() as f32) as usize)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Chance {
+    Idle,
+    Phase,
+    Death,
+    Side,
+    Remains,
+}
+
+/// What events change. Times are ticks.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Story {
+    pub(super) bound: u32,
+    /// The first tick that is still news, for each sort of event but a shot.
+    pub(super) unheard: [u32; 5],
+    pub(super) module: u8,
+    pub(super) died: Option<u32>,
+    pub(super) damaged: Option<(u32, f32)>,
+    pub(super) working: Work,
+    pub(super) special: Option<State>,
+    /// The weapon whose clip loops, and a shot that the loop is lined up with.
+    pub(super) attack: Option<(u8, u32)>,
+    pub(super) last_wind_up: u32,
+    pub(super) growth: Growth,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Work {
+    pub(super) is_on: bool,
+    pub(super) since: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Growth {
+    pub(super) stage: u8,
+    /// The growth, from 0 to 1, at `since`.
+    pub(super) from: f32,
+    pub(super) since: u32,
+    pub(super) was_planted: bool,
+    pub(super) was_mature: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Gun {
+    pub(super) unheard: u32,
+    pub(super) fired: Option<u32>,
+}
+
+/// The units of one kind, by row.
+#[derive(Debug)]
+pub(super) struct Squad {
+    pub(super) kind: Kind,
+    pub(super) definition: UnitDefinition,
+    pub(super) bodies: Vec<Body>,
+    pub(super) stories: Vec<Story>,
+    /// One for each hinge of each row, and one for each weapon.
+    pub(super) swings: Vec<Swing>,
+    pub(super) guns: Vec<Gun>,
+}
+
+impl Squad {
+    #[inline]
+    pub(super) fn data(&self) -> &UnitData {
+        &self.definition.0
+    }
+
+    #[inline]
+    pub(super) fn swings(&self, row: usize) -> &[Swing] {
+        let count = self.data().parts.hinges.len();
+        &self.swings[row * count..][..count]
+    }
+
+    pub(super) fn gun_mut(&mut self, row: usize, weapon: usize) -> &mut Gun {
+        &mut self.guns[row * self.definition.0.parts.weapons.len() + weapon]
+    }
+
+    /// Takes another definition. Turrets and weapons carry over by their order.
+    pub(super) fn redefine(&mut self, definition: &UnitDefinition) {
+        fn widen<T: Copy + Default>(
+            column: &mut Vec<T>,
+            rows: usize,
+            room: usize,
+            [old, new]: [usize; 2],
+        ) {
+            let mut wider = Vec::with_capacity(room * new);
+            for row in 0..rows {
+                let kept = column[row * old..][..old].iter().copied();
+                wider.extend(kept.chain(std::iter::repeat(T::default())).take(new));
+            }
+            *column = wider;
+        }
+        let old = std::mem::replace(&mut self.definition, definition.clone());
+        let (parts, rows, room) = (
+            [&old.0.parts, &definition.0.parts],
+            self.bodies.len(),
+            self.bodies.capacity(),
+        );
+        widen(
+            &mut self.swings,
+            rows,
+            room,
+            parts.map(|parts| parts.hinges.len()),
+        );
+        widen(
+            &mut self.guns,
+            rows,
+            room,
+            parts.map(|parts| parts.weapons.len()),
+        );
+        for (body, story) in self.bodies.iter_mut().zip(&mut self.stories) {
+            body.footing = Footing::default();
+            if usize::from(story.module) >= definition.0.modules.items.len() {
+                story.module = 0;
+            }
+        }
+    }
+}
+
+/// Where the unit with one [`Instance::index`] is. The stage reuses an index only within its kind,
+/// so the row stays when the unit goes.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Seat {
+    pub(super) instance: Option<Instance>,
+    pub(super) entity: u64,
+    pub(super) place: Option<(u16, u32)>,
+}
+
+#[derive(Debug)]
+pub(super) struct Roster {
+    pub(super) clock: Clock,
+    pub(super) seats: Vec<Seat>,
+    pub(super) squads: Vec<Squad>,
+}
+
+impl Roster {
+    /// The unit's squad and row.
+    #[inline]
+    pub(super) fn find(&self, unit: Unit) -> Result<(usize, usize)> {
+        let seat = self
+            .seats
+            .get(unit.0.index())
+            .filter(|seat| seat.instance == Some(unit.0));
+        match seat.and_then(|seat| seat.place) {
+            Some((squad, row)) => Ok((squad.into(), row as usize)),
+            None => Err(Error::bad_handle(
+                "the unit was unbound, or belongs to another stage",
+            )),
+        }
+    }
+
+    #[inline]
+    fn seated(&self, index: usize) -> Option<(&Squad, usize)> {
+        let (squad, row) = self.seats.get(index)?.place?;
+        Some((&self.squads[usize::from(squad)], row as usize))
+    }
+}
+
+impl Driver for Roster {
+    fn prefetch(&self, index: usize) {
+        if let Some((squad, row)) = self.seated(index) {
+            prefetch(&raw const squad.bodies[row]);
+            prefetch(squad.swings(row).as_ptr());
+            prefetch(
+                squad
+                    .guns
+                    .as_ptr()
+                    .wrapping_add(row * squad.data().parts.weapons.len()),
+            );
+        }
+    }
+
+    fn drive(&self, index: usize, detailed: bool, pose: &mut Posed) {
+        let Some((squad, row)) = self.seated(index) else {
+            return;
+        };
+        let (parts, body, clock) = (&squad.data().parts, &squad.bodies[row], self.clock);
+        let share = body.path.share(clock.now);
+        let guns = &squad.guns[row * parts.weapons.len()..];
+        for (weapon, gun) in parts.weapons.iter().zip(guns) {
+            if let (Some((back, seconds)), Some(fired)) = (weapon.recoil, gun.fired) {
+                let share = clock.since(fired.into()) / seconds;
+                if share < 1.0 {
+                    slide(pose, back, recoil(share));
+                }
+            }
+        }
+        for wheel in &parts.wheels {
+            let turns = body.path.distance(share, wheel.offset) / (f64::from(wheel.radius) * TAU);
+            turn(
+                pose,
+                wheel.pivot,
+                ((turns - turns as i64 as f64) * TAU) as f32,
+            );
+        }
+        // Backwards, so that a yaw carries a pitch of the same joint.
+        for (hinge, swing) in parts.hinges.iter().zip(squad.swings(row)).rev() {
+            let mut angle = swing.angle(clock.now);
+            if !detailed {
+                angle = (angle / hinge.step + 0.5_f32.copysign(angle)) as i32 as f32 * hinge.step;
+                angle = hinge
+                    .limits
+                    .map_or(angle, |[low, high]| angle.clamp(low, high));
+            }
+            turn(pose, hinge.pivot, angle);
+        }
+        if let Some(chassis) = parts.chassis.as_ref().filter(|_| detailed && !body.is_dead) {
+            turn(pose, chassis.nose_up, body.path.lean(share).x);
+            slide(pose, chassis.lift, bob(chassis, body, clock, share));
+        }
+    }
+}
+
+/// A quick kick back, and a slow return.
+fn recoil(share: f32) -> f32 {
+    const KICK: f32 = 0.1;
+    if share < KICK {
+        share.max(0.0) / KICK
+    } else {
+        ((1.0 - share) / (1.0 - KICK)).powi(2)
+    }
+}
+
+fn bob(chassis: &Chassis, body: &Body, clock: Clock, share: f32) -> f32 {
+    let steps = (body.path.distance(share, 0.0) / f64::from(chassis.legs[1])).fract() as f32;
+    chassis.hover[0]
+        * clock
+            .cycle(chassis.hover[1], body.chance(Chance::Phase))
+            .sin()
+        + chassis.legs[0] * (steps * std::f32::consts::PI).sin().abs()
+}
+
+#[inline]
+fn turn(pose: &mut Posed, pivot: Pivot, angle: f32) {
+    if angle != 0.0 {
+        pose.rotate(pivot.joint, pivot.axis, angle);
+    }
+}
+
+#[inline]
+fn slide(pose: &mut Posed, pivot: Pivot, amount: f32) {
+    pose.translate(pivot.joint, pivot.axis * amount);
+}

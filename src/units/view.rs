@@ -1,0 +1,278 @@
+//! What to draw for a unit. All but the pose is derived when it is asked for, and exact at every tier.
+
+use super::definition::{ALIVE, FIRST_DEATH_LOOK, Plant, Sort};
+use super::motion::{Clock, mix, wrap};
+use super::roster::{Body, Chance, Growth, Squad, Story};
+use super::{Unit, UnitDefinition, Units};
+use crate::error::Result;
+use crate::{Mat3x4, Pose, Socket, Transform};
+use glam::{Quat, Vec3};
+
+/// In seconds: a flash of damage, work coming on or off, a pulse, and a stage of a collapse.
+const FLASH: f32 = 0.3;
+const WORK_RAMP: f32 = 0.3;
+const PULSE: f32 = 1.5;
+const SINK: f32 = 0.4;
+
+/// One unit, at the moment of the last [`Units::update`].
+#[derive(Clone, Copy, Debug)]
+pub struct UnitView<'a> {
+    unit: Unit,
+    entity: u64,
+    squad: &'a Squad,
+    row: usize,
+    clock: Clock,
+    pose: Option<Pose<'a>>,
+}
+
+/// Numbers for a unit's materials, each from 0 to 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ShaderValues {
+    /// 1 until the remains fade.
+    pub opacity: f32,
+    /// The share of health just lost, dying away over 0.3 s.
+    pub damage: f32,
+    /// Of a building's construction.
+    pub build_progress: f32,
+    /// How far a building is through its foundation or its scaffold; 1 when finished.
+    pub build_blend: f32,
+    /// Of an organic unit; 1 for others.
+    pub growth: f32,
+    /// Beats between [`Started`](super::UnitEvent::Started) and [`Stopped`](super::UnitEvent::Stopped).
+    pub pulse: f32,
+}
+
+fn ease(share: f32) -> f32 {
+    let share = share.clamp(0.0, 1.0);
+    share * share * (3.0 - 2.0 * share)
+}
+
+impl Growth {
+    pub(super) fn share(&self, plant: &Plant, clock: Clock) -> f32 {
+        let to = f32::from(self.stage) / f32::from(plant.last_stage);
+        mix(
+            [self.from, to.min(1.0)],
+            ease(clock.since(self.since.into()) / plant.grow_seconds),
+        )
+    }
+}
+
+impl<'a> UnitView<'a> {
+    /// The unit's handle.
+    pub fn unit(&self) -> Unit {
+        self.unit
+    }
+
+    /// The number that it was bound with.
+    pub fn entity(&self) -> u64 {
+        self.entity
+    }
+
+    /// Its definition.
+    pub fn definition(&self) -> &'a UnitDefinition {
+        &self.squad.definition
+    }
+
+    /// Its palette and sockets in model space; `None` out of view.
+    pub fn pose(&self) -> Option<Pose<'a>> {
+        self.pose
+    }
+
+    /// From model space to the world, with bank, wobble, growth, tipping and collapse.
+    pub fn transform(&self) -> Transform {
+        let (data, body, share) = (self.squad.data(), self.body(), self.share());
+        let (mut rotation, mut scale) = (
+            Quat::from_rotation_y(wrap(body.path.heading(share))),
+            Vec3::ONE,
+        );
+        match &data.sort {
+            Sort::Aircraft { wobble, .. } => {
+                let (lean, phase) = (body.path.lean(share), body.chance(Chance::Phase));
+                let wobble = wobble * (1.0 - ease(self.dead_for().unwrap_or(0.0)));
+                let sway = |period| wobble * self.clock.cycle(period, phase).sin();
+                rotation *= Quat::from_rotation_x(sway(3.7) * 0.5 - lean.x)
+                    * Quat::from_rotation_z(sway(2.3) - lean.y);
+            }
+            Sort::Organic(plant) => {
+                let growth = self.story().growth.share(plant, self.clock);
+                scale *= mix([plant.seed_scale, 1.0], growth) * (1.0 + plant.pulse * self.pulse());
+            }
+            _ => {}
+        }
+        if let Some(seconds) = self.dead_for() {
+            let (mut tip, mut height) =
+                (data.death.tip[0] * ease(seconds / data.death.tip[1]), 1.0);
+            for stage in data
+                .death
+                .stages
+                .iter()
+                .take_while(|stage| stage.at <= seconds)
+            {
+                // Meshes that are swapped in were modelled as they lie.
+                if stage.swaps {
+                    (tip, height) = (0.0, 1.0);
+                }
+                height = mix([height, stage.height], ease((seconds - stage.at) / SINK));
+            }
+            rotation *= Quat::from_rotation_z(tip.copysign(body.chance(Chance::Side) - 0.5));
+            scale.y *= height;
+        }
+        if data.facing != 0.0 {
+            rotation *= Quat::from_rotation_y(-data.facing);
+        }
+        Transform::new(
+            body.path.positions[0].lerp(body.path.positions[1], share),
+            rotation,
+            scale,
+        )
+    }
+
+    /// The numbers, among [`Model::meshes`](crate::Model::meshes), of those to draw.
+    pub fn meshes(&self) -> impl Iterator<Item = usize> + use<'a> {
+        let (look, module) = (1 << self.look(), 1 << self.story().module);
+        let showings = self.squad.data().showings.iter().enumerate();
+        showings
+            .filter(move |(_, mesh)| {
+                mesh.looks & look != 0 && (mesh.modules == 0 || mesh.modules & module != 0)
+            })
+            .map(|(index, _)| index)
+    }
+
+    /// Numbers for its materials.
+    pub fn shader_values(&self) -> ShaderValues {
+        let (data, story) = (self.squad.data(), self.story());
+        let faded = |seconds: f32| (seconds - data.lying(self.body())) / data.death.fade;
+        let flash =
+            |(tick, share): (u32, f32)| share * (1.0 - ease(self.clock.since(tick.into()) / FLASH));
+        ShaderValues {
+            opacity: 1.0 - self.dead_for().map_or(0.0, faded).clamp(0.0, 1.0),
+            damage: story.damaged.map_or(0.0, flash),
+            build_progress: mix(self.body().path.builds, self.share()),
+            build_blend: self.construction().1,
+            growth: match &data.sort {
+                Sort::Organic(plant) => story.growth.share(plant, self.clock),
+                _ => 1.0,
+            },
+            pulse: self.pulse(),
+        }
+    }
+
+    /// How far each wheel has rolled since the unit was bound, in radians, in the file's order.
+    pub fn wheel_angles(&self) -> impl Iterator<Item = f64> + use<'a> {
+        let (path, share) = (&self.body().path, self.share());
+        let wheels = self.squad.data().parts.wheels.iter();
+        wheels.map(move |wheel| path.distance(share, wheel.offset) / f64::from(wheel.radius))
+    }
+
+    /// How far to scroll each track's texture, from 0 to 1.
+    pub fn track_offsets(&self) -> impl Iterator<Item = f32> + use<'a> {
+        let (path, share) = (&self.body().path, self.share());
+        let tracks = self.squad.data().parts.tracks.iter();
+        tracks.map(move |track| {
+            (path.distance(share, track.offset) / f64::from(track.length)).rem_euclid(1.0) as f32
+        })
+    }
+
+    /// Each turret's yaw on what carries it, from −π to π.
+    pub fn turret_angles(&self) -> impl Iterator<Item = f32> + use<'a> {
+        let (hinges, now) = (self.squad.data().parts.hinges.iter(), self.clock.now);
+        (hinges.zip(self.squad.swings(self.row)))
+            .filter(|(hinge, _)| !hinge.is_pitch)
+            .map(move |(_, swing)| wrap(swing.angle(now)))
+    }
+
+    fn body(&self) -> &'a Body {
+        &self.squad.bodies[self.row]
+    }
+
+    fn story(&self) -> &'a Story {
+        &self.squad.stories[self.row]
+    }
+
+    fn share(&self) -> f32 {
+        self.body().path.share(self.clock.now)
+    }
+
+    fn dead_for(&self) -> Option<f32> {
+        let died = self.body().is_dead.then(|| self.story().died)??;
+        Some(self.clock.since(died.into()))
+    }
+
+    fn pulse(&self) -> f32 {
+        let work = self.story().working;
+        let Some(since) = work.since else { return 0.0 };
+        let ramp = ease(self.clock.since(since.into()) / WORK_RAMP);
+        let beat = 0.5
+            - 0.5
+                * self
+                    .clock
+                    .cycle(PULSE, self.body().chance(Chance::Phase))
+                    .cos();
+        beat * if work.is_on { ramp } else { 1.0 - ramp }
+            * (1.0 - ease(self.dead_for().unwrap_or(0.0) / WORK_RAMP))
+    }
+
+    /// The phase of construction as a look, and how far through it the unit is.
+    fn construction(&self) -> (u8, f32) {
+        let progress = mix(self.body().path.builds, self.share());
+        match self.squad.data().sort {
+            Sort::Building { scaffold_at } if progress < scaffold_at => (0, progress / scaffold_at),
+            Sort::Building { scaffold_at } if progress < 1.0 => {
+                (1, (progress - scaffold_at) / (1.0 - scaffold_at))
+            }
+            _ => (ALIVE, 1.0),
+        }
+    }
+
+    fn look(&self) -> u8 {
+        let data = self.squad.data();
+        let swapped = |seconds| {
+            data.death
+                .stages
+                .iter()
+                .rposition(|stage| stage.swaps && stage.at <= seconds)
+        };
+        match (self.dead_for().and_then(swapped), &data.sort) {
+            (Some(stage), _) => FIRST_DEATH_LOOK + stage as u8,
+            (None, Sort::Organic(plant)) => self.story().growth.stage.min(plant.last_stage),
+            (None, _) => self.construction().0,
+        }
+    }
+}
+
+impl Units {
+    /// One unit, in view or not.
+    pub fn view(&self, unit: Unit) -> Result<UnitView<'_>> {
+        self.view_with(unit, self.stage.pose(unit.0)?)
+    }
+
+    /// Every unit that has a pose to draw.
+    pub fn views(&self) -> impl Iterator<Item = UnitView<'_>> {
+        (self.stage.poses())
+            .filter_map(|(instance, pose)| self.view_with(Unit(instance), Some(pose)).ok())
+    }
+
+    /// Where `socket` is in the world now, at full quality, whatever was drawn. It poses the unit on
+    /// the calling thread, outside the budget.
+    pub fn socket(&mut self, unit: Unit, socket: Socket) -> Result<Mat3x4> {
+        let placed = self.view(unit)?.transform().to_matrix();
+        Ok(placed
+            * self
+                .stage
+                .driven_socket(unit.0, socket, Some(&self.roster))?)
+    }
+
+    fn view_with<'a>(&'a self, unit: Unit, pose: Option<Pose<'a>>) -> Result<UnitView<'a>> {
+        let (roster, (squad, row)) = (&self.roster, self.roster.find(unit)?);
+        let entity = roster.seats[unit.0.index()].entity;
+        Ok(UnitView {
+            unit,
+            entity,
+            squad: &roster.squads[squad],
+            row,
+            clock: roster.clock,
+            pose,
+        })
+    }
+}
