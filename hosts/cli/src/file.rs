@@ -1,12 +1,22 @@
 //! Loading what the user names.
 
+use animstage::units::UnitDefinition;
 use animstage::{Clip, Definition, DefinitionBuilder, ErrorKind, Model, ModelBuilder};
 use anyhow::{Context, Result};
 use std::path::Path;
 
 /// Loads a glTF or definition file.
 pub fn load(path: &Path) -> Result<DefinitionBuilder> {
-    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+    if path
+        .extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+    {
+        for warning in UnitDefinition::load_if_unit(path)?
+            .iter()
+            .flat_map(UnitDefinition::warnings)
+        {
+            eprintln!("warning: {warning}");
+        }
         return Ok(DefinitionBuilder::load(path)?);
     }
     let model = ModelBuilder::load_gltf(path)?

@@ -70,7 +70,9 @@ impl Arguments {
         });
         match self.scene {
             SceneName::Crowd => Ok(Box::new(Crowd::new(stage, &self.cast()?, &settings)?)),
-            SceneName::Rts if self.file.is_some() || self.clips.is_some() => Err(output::usage("--scene rts has its own units, and takes no FILE or --clips")),
+            SceneName::Rts if self.file.is_some() || self.clips.is_some() => Err(output::usage(
+                "--scene rts has its own units, and takes no FILE or --clips",
+            )),
             SceneName::Rts => Ok(Box::new(Battle::new(stage, &settings)?)),
         }
     }

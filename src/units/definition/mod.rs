@@ -87,6 +87,13 @@ impl UnitDefinition {
         load(path.as_ref(), Self::finish)
     }
 
+    /// As [`Self::load`], for tools: a definition file with no `[unit]` table gives `None`.
+    pub fn load_if_unit(path: impl AsRef<Path>) -> Result<Option<Self>> {
+        load(path.as_ref(), |top, builder| {
+            top.read("unit", |_| Self::finish(top, builder))
+        })
+    }
+
     /// As [`Self::load`], from bytes; see [`DefinitionBuilder::from_toml`].
     pub fn from_toml(
         name: &str,

@@ -50,7 +50,11 @@ pub struct Battle {
 fn definition(role: Role, share_poses: bool) -> Result<UnitDefinition> {
     let (_, name, text) = FILES[role as usize];
     // The soldier's file ends in its `[lod]` table.
-    let sharing = if share_poses && role == Role::Soldier { "share_poses = true" } else { "" };
+    let sharing = if share_poses && role == Role::Soldier {
+        "share_poses = true"
+    } else {
+        ""
+    };
     UnitDefinition::from_toml(name, [text, sharing].concat().as_bytes(), |file| {
         models::model(file).ok_or_else(|| "the battle has no such model".into())
     })
@@ -59,7 +63,11 @@ fn definition(role: Role, share_poses: bool) -> Result<UnitDefinition> {
 impl Battle {
     /// Fills `stage` with the battle. Units that are not to be in view fight behind the camera.
     pub fn new(stage: Stage, settings: &Settings) -> Result<Self> {
-        let (mut units, mut kinds, count) = (Units::new(stage, TICK_RATE)?, Vec::new(), settings.instances);
+        let (mut units, mut kinds, count) = (
+            Units::new(stage, TICK_RATE)?,
+            Vec::new(),
+            settings.instances,
+        );
         for (role, ..) in FILES {
             let definition = definition(role, settings.share_poses)?;
             let in_twenty = (0..20).filter(|index| Role::of(*index) == role).count();
@@ -83,8 +91,16 @@ impl Battle {
         let depth = (count as f32 * AREA / WEDGE).sqrt();
         for index in 0..count {
             let ahead = depth * random.f32().sqrt();
-            let side = if random.f32() < settings.visible { 1.0 } else { -1.0 };
-            let home = vec3((random.f32() * 2.0 - 1.0) * WEDGE * ahead, 0.0, (NEAREST + ahead) * side);
+            let side = if random.f32() < settings.visible {
+                1.0
+            } else {
+                -1.0
+            };
+            let home = vec3(
+                (random.f32() * 2.0 - 1.0) * WEDGE * ahead,
+                0.0,
+                (NEAREST + ahead) * side,
+            );
             let actor = Actor::new(Role::of(index), home, random.u64(..), 0);
             let unit = battle.bind(&actor)?;
             battle.actors.push((unit, actor));
@@ -104,8 +120,14 @@ impl Battle {
 
     /// Where the camera is, and the way that it looks.
     pub fn camera(&self) -> ([f32; 3], [f32; 3]) {
-        let wave = |seconds: f64| (self.moment / f64::from(TICK_RATE) / seconds * std::f64::consts::TAU).sin() as f32;
-        let eye = [8.0 * wave(23.0), self.camera_height.unwrap_or(45.0 + 14.0 * wave(10.0)), 0.0];
+        let wave = |seconds: f64| {
+            (self.moment / f64::from(TICK_RATE) / seconds * std::f64::consts::TAU).sin() as f32
+        };
+        let eye = [
+            8.0 * wave(23.0),
+            self.camera_height.unwrap_or(45.0 + 14.0 * wave(10.0)),
+            0.0,
+        ];
         (eye, [0.0, -TILT.sin(), TILT.cos()])
     }
 
@@ -116,7 +138,9 @@ impl Battle {
 
     fn bind(&mut self, actor: &Actor) -> Result<Unit> {
         let kind = self.kinds[actor.role as usize].0;
-        let unit = self.units.bind(kind, self.entities, self.tick, &actor.state)?;
+        let unit = self
+            .units
+            .bind(kind, self.entities, self.tick, &actor.state)?;
         self.entities += 1;
         if actor.role == Role::Tower {
             self.units.set_module(unit, actor.module)?;
@@ -135,7 +159,10 @@ impl Battle {
             actor.step(self.tick + 1, |event| self.events.push((*unit, event)));
         }
         self.tick += 1;
-        self.units.sync(self.tick, self.actors.iter().map(|(unit, actor)| (*unit, actor.state)))?;
+        self.units.sync(
+            self.tick,
+            self.actors.iter().map(|(unit, actor)| (*unit, actor.state)),
+        )?;
         self.units.post(self.tick, self.events.iter().copied())
     }
 }
@@ -167,7 +194,10 @@ impl Scene for Battle {
 
     fn for_each_event(&self, visit: &mut dyn FnMut(u64, &str)) {
         for cue in self.units.cues() {
-            visit(cue.entity, self.units.cue_name(cue.name).unwrap_or_default());
+            visit(
+                cue.entity,
+                self.units.cue_name(cue.name).unwrap_or_default(),
+            );
         }
     }
 }

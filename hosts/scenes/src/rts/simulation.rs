@@ -28,8 +28,14 @@ impl Role {
     /// Half are soldiers, and the first eight have all five kinds among them.
     pub(super) fn of(index: usize) -> Self {
         use Role::*;
-        const OTHERS: [Role; 10] = [Tank, Tower, Plane, Tree, Skimmer, Tank, Tower, Tree, Skimmer, Tank];
-        if index.is_multiple_of(2) { Soldier } else { OTHERS[index / 2 % 10] }
+        const OTHERS: [Role; 10] = [
+            Tank, Tower, Plane, Tree, Skimmer, Tank, Tower, Tree, Skimmer, Tank,
+        ];
+        if index.is_multiple_of(2) {
+            Soldier
+        } else {
+            OTHERS[index / 2 % 10]
+        }
     }
 
     /// Two cruising speeds, an acceleration and a turn rate.
@@ -87,7 +93,11 @@ impl Actor {
         }
         Self {
             role,
-            module: if role == Role::Tower { random.usize(..3) } else { 0 },
+            module: if role == Role::Tower {
+                random.usize(..3)
+            } else {
+                0
+            },
             state,
             home,
             goal: home,
@@ -125,8 +135,13 @@ impl Actor {
             state.growth_stage += 1;
         }
         if self.is_working && state.build_progress == 1.0 {
-            let guns = self.role.reloads(self.module).iter().zip(&mut self.next_shots);
-            for (weapon, (reload, next)) in guns.enumerate().filter(|(_, (_, next))| tick >= **next) {
+            let guns = self
+                .role
+                .reloads(self.module)
+                .iter()
+                .zip(&mut self.next_shots);
+            for (weapon, (reload, next)) in guns.enumerate().filter(|(_, (_, next))| tick >= **next)
+            {
                 *next = tick + reload;
                 tell(UnitEvent::Fired(weapon));
             }
@@ -145,15 +160,36 @@ impl Actor {
         let random = &mut self.random;
         self.next_order = tick + random.u32(30..80);
         let halts = self.role != Role::Plane && random.u8(..4) == 0;
-        self.wanted_speed = if halts { 0.0 } else { self.role.handling().0[usize::from(random.u8(..3) == 0)] };
+        self.wanted_speed = if halts {
+            0.0
+        } else {
+            self.role.handling().0[usize::from(random.u8(..3) == 0)]
+        };
         let mut spread = |reach: f32| (random.f32() * 2.0 - 1.0) * reach;
-        self.goal = self.home + vec3(spread(8.0), if self.role == Role::Plane { spread(4.0) } else { 0.0 }, spread(8.0));
+        self.goal = self.home
+            + vec3(
+                spread(8.0),
+                if self.role == Role::Plane {
+                    spread(4.0)
+                } else {
+                    0.0
+                },
+                spread(8.0),
+            );
         let aim = vec3(spread(1.0), 0.1 + spread(0.15), spread(1.0));
         let was_working = std::mem::replace(&mut self.is_working, random.bool());
-        self.state.aim = if self.is_working { aim.into() } else { [0.0; 3] };
+        self.state.aim = if self.is_working {
+            aim.into()
+        } else {
+            [0.0; 3]
+        };
         self.next_shots = self.next_shots.map(|next| next.max(tick + 5));
         if self.role == Role::Tree && was_working != self.is_working {
-            tell(if was_working { UnitEvent::Stopped } else { UnitEvent::Started(None) });
+            tell(if was_working {
+                UnitEvent::Stopped
+            } else {
+                UnitEvent::Started(None)
+            });
         }
     }
 
@@ -170,6 +206,7 @@ impl Actor {
         }
         let (sin, cos) = self.state.heading.sin_cos();
         let velocity = vec3(sin * self.speed, way.y.clamp(-2.0, 2.0), cos * self.speed);
-        (self.state.position, self.state.velocity) = ((position + velocity / TICK_RATE).into(), velocity.into());
+        (self.state.position, self.state.velocity) =
+            ((position + velocity / TICK_RATE).into(), velocity.into());
     }
 }
