@@ -1,9 +1,9 @@
 //! Moving a record through a step: transitions, fades and events, each at its exact tick.
 
-use super::NONE;
 use super::clock::{Clock, NEVER};
 use super::machine::TransitionData;
 use super::record::{Playhead, Record, RecordMut};
+use super::{MOST_LAYERS, NONE};
 use crate::asset::Travel;
 use crate::time::Ticks;
 
@@ -61,15 +61,19 @@ impl RecordMut<'_> {
             self.derive_rates(from);
         }
         let (mut now, mut unsettled) = (from, false);
+        // How far each layer moved in the tick that ended at `now`. What it crossed on the way to
+        // `from` was the step before's to act on.
+        let mut last_moves = [0; MOST_LAYERS];
+        let last_moves = &mut last_moves[..self.faders.len()];
         loop {
             let mut next = NEVER;
-            for layer in 0..self.faders.len() {
+            for (layer, &last_move) in last_moves.iter().enumerate() {
                 let fader = self.faders[layer];
                 if fader.duration > 0 && now >= fader.start + fader.duration {
                     self.end_fade(layer);
                     outcome.altered = true;
                 }
-                let exit = self.take_transitions(layer, now, fire);
+                let exit = self.take_transitions(layer, now, last_move, fire);
                 unsettled |= exit.is_none();
                 let fader = &mut self.faders[layer];
                 let fade_end = if fader.duration > 0 {
@@ -89,6 +93,11 @@ impl RecordMut<'_> {
                 break;
             }
             now = until;
+            // Before any layer's transition moves the anchor that they all share.
+            for (layer, last_move) in last_moves.iter_mut().enumerate() {
+                let clock = self.view().clock(self.view().current(layer));
+                *last_move = clock.at(now) - clock.at(now - 1);
+            }
         }
         if unsettled {
             outcome.deadline = to;
@@ -104,11 +113,17 @@ impl RecordMut<'_> {
         &mut self,
         layer: usize,
         now: Ticks,
+        mut last_move: Ticks,
         fire: &mut impl FnMut(Occurrence),
     ) -> Option<Ticks> {
         for _ in 0..MOST_TRANSITIONS_AT_ONCE {
             self.announce(layer, now, fire);
-            match self.view().next_transition(self.graph, layer, now) {
+            match self.view().next_transition(
+                self.graph,
+                layer,
+                now,
+                std::mem::take(&mut last_move),
+            ) {
                 Err(next_exit) => return Some(next_exit),
                 Ok(transition) => {
                     transition.triggers().for_each(|word| self.words[word] = 0);
@@ -171,6 +186,7 @@ impl Record<'_> {
         graph: &'g super::Graph,
         layer: usize,
         now: Ticks,
+        last_move: Ticks,
     ) -> Result<&'g TransitionData, Ticks> {
         let current = self.current(layer);
         // A motion that the host plays directly is outside the machine until it names a state.
@@ -197,7 +213,8 @@ impl Record<'_> {
             let share = if clock.rate < 0.0 { 1.0 - exit } else { exit };
             let mark = (share * clock.length as f64).round() as Ticks;
             let due = if clock.looping {
-                !current.is(Playhead::STARTING) && clock.next_crossing(mark, now - 1) == now
+                let past = (clock.at(now) - mark) * last_move.signum();
+                past.rem_euclid(clock.length) < last_move.abs()
             } else {
                 clock.has_reached(mark, now)
             };

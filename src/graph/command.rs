@@ -154,16 +154,11 @@ impl Record<'_> {
 
     /// Calls `visit` with each clip that the layer mixes at `now`, and its weight.
     pub(crate) fn for_each_clip(&self, layer: usize, now: Ticks, mut visit: impl FnMut(Clip, f32)) {
-        let (fade, playheads) = (self.faders[layer].at(now), self.playheads(layer));
-        for (at, playhead) in playheads.iter().enumerate() {
+        self.for_each_share(layer, now, |playhead, [own, ghost]| {
             let Some(playable) = self.playable(playhead) else {
-                continue;
+                return;
             };
-            let share = if at + 1 == playheads.len() {
-                fade.current - fade.ghost
-            } else {
-                (playhead.weight - playhead.ghost()) * fade.older
-            };
+            let share = own.weight + ghost.weight;
             for &(member, weight) in playable.mix(self.words).terms() {
                 let clip = self
                     .graph
@@ -176,7 +171,7 @@ impl Record<'_> {
                     share * weight * self.graph.layers.items[layer].weight(self.words),
                 );
             }
-        }
+        });
     }
 }
 
@@ -318,6 +313,16 @@ impl RecordMut<'_> {
                     });
                 },
             );
+            let cycle = view.clock(&current);
+            let was_over = cycle.at(now) == cycle.end() && !current.is(Playhead::STARTING);
+            if !current.is(Playhead::LOOPING) && target_within == cycle.end() && !was_over {
+                fire(Occurrence {
+                    time: now,
+                    weight: 1.0,
+                    what: Happening::Finished,
+                    layer: layer as u8,
+                });
+            }
             self.current_mut(layer).set(Playhead::STARTING, false);
         }
         self.current_mut(layer).position = target_within;

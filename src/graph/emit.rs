@@ -148,27 +148,16 @@ impl Record<'_> {
         detail: Detail,
         mut term: impl FnMut(&Playhead, Ticks, Ticks, f32),
     ) {
-        let (current, playheads) = (self.current(layer), self.playheads(layer));
         if detail.settled {
-            return term(current, time, 0, 1.0);
+            return term(self.current(layer), time, 0, 1.0);
         }
-        let fade = self.faders[layer].at(time);
-        let mut weighed = |playhead: &Playhead, time, lag, weight| {
-            if weight != 0.0 {
-                term(playhead, time, lag, weight);
+        self.for_each_share(layer, time, |playhead, shares| {
+            for share in shares {
+                if share.weight != 0.0 {
+                    term(playhead, share.time, share.lag, share.weight);
+                }
             }
-        };
-        for older in &playheads[..playheads.len() - 1] {
-            weighed(older, fade.older_time, 0, older.weight * fade.older);
-            weighed(
-                older,
-                fade.older_time,
-                older.ghost_lag as Ticks,
-                -older.ghost() * fade.older,
-            );
-        }
-        weighed(current, time, 0, fade.current);
-        weighed(current, fade.older_time, 0, -fade.ghost);
+        });
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use super::machine::TransitionData;
 use super::parameter::{Parameter, Word};
-use super::{Graph, NONE};
+use super::{Graph, MOST_LAYERS, NONE};
 use crate::asset::Clip;
 use crate::error::{Error, Result, require};
 use crate::names::handle;
@@ -89,7 +89,7 @@ impl LayerData {
 
 impl Graph {
     pub(crate) fn add_layer(&mut self, name: &str, settings: &LayerSettings) -> Result<Layer> {
-        crate::limits::check("layers", self.layers.items.len() + 1, 32)?;
+        crate::limits::check("layers", self.layers.items.len() + 1, MOST_LAYERS)?;
         let weight = settings
             .weight
             .map(|weight| self.steering_word(weight))

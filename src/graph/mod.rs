@@ -10,6 +10,7 @@ mod clock;
 mod command;
 mod constraint;
 mod emit;
+mod fade;
 mod layer;
 mod machine;
 mod motion;
@@ -36,6 +37,8 @@ use crate::pose::Mask;
 
 /// Stands for no state, or no motion, in a record.
 const NONE: u16 = u16::MAX;
+
+const MOST_LAYERS: usize = 32;
 
 /// The fastest that a clip plays, forwards or backwards.
 const TOP_SPEED: f32 = 100.0;

@@ -2,13 +2,13 @@
 
 use super::clock::Clock;
 use super::motion::{Member, Playable};
-use super::{Graph, NONE, TOP_SPEED};
+use super::{Graph, TOP_SPEED};
 use crate::time::Ticks;
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 use std::ops::Range;
 
 /// The most motions that the base layer, and each other layer, mixes while fading.
-const BASE_PLAYHEADS: usize = 4;
+pub(super) const BASE_PLAYHEADS: usize = 4;
 const UPPER_PLAYHEADS: usize = 3;
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -65,6 +65,15 @@ impl Playhead {
     pub(super) const STARTING: u16 = 2;
     /// Left behind by inertialization: it fires nothing and travels nowhere.
     pub(super) const SILENT: u16 = 4;
+    /// It was being faded to when an inertialization began, and that inner fade runs on beneath.
+    /// Such a playhead is silent and has no ghost, so `speed` holds the inner fade's duration and
+    /// `ghost_lag` how much of it had passed.
+    pub(super) const INNER: u16 = 8;
+    /// The inner fade is an inertialization too.
+    pub(super) const INNER_INERTIAL: u16 = 16;
+    /// The layer is full, so this one hands its weight to the [`Self::HEIR`] early in the fade.
+    pub(super) const LEAVING: u16 = 32;
+    pub(super) const HEIR: u16 = 64;
 
     pub(super) fn new(playable: u16, state: u16, speed: f32, looping: bool) -> Self {
         let flags = Self::STARTING | if looping { Self::LOOPING } else { 0 };
@@ -97,51 +106,6 @@ impl Playhead {
 
     pub(super) fn set_ghost(&mut self, weight: f32) {
         self.ghost_weight = (weight * 65_535.0).round() as u16;
-    }
-}
-
-/// A layer's fade at one moment.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Fade {
-    /// The factor on the weights of the older playheads.
-    pub(super) older: f32,
-    pub(super) current: f32,
-    /// How much of the current motion, at `older_time`, is subtracted.
-    pub(super) ghost: f32,
-    /// The time that the older playheads are read at, and how fast that runs.
-    pub(super) older_time: Ticks,
-    pub(super) older_pace: f32,
-}
-
-impl Fader {
-    /// Inertialization draws `new(t) + a·(old(τ) − new(τ))`. With `a` a smoothstep and `τ` slowing
-    /// to a stop, that is the cubic that takes the offset and its velocity to zero. It needs no
-    /// stored pose, so it is the same for an instance that was not being posed.
-    #[inline(always)]
-    pub(super) fn at(&self, time: Ticks) -> Fade {
-        let elapsed = time - self.start;
-        let u = if elapsed < self.duration {
-            elapsed.max(0) as f32 / self.duration as f32
-        } else {
-            1.0
-        };
-        if self.inertial == 0 {
-            return Fade {
-                older: 1.0 - u,
-                current: u,
-                ghost: 0.0,
-                older_time: time,
-                older_pace: 1.0,
-            };
-        }
-        let (offset, drag) = ((1.0 - u) * (1.0 - u) * (1.0 + 2.0 * u), 1.0 + 2.0 * u);
-        Fade {
-            older: offset,
-            current: 1.0,
-            ghost: offset,
-            older_time: self.start + (elapsed as f64 / f64::from(drag)) as Ticks,
-            older_pace: 1.0 / (drag * drag),
-        }
     }
 }
 
@@ -345,95 +309,4 @@ impl RecordMut<'_> {
             }
         }
     }
-
-    /// Makes `next` the layer's current playhead, fading from all that it mixes at `now`.
-    pub(super) fn switch(
-        &mut self,
-        layer: usize,
-        next: Playhead,
-        now: Ticks,
-        duration: Ticks,
-        inertial: bool,
-    ) {
-        self.move_anchor(now);
-        let (fade, range) = (self.faders[layer].at(now), self.in_use(layer));
-        let mut end = range.start;
-        for at in range.clone().filter(|_| duration > 0) {
-            let mut playhead = self.playheads[at];
-            let at_older_time = self.view().clock(&playhead).unbounded(fade.older_time);
-            if at + 1 == range.end {
-                playhead.weight = fade.current;
-                playhead.ghost_lag = (playhead.position - at_older_time) as f32;
-                playhead.set_ghost(fade.ghost);
-            } else {
-                playhead.weight *= fade.older;
-                playhead.set_ghost(playhead.ghost() * fade.older);
-                playhead.position = at_older_time;
-                playhead.rate *= fade.older_pace;
-            }
-            if inertial {
-                playhead.set(Playhead::SILENT, true);
-            }
-            if playhead.weight > 0.0 {
-                self.playheads[end] = playhead;
-                end += 1;
-            }
-        }
-        if end == playhead_range(layer).end {
-            shed_one(&mut self.playheads[range.start..end]);
-            end -= 1;
-        }
-        self.playheads[end] = next;
-        let fades = end > range.start;
-        self.faders[layer] = Fader {
-            start: now,
-            duration: if fades { duration } else { 0 },
-            count: (end - range.start + 1) as u8,
-            inertial: u8::from(inertial && fades),
-            entering: 1,
-            vacant: u8::from(!fades && next.playable == NONE),
-            restated: 1,
-            ..self.faders[layer]
-        };
-    }
-
-    /// Drops the older playheads of a fade that is over.
-    pub(super) fn end_fade(&mut self, layer: usize) {
-        let (range, fader) = (self.in_use(layer), &mut self.faders[layer]);
-        self.playheads[range.start] = self.playheads[range.end - 1];
-        (fader.count, fader.duration, fader.inertial) = (1, 0, 0);
-        fader.vacant = u8::from(self.playheads[range.start].playable == NONE);
-    }
-}
-
-/// Frees the last of `playheads` by giving up the one whose loss shows least. Its weight goes to
-/// another of the same motion if there is one, and otherwise to all in proportion.
-fn shed_one(playheads: &mut [Playhead]) {
-    let twin = |at: usize| {
-        (0..playheads.len())
-            .rfind(|other| *other != at && playheads[*other].playable == playheads[at].playable)
-    };
-    let loss = |at: usize| {
-        let likeness = match twin(at) {
-            Some(_) if playheads[at].playable == NONE => 0.0,
-            Some(_) => 0.1,
-            None => 1.0,
-        };
-        playheads[at].weight * likeness
-    };
-    let lost = (0..playheads.len())
-        .min_by(|a, b| loss(*a).total_cmp(&loss(*b)))
-        .unwrap_or(0);
-    let share = playheads[lost].weight - playheads[lost].ghost();
-    match twin(lost) {
-        Some(heir) => playheads[heir].weight += share,
-        None => {
-            let factor = 1.0 / (1.0 - share).max(1e-6);
-            for playhead in playheads.iter_mut() {
-                playhead.weight *= factor;
-                playhead.set_ghost(playhead.ghost() * factor);
-            }
-        }
-    }
-    playheads[lost..].rotate_left(1);
 }

@@ -7,8 +7,6 @@ use crate::time::Ticks;
 impl Record<'_> {
     /// The travel from `from` to `to`, between which no playhead starts or ends.
     pub(crate) fn travel(&self, from: Ticks, to: Ticks) -> Travel {
-        // Weights are linear in time, so those of the middle are the mean.
-        let fade = self.faders[0].at(from.midpoint(to));
         let playheads = self.playheads(0);
         let mut total = Travel::default();
         for (at, playhead) in playheads.iter().enumerate() {
@@ -18,6 +16,14 @@ impl Record<'_> {
             else {
                 continue;
             };
+            // Weights are linear in time, so those halfway through the movement are the mean.
+            let (cycle, fader) = (self.clock(playhead), &self.faders[0]);
+            let stop = if fader.duration == 0 || cycle.looping {
+                to
+            } else {
+                cycle.next_crossing(cycle.end(), from).min(to)
+            };
+            let fade = fader.at(from.midpoint(stop));
             let share = if at + 1 == playheads.len() {
                 fade.current
             } else {

@@ -89,8 +89,8 @@ impl Stage {
     /// [`Self::update`] replaces them.
     ///
     /// Those of scrubs come first, in the order of the calls. The others are by
-    /// [`Instance::index`], then by time, then by layer, with a state's exit before the next one's
-    /// entry.
+    /// [`Instance::index`], then by time. At one tick, what playback reached comes first, then
+    /// each layer's exit and entry, then the events at the start of the new motions.
     pub fn events(&self) -> &[Event] {
         &self.events.delivered[self.events.taken..]
     }
