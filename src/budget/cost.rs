@@ -101,9 +101,11 @@ impl CostModel {
     /// `budget` scales how fast the overheads may grow from nothing.
     pub(crate) fn learn(&mut self, spent: &Spending, budget: f32) {
         if spent.optional_expected > 0.0 {
+            // What was put off says nothing new, or one preempted first batch would speak for all.
+            let calm = spent.optional_calm + spent.put_off * self.pace;
             self.pace = follow(
                 self.pace,
-                spent.optional_calm / spent.optional_expected,
+                calm / (spent.optional_expected + spent.put_off),
                 0.01,
             );
         }

@@ -74,7 +74,8 @@ impl<'a> Pose<'a> {
 
     /// The palette that was drawn on the frame before, for motion vectors, if the definition
     /// [keeps it](crate::DefinitionBuilder::keep_previous_palette). It equals [`Self::palette`]
-    /// after a spawn, a teleport or a time out of view.
+    /// after a spawn, a teleport or a time out of view. For a shared pose it is the shared pose of
+    /// one step earlier, whatever was drawn.
     pub fn previous_palette(&self) -> Option<&'a [Mat3x4]> {
         let rig = &self.definition.rig;
         (!rig.previous_palette.is_empty()).then(|| &self.previous[..rig.palette])
