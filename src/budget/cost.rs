@@ -44,7 +44,9 @@ pub(crate) struct Spending {
     /// On all poses, and their joints times operations.
     pub(crate) posing: f32,
     pub(crate) units: f32,
-    /// From the last look at the clock to the end, in the budget's kind of time.
+    /// The part of `posing` that went on attached instances.
+    pub(crate) attached: f32,
+    /// From the last look at the clock to the end, less those, in the budget's kind of time.
     pub(crate) tail: Option<f32>,
     /// The averages of the instances that were put off.
     pub(crate) put_off: f32,
@@ -61,6 +63,8 @@ pub(crate) struct CostModel {
     /// All that it spends besides poses.
     pub(crate) bookkeeping: f32,
     pub(crate) tail: f32,
+    /// The time on attached instances that each nanosecond of other poses brings after it.
+    pub(crate) attached: f32,
     /// CPU time over wall time.
     pub(crate) parallelism: f32,
     pub(crate) frame_cpu: f32,
@@ -75,6 +79,7 @@ impl Default for CostModel {
             overhead: 0.0,
             bookkeeping: 0.0,
             tail: 0.0,
+            attached: 0.0,
             parallelism: 1.0,
             frame_cpu: 0.0,
             put_off: 0.0,
@@ -111,6 +116,11 @@ impl CostModel {
         }
         if spent.units > 0.0 {
             self.per_unit = follow(self.per_unit, spent.posing / spent.units, 0.01);
+        }
+        if spent.posing > spent.attached {
+            // Too low a figure overruns the frame, so it rises faster than it falls.
+            let ratio = spent.attached / (spent.posing - spent.attached);
+            self.attached = follow(self.attached, ratio, 0.01).max(ratio.min(self.attached + 1.0));
         }
         if let Some(tail) = spent.tail {
             self.tail = follow(self.tail, tail, budget * 0.02);

@@ -118,13 +118,16 @@ impl Fit {
         } = demand(cut, CUTS[0]);
         // What was put off goes before new turns, so a backlog drains and does not pile up.
         let turns = (turns_room - costs.put_off).max(0.0) / frozen.max(1.0);
+        // Attached instances come after the last look at the clock, in step with what was posed.
+        let before_poses = (costs.bookkeeping * limit / cpu_limit.max(1.0) - costs.tail).max(0.0);
+        let for_poses = limit * STOP_AT - costs.tail - before_poses;
         self.plan = Plan {
             cut,
             split: lowest([-24.0, 8.0], 10, |split| {
                 demand(cut, split).lesser >= running * LESSER_SHARE
             }),
             turns: self.plan.turns.next(turns.min(turn_rate).into()),
-            stop_at: limit * STOP_AT - costs.tail,
+            stop_at: before_poses + for_poses / (1.0 + costs.attached),
             overdue_limit: cpu_limit * OVERDUE_SHARE,
         };
     }

@@ -157,6 +157,9 @@ impl<'f> Frame<'f> {
             tally.required += measured;
             tally.required_expected += expected;
         }
+        if band == Band::Attached {
+            tally.spending.attached += measured;
+        }
         if band == Band::Overdue {
             self.overdue_spent.fetch_add(measured as u64, Relaxed);
         }

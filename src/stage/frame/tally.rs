@@ -39,6 +39,7 @@ impl Tally {
         spending.optional_calm += more.optional_calm;
         spending.optional_expected += more.optional_expected;
         spending.posing += more.posing;
+        spending.attached += more.attached;
         spending.units += more.units;
         spending.put_off += more.put_off;
 

@@ -214,7 +214,9 @@ impl Stage {
             arena_bytes: run.arena_bytes,
             ..tally.report
         };
-        let tail = tally.last_check.map(|checked| (spent - checked).max(0.0));
+        let tail = tally
+            .last_check
+            .map(|checked| (spent - checked - share_of(tally.spending.attached)).max(0.0));
         self.costs.learn(
             &Spending {
                 cpu: cpu_ns,
