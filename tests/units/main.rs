@@ -1,0 +1,5 @@
+//! Units, through the public API.
+
+mod common;
+mod life;
+mod parts;
