@@ -176,7 +176,7 @@ impl Units {
 
     fn carry_out(&mut self, tick: f64, unit: Unit, task: Task) -> Result<()> {
         let (squad, row) = self.roster.find(unit)?;
-        let (clock, entity) = (self.roster.clock, self.roster.seats[unit.0.index()].entity);
+        let (clock, entity) = (self.roster.clock, self.roster.entities[unit.0.index()]);
         let (stage, squad) = (&mut self.stage, &mut self.roster.squads[squad]);
         let (data, story) = (&*squad.definition.0, &mut squad.stories[row]);
         // What happened before the unit was bound shapes it, but is no news.
@@ -372,7 +372,7 @@ impl Units {
             match event.kind {
                 EventKind::Clip { name, .. } if !is_marker(name) => self.cues.push(Cue {
                     unit,
-                    entity: self.roster.seats[unit.0.index()].entity,
+                    entity: self.roster.entities[unit.0.index()],
                     kind: CueKind::Clip,
                     name,
                     socket: None,

@@ -41,13 +41,16 @@ use animstage_profiling::named_span;
 use definition::{Sort, Stock};
 use glam::Vec3;
 use motion::{Clock, Path, aim_hinges};
-use roster::{Body, Growth, Roster, Seat, Squad, Story};
+use roster::{Body, Growth, Roster, Squad, Story};
+use std::num::NonZeroU64;
 use std::time::{Duration, Instant};
 use tracing::Span;
 
 /// The agenda entries, and the cues of one frame, that are reserved for each unit beside those of
 /// its weapons and its stages of death.
 const ROOM_PER_UNIT: usize = 4;
+
+const PREFETCH_AHEAD: usize = 8;
 
 /// An entity that is bound to a [`UnitDefinition`]. Once it is unbound, every call refuses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -96,6 +99,7 @@ impl Units {
             roster: Roster {
                 clock,
                 seats: Vec::new(),
+                entities: Vec::new(),
                 squads: Vec::new(),
             },
             has_time: false,
@@ -136,9 +140,7 @@ impl Units {
             swings: Vec::with_capacity(rows * data.parts.hinges.len()),
             guns: Vec::with_capacity(rows * data.parts.weapons.len()),
         });
-        self.roster
-            .seats
-            .resize(self.stage.index_limit(), Seat::default());
+        self.roster.make_room(self.stage.index_limit());
         let room = rows * (ROOM_PER_UNIT + 2 * data.parts.weapons.len() + data.death.stages.len());
         self.agenda.reserve(room);
         self.cues
@@ -172,22 +174,24 @@ impl Units {
         let index = self.squad_index(kind)?;
         snapshot.check()?;
         let unit = Unit(self.stage.spawn(kind, snapshot.position)?);
+        self.roster.make_room(self.stage.index_limit());
         let Roster {
             clock,
             seats,
+            entities,
             squads,
         } = &mut self.roster;
         if !std::mem::replace(&mut self.has_time, true) {
             clock.now = tick.into();
         }
-        seats.resize(self.stage.index_limit(), Seat::default());
         let (seat, squad) = (&mut seats[unit.0.index()], &mut squads[index]);
-        let (_, row) = *seat
-            .place
-            .get_or_insert((index as u16, squad.bodies.len() as u32));
-        (seat.instance, seat.entity) = (Some(unit.0), entity);
+        if seat.squad.is_none() {
+            (seat.squad, seat.row) = (Some(index as u16), squad.bodies.len() as u32);
+        }
+        seat.bound = NonZeroU64::new(unit.0.to_bits());
+        entities[unit.0.index()] = entity;
 
-        let (data, row) = (&*squad.definition.0, row as usize);
+        let (data, row) = (&*squad.definition.0, seat.row as usize);
         let hash = names::hash(0, &entity.to_le_bytes());
         let mut body = Body {
             path: Path::new(tick, snapshot),
@@ -250,7 +254,7 @@ impl Units {
     /// Removes a unit, with the cues that it has yet to give.
     pub fn unbind(&mut self, unit: Unit) -> Result<()> {
         self.roster.find(unit)?;
-        self.roster.seats[unit.0.index()].instance = None;
+        self.roster.seats[unit.0.index()].bound = None;
         self.stage.despawn(unit.0)
     }
 
@@ -263,10 +267,9 @@ impl Units {
         snapshots: impl IntoIterator<Item = (Unit, UnitSnapshot)>,
     ) -> Result<()> {
         let (start, _span) = (Instant::now(), self.spans[0].clone().entered());
-        let results = snapshots
-            .into_iter()
-            .map(|(unit, snapshot)| self.sync_one(tick, unit, &snapshot));
-        let result = results.fold(Ok(()), Result::and);
+        let result = self.apply_all(snapshots, Roster::prefetch_body, |units, unit, snapshot| {
+            units.sync_one(tick, unit, snapshot)
+        });
         self.owed += start.elapsed();
         result
     }
@@ -282,10 +285,9 @@ impl Units {
         events: impl IntoIterator<Item = (Unit, UnitEvent)>,
     ) -> Result<()> {
         let (start, _span) = (Instant::now(), self.spans[1].clone().entered());
-        let results = events
-            .into_iter()
-            .map(|(unit, event)| self.hear(tick, unit, event));
-        let result = results.fold(Ok(()), Result::and);
+        let result = self.apply_all(events, Roster::prefetch_story, |units, unit, event| {
+            units.hear(tick, unit, *event)
+        });
         self.owed += start.elapsed();
         result
     }
@@ -368,6 +370,32 @@ impl Units {
     pub fn set_hidden(&mut self, units: impl IntoIterator<Item = (Unit, bool)>) -> Result<()> {
         self.stage
             .set_hidden(units.into_iter().map(|(unit, hidden)| (unit.0, hidden)))
+    }
+
+    /// Applies every entry in order, each a few entries after fetching its unit's memory, which is
+    /// cold by the next tick. Returns the first error.
+    #[inline]
+    fn apply_all<T: Copy>(
+        &mut self,
+        entries: impl IntoIterator<Item = (Unit, T)>,
+        prefetch: impl Fn(&Roster, Unit),
+        apply: impl Fn(&mut Self, Unit, &T) -> Result<()>,
+    ) -> Result<()> {
+        let (mut waiting, mut result) = ([None; PREFETCH_AHEAD], Ok(()));
+        let entries = entries.into_iter().map(Some).chain([None; PREFETCH_AHEAD]);
+        for (at, entry) in entries.enumerate() {
+            if let Some((unit, _)) = entry {
+                prefetch(&self.roster, unit);
+            }
+            let place = &mut waiting[at % PREFETCH_AHEAD];
+            if let Some((unit, value)) = place
+                && let Err(error) = apply(self, *unit, value)
+            {
+                result = result.and(Err(error));
+            }
+            *place = entry;
+        }
+        result
     }
 
     #[inline]

@@ -8,8 +8,9 @@ use crate::error::{Error, Result};
 use crate::math::lanes::prefetch;
 use crate::pose::Posed;
 use crate::stage::Driver;
-use crate::{Instance, Kind, State};
+use crate::{Kind, State};
 use std::f64::consts::TAU;
+use std::num::NonZeroU64;
 
 /// What a snapshot changes: two cache lines.
 #[derive(Clone, Copy, Debug)]
@@ -156,19 +157,22 @@ impl Squad {
     }
 }
 
-/// Where the unit with one [`Instance::index`] is. The stage reuses an index only within its kind,
+/// Where the unit with one instance index is. The stage reuses an index only within its kind,
 /// so the row stays when the unit goes.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Seat {
-    pub(super) instance: Option<Instance>,
-    pub(super) entity: u64,
-    pub(super) place: Option<(u16, u32)>,
+    /// The instance's bits, which are never zero, while it is bound.
+    pub(super) bound: Option<NonZeroU64>,
+    pub(super) row: u32,
+    pub(super) squad: Option<u16>,
 }
 
 #[derive(Debug)]
 pub(super) struct Roster {
     pub(super) clock: Clock,
+    /// Both by instance index.
     pub(super) seats: Vec<Seat>,
+    pub(super) entities: Vec<u64>,
     pub(super) squads: Vec<Squad>,
 }
 
@@ -179,8 +183,8 @@ impl Roster {
         let seat = self
             .seats
             .get(unit.0.index())
-            .filter(|seat| seat.instance == Some(unit.0));
-        match seat.and_then(|seat| seat.place) {
+            .filter(|seat| seat.bound == NonZeroU64::new(unit.0.to_bits()));
+        match seat.and_then(|seat| Some((seat.squad?, seat.row))) {
             Some((squad, row)) => Ok((squad.into(), row as usize)),
             None => Err(Error::bad_handle(
                 "the unit was unbound, or belongs to another stage",
@@ -190,8 +194,40 @@ impl Roster {
 
     #[inline]
     fn seated(&self, index: usize) -> Option<(&Squad, usize)> {
-        let (squad, row) = self.seats.get(index)?.place?;
-        Some((&self.squads[usize::from(squad)], row as usize))
+        let seat = self.seats.get(index)?;
+        Some((&self.squads[usize::from(seat.squad?)], seat.row as usize))
+    }
+
+    pub(super) fn make_room(&mut self, indices: usize) {
+        self.seats.resize(indices, Seat::default());
+        self.entities.resize(indices, 0);
+    }
+
+    /// Says that a snapshot for the unit will be applied shortly.
+    #[inline]
+    pub(super) fn prefetch_body(&self, unit: Unit) {
+        if let Some((squad, row)) = self.seated(unit.0.index()) {
+            let body = squad.bodies.as_ptr().wrapping_add(row);
+            prefetch(body);
+            prefetch(body.wrapping_byte_add(64));
+            prefetch(squad.swings(row).as_ptr());
+        }
+    }
+
+    /// Likewise for an event.
+    #[inline]
+    pub(super) fn prefetch_story(&self, unit: Unit) {
+        if let Some((squad, row)) = self.seated(unit.0.index()) {
+            let story = squad.stories.as_ptr().wrapping_add(row);
+            prefetch(story);
+            prefetch(story.wrapping_byte_add(size_of::<Story>() - 1));
+            prefetch(
+                squad
+                    .guns
+                    .as_ptr()
+                    .wrapping_add(row * squad.data().parts.weapons.len()),
+            );
+        }
     }
 }
 

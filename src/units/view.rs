@@ -265,7 +265,7 @@ impl Units {
 
     fn view_with<'a>(&'a self, unit: Unit, pose: Option<Pose<'a>>) -> Result<UnitView<'a>> {
         let (roster, (squad, row)) = (&self.roster, self.roster.find(unit)?);
-        let entity = roster.seats[unit.0.index()].entity;
+        let entity = roster.entities[unit.0.index()];
         Ok(UnitView {
             unit,
             entity,
