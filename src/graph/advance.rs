@@ -3,7 +3,7 @@
 use super::clock::{Clock, NEVER};
 use super::machine::TransitionData;
 use super::record::{Playhead, Record, RecordMut};
-use super::{MOST_LAYERS, NONE};
+use super::{Beat, MOST_LAYERS, NONE};
 use crate::asset::Travel;
 use crate::time::Ticks;
 
@@ -31,7 +31,7 @@ pub(crate) struct Occurrence {
 /// What a step did to a record, and when it next needs one.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Outcome {
-    pub(crate) deadline: Ticks,
+    pub(crate) beat: Beat,
     pub(crate) travel: Travel,
     /// A rate, weight or playhead changed; not only events fired.
     pub(crate) altered: bool,
@@ -45,8 +45,8 @@ pub(crate) struct Outcome {
 }
 
 impl RecordMut<'_> {
-    /// Moves the record over the step from `from` to `to`. Nothing happens to it between one
-    /// [`Outcome::deadline`] and the next, so steps before that may be left out.
+    /// Moves the record over the step from `from` to `to`. Until the deadline of the
+    /// [`Outcome::beat`], that beat can take the steps in its place.
     pub(crate) fn advance(
         &mut self,
         from: Ticks,
@@ -65,7 +65,7 @@ impl RecordMut<'_> {
         // `from` was the step before's to act on.
         let mut last_moves = [0; MOST_LAYERS];
         let last_moves = &mut last_moves[..self.faders.len()];
-        loop {
+        let (next, [base_event, other_event]) = loop {
             let mut next = NEVER;
             for (layer, &last_move) in last_moves.iter().enumerate() {
                 let fader = self.faders[layer];
@@ -85,12 +85,12 @@ impl RecordMut<'_> {
                 outcome.restated |= std::mem::take(&mut fader.restated) != 0;
             }
             let until = next.min(to);
-            outcome.deadline = next.min(self.fire_events(now, until, fire));
+            let next_events = self.fire_events(now, until, fire);
             if self.graph.has_root_motion {
                 outcome.travel = outcome.travel.then(self.view().travel(now, until));
             }
             if next > to {
-                break;
+                break (next, next_events);
             }
             now = until;
             // Before any layer's transition moves the anchor that they all share.
@@ -98,10 +98,10 @@ impl RecordMut<'_> {
                 let clock = self.view().clock(self.view().current(layer));
                 *last_move = clock.at(now) - clock.at(now - 1);
             }
-        }
-        if unsettled {
-            outcome.deadline = to;
-        }
+        };
+        outcome.beat = self.view().beat(to).unwrap_or(Beat::silent(base_event));
+        let deadline = if unsettled { to } else { next.min(other_event) };
+        outcome.beat.deadline = outcome.beat.deadline.min(deadline);
         outcome.altered |= outcome.restated;
         self.view().describe(&mut outcome);
         outcome
@@ -157,9 +157,15 @@ impl RecordMut<'_> {
         }
     }
 
-    /// Fires what the playheads cross from `from` to `to`, and returns when they next cross any.
-    fn fire_events(&mut self, from: Ticks, to: Ticks, fire: &mut impl FnMut(Occurrence)) -> Ticks {
-        let mut next = NEVER;
+    /// Fires what the playheads cross from `from` to `to`, and returns when those of the base
+    /// layer, and those of the others, next cross any.
+    fn fire_events(
+        &mut self,
+        from: Ticks,
+        to: Ticks,
+        fire: &mut impl FnMut(Occurrence),
+    ) -> [Ticks; 2] {
+        let mut next = [NEVER; 2];
         for layer in 0..self.faders.len() {
             let range = self.in_use(layer);
             for at in range.clone() {
@@ -172,7 +178,7 @@ impl RecordMut<'_> {
                     [from, to],
                     fire,
                 );
-                next = next.min(due);
+                next[layer.min(1)] = next[layer.min(1)].min(due);
             }
         }
         next

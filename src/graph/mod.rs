@@ -5,6 +5,7 @@
 //! the pose operations for one moment; it never changes the record.
 
 mod advance;
+mod beat;
 mod blend_space;
 mod clock;
 mod command;
@@ -19,6 +20,7 @@ mod record;
 mod root_motion;
 
 pub(crate) use advance::{Happening, Occurrence};
+pub(crate) use beat::Beat;
 pub use blend_space::{Blend, BlendSpace};
 pub use command::{Play, Playback};
 pub use constraint::Constraint;

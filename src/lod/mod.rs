@@ -2,7 +2,7 @@
 
 mod schedule;
 
-pub(crate) use schedule::{Moment, Schedule, Window, stagger};
+pub(crate) use schedule::{Moment, Schedule, Window};
 
 use crate::error::{Result, require};
 use crate::graph::Detail;

@@ -13,11 +13,8 @@ const CIRCLE: f64 = 4_294_967_296.0;
 /// An instance keeps its tier until it is this far past the tier's condition.
 const TIER_MARGIN: f32 = 1.1;
 
-/// The points of the eight instances from `first` on: steps of the golden ratio.
-#[inline(always)]
-pub(crate) fn stagger<S: Simd>(simd: S, first: u32) -> u32x8<S> {
-    (u32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]) + first) * 0x9e37_79b9
-}
+/// From one instance's point to the next: the golden ratio.
+const POINT_STEP: u32 = 0x9e37_79b9;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Window {
@@ -46,13 +43,20 @@ impl Window {
         }
     }
 
-    /// A bit for each of `points` that is inside.
+    /// Those of `instances`, a bit for each of the 64 from `first` on, whose points are inside.
     #[inline(always)]
-    pub(crate) fn holds<S: Simd>(self, points: u32x8<S>) -> u8 {
-        match u32::try_from(self.length) {
-            Ok(length) => (points - self.start).simd_lt(length).to_bitmask() as u8,
-            Err(_) => u8::MAX,
+    pub(crate) fn due<S: Simd>(self, simd: S, first: u32, instances: u64) -> u64 {
+        let (Ok(length), true) = (u32::try_from(self.length), instances != 0) else {
+            return instances;
+        };
+        let mut points =
+            (u32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]) + first) * POINT_STEP - self.start;
+        let mut inside = 0;
+        for block in 0..8 {
+            inside |= points.simd_lt(length).to_bitmask() << (block * 8);
+            points += POINT_STEP.wrapping_mul(8);
         }
+        instances & inside
     }
 
     /// Evaluations per frame.

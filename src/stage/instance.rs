@@ -1,9 +1,8 @@
 //! Instance handles, and their lives: spawning, attaching and despawning.
 
-use super::page::{Address, Hints, Marks, Page, Stride, lanes};
+use super::page::{Address, Hints, Marks, Page, Stride, slots};
 use super::{Kind, Stage};
 use crate::error::{Error, Result, require};
-use crate::math::lanes::LANES;
 
 /// The longest chain of attachments above an instance.
 const DEEPEST_ATTACHMENT: usize = 64;
@@ -82,7 +81,7 @@ impl Stage {
                 ..Stride::default()
             };
         }
-        page.sight.marks[block].alive |= address.bit();
+        page.marks_mut(address).alive |= address.bit();
         page.sight.places[block].scale.0[lane] = 1.0;
         page.place(address, position);
         page.canvases[slot].cost = self
@@ -107,11 +106,10 @@ impl Stage {
         kind.release_pose(&mut page.canvases[slot]);
         kind.histories.extend(page.canvases[slot].history.take());
         kind.free.push(address);
-        page.logic.generations[slot] = instance.generation.wrapping_add(1);
-        page.logic.deadlines[slot] = crate::time::Ticks::MAX;
-        let marks: &mut [u8; size_of::<Marks>()] = bytemuck::cast_mut(page.marks_mut(address));
+        page.logic.retire(slot);
+        let marks: &mut [u64; size_of::<Marks>() / 8] = bytemuck::cast_mut(page.marks_mut(address));
         marks.iter_mut().for_each(|mask| *mask &= !address.bit());
-        *page.put_off[address.block()].get_mut() &= !address.bit();
+        *page.put_off[address.stretch()].get_mut() &= !address.bit();
         let hints = &mut page.sight.hints[address.block()];
         hints.bias.0[lane] = Hints::NONE.bias.0[0];
         hints.significance.0[lane] = Hints::NONE.significance.0[0];
@@ -161,9 +159,8 @@ impl Stage {
 
     fn release_followers(&mut self, leader: Address) {
         for (index, page) in self.pages.iter_mut().enumerate() {
-            for block in 0..page.sight.marks.len() {
-                for slot in lanes(page.sight.marks[block].follower).map(|lane| block * LANES + lane)
-                {
+            for stretch in 0..page.sight.marks.len() {
+                for slot in slots(stretch, page.sight.marks[stretch].follower) {
                     if page.sight.parents[slot] == leader {
                         page.set_follower(Address::new(index, slot), false);
                     }
@@ -189,18 +186,18 @@ impl Stage {
 
 impl super::page::Sight {
     pub(super) fn parent(&self, address: Address) -> Option<Address> {
-        (self.marks[address.block()].follower & address.bit() != 0)
+        (self.marks[address.stretch()].follower & address.bit() != 0)
             .then(|| self.parents[address.slot()])
     }
 }
 
 impl Page {
     pub(super) fn marks(&self, address: Address) -> &Marks {
-        &self.sight.marks[address.block()]
+        &self.sight.marks[address.stretch()]
     }
 
     pub(super) fn marks_mut(&mut self, address: Address) -> &mut Marks {
-        &mut self.sight.marks[address.block()]
+        &mut self.sight.marks[address.stretch()]
     }
 
     #[inline]

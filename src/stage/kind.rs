@@ -56,7 +56,8 @@ impl Capacity {
         }
     }
 
-    /// How many have a private pose at once. Hidden and sharing instances hold none.
+    /// How many have a private pose at once. Hidden and sharing instances hold none; count every
+    /// attached one.
     pub fn poses(mut self, poses: usize) -> Self {
         self.poses = poses;
         self
@@ -167,7 +168,7 @@ impl KindData {
 
     /// `copies` is how many buffers one instance can tie up.
     pub(super) fn fill_pools(&mut self, copies: usize) {
-        let poses = self.capacity.poses.min(self.capacity.instances);
+        let poses = self.pose_capacity();
         self.buffers().reserve(poses * copies);
         if self
             .schedule
@@ -193,6 +194,10 @@ impl KindData {
                 .extend(std::iter::repeat_with(history).take(wanted - self.histories_made));
             self.histories_made = wanted;
         }
+    }
+
+    pub(super) fn pose_capacity(&self) -> usize {
+        self.capacity.poses.min(self.capacity.instances)
     }
 
     pub(super) fn event_capacity(&self) -> usize {

@@ -1,19 +1,21 @@
 //! Instance columns. A page holds up to 1,024 instances of one kind, and is a unit of parallel work.
 //!
 //! The columns are split by who writes them, so that the frame's jobs can borrow them apart. A
-//! *block* is eight neighbouring slots; flags are a byte per block, with a bit for each slot.
+//! *block* is eight neighbouring slots; numbers are stored by block. A *stretch* is 64 slots;
+//! flags are a word per stretch, with a bit for each slot.
 
 use super::shared_poses::SharedPose;
 use crate::budget::Cost;
 use crate::budget::ladder::Probes;
-use crate::graph::{Graph, Record, RecordMut};
+use crate::graph::{Beat, Graph, Record, RecordMut};
 use crate::math::Mat3x4;
 use crate::math::lanes::{LANES, Row};
 use crate::significance::Places;
 use crate::time::Ticks;
-use std::sync::atomic::AtomicU8;
+use std::sync::atomic::AtomicU64;
 
 pub(super) const PAGE_LEN: usize = 1024;
+pub(super) const STRETCH: usize = 64;
 
 /// A page and a slot in it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -40,57 +42,68 @@ impl Address {
         self.slot() % LANES
     }
 
-    pub(super) fn bit(self) -> u8 {
-        1 << self.lane()
+    pub(super) fn stretch(self) -> usize {
+        self.slot() / STRETCH
+    }
+
+    pub(super) fn bit(self) -> u64 {
+        1 << (self.slot() % STRETCH)
     }
 }
 
-/// The lanes whose bits are set in `mask`, lowest first.
+/// The slots of `stretch` whose bits are set in `mask`, lowest first.
 #[inline(always)]
-pub(super) fn lanes(mut mask: u8) -> impl Iterator<Item = usize> {
+pub(super) fn slots(stretch: usize, mut mask: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        let bit = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
         mask &= mask - 1;
-        Some(lane)
+        Some(stretch * STRETCH + bit)
     })
 }
 
+/// The blocks that `stretch` has among a page's `blocks`, each with where its bits start.
 #[inline(always)]
-pub(super) fn set_bits(mask: &mut u8, bits: u8, on: bool) {
+pub(super) fn blocks_of(stretch: usize, blocks: usize) -> impl Iterator<Item = (usize, usize)> {
+    let first = stretch * (STRETCH / LANES);
+    (first..blocks.min(first + STRETCH / LANES)).map(move |block| (block, (block - first) * LANES))
+}
+
+#[inline(always)]
+pub(super) fn set_bits(mask: &mut u64, bits: u64, on: bool) {
     *mask = if on { *mask | bits } else { *mask & !bits };
 }
 
-/// The flags of one block.
+/// The flags of one stretch.
 #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(super) struct Marks {
-    pub(super) alive: u8,
-    pub(super) exempt: u8,
+    pub(super) alive: u64,
+    pub(super) exempt: u64,
     /// Hidden by the host.
-    pub(super) occluded: u8,
+    pub(super) occluded: u64,
     /// Has [`Hints`] that are not the defaults.
-    pub(super) hinted: u8,
+    pub(super) hinted: u64,
     /// Attached to another instance, and left to it by ranking and selection.
-    pub(super) follower: u8,
-    pub(super) leader: u8,
+    pub(super) follower: u64,
+    pub(super) leader: u64,
     /// In view, or exempt.
-    pub(super) wanted: u8,
+    pub(super) wanted: u64,
     /// Has a pose that may be held.
-    pub(super) posed: u8,
+    pub(super) posed: u64,
     /// Given to the workers on this frame.
-    pub(super) due: u8,
+    pub(super) due: u64,
     /// Put off on an earlier frame.
-    pub(super) owed: u8,
-    pub(super) shared: u8,
+    pub(super) owed: u64,
+    pub(super) shared: u64,
     /// Has a [`History`].
-    pub(super) remembers: u8,
+    pub(super) remembers: u64,
     /// Holds the pose of a held tier.
-    pub(super) settled: u8,
+    pub(super) settled: u64,
     /// Changed state since its last evaluation.
-    pub(super) stale: u8,
+    pub(super) stale: u64,
     /// Copies of the logic's flags from the frame before, which ranking runs beside.
-    pub(super) fading: u8,
-    pub(super) layered: u8,
+    pub(super) fading: u64,
+    pub(super) layered: u64,
 }
 
 /// What the host says about eight instances. A negative significance or tier is none.
@@ -118,7 +131,7 @@ pub(super) struct Ranks {
     pub(super) rung: Row,
 }
 
-/// What decides who is posed. All but `parents` are by block.
+/// What decides who is posed. `marks` are by stretch, `parents` by slot, the others by block.
 #[derive(Debug)]
 pub(super) struct Sight {
     pub(super) marks: Vec<Marks>,
@@ -132,16 +145,16 @@ pub(super) struct Sight {
     pub(super) history_changes: Vec<u16>,
 }
 
-/// What advancing found, for one block.
+/// What advancing found, for one stretch.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Activity {
-    pub(super) fading: u8,
-    pub(super) layered: u8,
+    pub(super) fading: u64,
+    pub(super) layered: u64,
     /// Mixes enough clips for interpolation to save time.
-    pub(super) complex: u8,
+    pub(super) complex: u64,
     /// On this frame only.
-    pub(super) altered: u8,
-    pub(super) restated: u8,
+    pub(super) altered: u64,
+    pub(super) restated: u64,
 }
 
 /// The root motion of the step that ended `frame`.
@@ -151,13 +164,20 @@ pub(super) struct Stride {
     pub(super) motion: crate::asset::RootMotion,
 }
 
+/// A time rounded down to 3 ms. An alarm may ring early, never late: after 147 days all times are
+/// equal, and every slot is looked at on every frame.
+pub(super) fn coarse(time: Ticks) -> u32 {
+    (time >> 21).clamp(0, u32::MAX.into()) as u32
+}
+
 /// Clocks and states. Nothing here depends on the budget, a tier or a view.
 #[derive(Debug)]
 pub(super) struct Logic {
     /// Odd while the slot is in use.
     pub(super) generations: Vec<u32>,
-    /// When each record next needs advancing.
-    pub(super) deadlines: Vec<Ticks>,
+    /// When each slot next needs any work, as a [`coarse`] time: a column that is quick to scan.
+    pub(super) alarms: Vec<u32>,
+    pub(super) beats: Vec<Beat>,
     pub(super) activity: Vec<Activity>,
     pub(super) records: Vec<u64>,
     pub(super) record_len: usize,
@@ -170,8 +190,9 @@ impl Logic {
         let (len, record_len) = (generations.len(), graph.record_len());
         Self {
             generations,
-            deadlines: vec![Ticks::MAX; len],
-            activity: vec![Activity::default(); len / LANES],
+            alarms: vec![u32::MAX; len],
+            beats: vec![Beat::default(); len],
+            activity: vec![Activity::default(); len.div_ceil(STRETCH)],
             records: vec![0; len * record_len],
             record_len,
             strides: vec![Stride::default(); if graph.has_root_motion { len } else { 0 }],
@@ -202,7 +223,12 @@ impl Logic {
 
     /// Has the record advanced on the next frame.
     pub(super) fn wake(&mut self, slot: usize) {
-        self.deadlines[slot] = Ticks::MIN;
+        (self.alarms[slot], self.beats[slot].deadline) = (0, Ticks::MIN);
+    }
+
+    pub(super) fn retire(&mut self, slot: usize) {
+        self.generations[slot] = self.generations[slot].wrapping_add(1);
+        (self.alarms[slot], self.beats[slot]) = (u32::MAX, Beat::default());
     }
 }
 
@@ -250,8 +276,8 @@ pub(super) struct Page {
     pub(super) sight: Sight,
     pub(super) logic: Logic,
     pub(super) canvases: Vec<Canvas>,
-    /// By block: the instances that were due on the last frame and did not fit.
-    pub(super) put_off: Vec<AtomicU8>,
+    /// By stretch: the instances that were due on the last frame and did not fit.
+    pub(super) put_off: Vec<AtomicU64>,
 }
 
 impl Page {
@@ -267,7 +293,7 @@ impl Page {
         Self {
             kind,
             sight: Sight {
-                marks: vec![Marks::default(); blocks],
+                marks: vec![Marks::default(); len.div_ceil(STRETCH)],
                 places: vec![Places::default(); blocks],
                 hints: vec![Hints::NONE; blocks],
                 ranks: vec![Ranks::default(); blocks],
@@ -277,8 +303,8 @@ impl Page {
             },
             logic: Logic::new(graph, vec![generation; len]),
             canvases: std::iter::repeat_with(Canvas::default).take(len).collect(),
-            put_off: std::iter::repeat_with(AtomicU8::default)
-                .take(blocks)
+            put_off: std::iter::repeat_with(AtomicU64::default)
+                .take(len.div_ceil(STRETCH))
                 .collect(),
         }
     }

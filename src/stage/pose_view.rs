@@ -172,9 +172,8 @@ impl Stage {
 impl super::page::Sight {
     /// The slots that can have a pose.
     pub(super) fn maybe_posed(&self) -> impl Iterator<Item = usize> {
-        self.marks.iter().enumerate().flat_map(|(block, marks)| {
-            super::page::lanes(marks.wanted | marks.follower)
-                .map(move |lane| block * crate::math::lanes::LANES + lane)
-        })
+        let stretches = self.marks.iter().enumerate();
+        stretches
+            .flat_map(|(stretch, marks)| super::page::slots(stretch, marks.wanted | marks.follower))
     }
 }

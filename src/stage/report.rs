@@ -145,7 +145,7 @@ impl Stage {
             .unwrap_or(instance.address);
         let page = &self.pages[address.page()];
         let (marks, ranks) = (page.marks(address), &page.sight.ranks[address.block()]);
-        let (has, lane) = (|mask: u8| mask & address.bit() != 0, address.lane());
+        let (has, lane) = (|mask: u64| mask & address.bit() != 0, address.lane());
         let plans = self.kinds[page.kind].schedule.plans();
         let visible = has(marks.wanted);
         let tier = (ranks.tier.0[lane] as usize).min(plans.len() - 1);
@@ -153,7 +153,7 @@ impl Stage {
             && !plans[tier].is_held()
             && page.sight.hints[address.block()].tier.0[lane] < 0.0;
         let demotion = match ranks.rung.0[lane] {
-            _ if has(page.put_off[address.block()].load(Relaxed)) => Some(Demotion::PutOff),
+            _ if has(page.put_off[address.stretch()].load(Relaxed)) => Some(Demotion::PutOff),
             1.0 => Some(Demotion::HalfRate),
             2.0 => Some(Demotion::QuarterRate),
             FROZEN => Some(Demotion::Frozen),

@@ -5,7 +5,7 @@
 //! thread adds or drops those references.
 
 use super::kind::KindData;
-use super::page::{Address, Drawn, Page, Picture, lanes};
+use super::page::{Address, Drawn, Page, Picture, STRETCH, slots};
 use super::{Definition, Instance, Pose, Stage};
 use crate::math::lanes::LANES;
 use crate::time::Timeline;
@@ -141,7 +141,8 @@ struct Ledger {
     slots: Vec<Published>,
     /// By block.
     versions: Vec<u64>,
-    posed: Vec<u8>,
+    /// By stretch.
+    posed: Vec<u64>,
 }
 
 #[derive(Debug)]
@@ -205,7 +206,7 @@ impl Publisher {
 fn cover(ledgers: &mut Vec<Ledger>, sheets: &mut Sheets, kinds: &[KindData], pages: &[Page]) {
     ledgers.extend(pages[ledgers.len()..].iter().map(|page| Ledger {
         slots: vec![Published::default(); page.canvases.len()],
-        versions: vec![0; page.put_off.len()],
+        versions: vec![0; page.canvases.len() / LANES],
         posed: vec![0; page.put_off.len()],
     }));
     sheets
@@ -213,15 +214,15 @@ fn cover(ledgers: &mut Vec<Ledger>, sheets: &mut Sheets, kinds: &[KindData], pag
         .extend(pages[sheets.pages.len()..].iter().map(|page| Sheet {
             definition: kinds[page.kind].definition.clone(),
             entries: vec![Entry::default(); page.canvases.len()],
-            versions: vec![0; page.put_off.len()],
+            versions: vec![0; page.canvases.len() / LANES],
         }));
 }
 
 impl Ledger {
     fn note_changes(&mut self, page: &Page, timeline: Timeline, frame: u64) {
-        for (block, (marks, posed)) in page.sight.marks.iter().zip(&mut self.posed).enumerate() {
-            for lane in lanes(marks.wanted | marks.follower | *posed) {
-                let slot = block * LANES + lane;
+        for (stretch, (marks, posed)) in page.sight.marks.iter().zip(&mut self.posed).enumerate() {
+            for slot in slots(stretch, marks.wanted | marks.follower | *posed) {
+                let bit = 1 << (slot % STRETCH);
                 let (picture, published) = (&page.canvases[slot].picture, &mut self.slots[slot]);
                 let signature = match &picture.drawn {
                     Drawn::Nothing => None,
@@ -230,15 +231,15 @@ impl Ledger {
                         Some((picture.frame, place.at(timeline.now - picture.time).0))
                     }
                 };
-                if signature == (*posed & 1 << lane != 0).then_some(published.signature) {
+                if signature == (*posed & bit != 0).then_some(published.signature) {
                     continue;
                 }
                 if let Some(signature) = signature {
                     (published.generation, published.signature) =
                         (page.logic.generations[slot], signature);
                 }
-                super::page::set_bits(posed, 1 << lane, signature.is_some());
-                (published.version, self.versions[block]) = (frame, frame);
+                super::page::set_bits(posed, bit, signature.is_some());
+                (published.version, self.versions[slot / LANES]) = (frame, frame);
             }
         }
     }

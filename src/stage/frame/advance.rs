@@ -1,18 +1,18 @@
 //! The logic's part of a frame: mail in, time on, events out. No view, tier or budget is read here.
 
 use super::{Desk, Frame, LentPage, Tally};
-use crate::math::lanes::LANES;
+use crate::math::dispatch;
+use crate::math::lanes::prefetch;
 use crate::stage::Instance;
 use crate::stage::events::{Event, sort_by_time};
 use crate::stage::instance::stale;
-use crate::stage::page::{Address, Logic, PAGE_LEN, Stride, set_bits};
-use crate::time::Ticks;
+use crate::stage::page::{
+    Address, Logic, PAGE_LEN, STRETCH, Stride, blocks_of, coarse, set_bits, slots,
+};
+use fearless_simd::{prelude::*, u32x8};
 
 /// A pose of this many clips costs more than interpolating does.
 const COMPLEX_CLIPS: usize = 3;
-
-/// How many records ahead of the one being advanced are fetched.
-const PREFETCH_AHEAD: usize = 4;
 
 impl Frame<'_> {
     pub(super) fn apply_mail(&self, tally: &mut Tally) {
@@ -47,40 +47,47 @@ impl Frame<'_> {
         for activity in &mut logic.activity {
             (activity.altered, activity.restated) = (0, 0);
         }
-        let mut woken = [0; PAGE_LEN];
-        let woken = due_slots(&logic.deadlines, self.timeline.now, &mut woken);
-        let lines = logic.record_len.div_ceil(8).min(6);
-        for at in 0..woken.len() + PREFETCH_AHEAD {
-            if let Some(&ahead) = woken.get(at) {
-                logic.prefetch(ahead.into(), lines);
-            }
-            let Some(slot) = at
-                .checked_sub(PREFETCH_AHEAD)
-                .map(|at| usize::from(woken[at]))
-            else {
-                continue;
-            };
+        let (now, mut woken) = (self.timeline.now, [0; PAGE_LEN]);
+        let woken = dispatch!(self.backend, simd => due_slots(simd, &logic.alarms, coarse(now), &mut woken));
+        let woken = woken.iter().map(|slot| usize::from(*slot));
+        // Fetched in one go, so that their cache misses overlap.
+        for slot in woken.clone() {
+            prefetch(&raw const logic.beats[slot]);
+            prefetch(&raw const logic.generations[slot]);
+        }
+        for slot in woken
+            .clone()
+            .filter(|slot| logic.beats[*slot].deadline <= now)
+        {
+            logic.prefetch(slot, logic.record_len.div_ceil(8).min(6));
+        }
+        for slot in woken {
             let instance = Instance {
                 address: Address::new(page.index, slot),
                 generation: logic.generations[slot],
             };
             let own_events = desk.events.len();
             let mut fire = |occurrence| desk.events.push(Event::new(graph, instance, occurrence));
-            let outcome = logic.record_mut(graph, slot).advance(
+            if logic.beats[slot].deadline > now {
+                logic.alarms[slot] = coarse(logic.beats[slot].advance(graph, now, &mut fire));
+                continue;
+            }
+            let mut outcome = logic.record_mut(graph, slot).advance(
                 self.timeline.previous,
                 self.timeline.now,
                 &mut fire,
             );
+            logic.alarms[slot] = coarse(outcome.beat.advance(graph, now, &mut fire));
+            logic.beats[slot] = outcome.beat;
             sort_by_time(&mut desk.events[own_events..]);
 
-            logic.deadlines[slot] = outcome.deadline;
             if let Some(stride) = logic.strides.get_mut(slot) {
                 *stride = Stride {
                     frame: self.number as u32,
                     motion: outcome.travel.to_public(),
                 };
             }
-            let (activity, bit) = (&mut logic.activity[slot / LANES], instance.address.bit());
+            let (activity, bit) = (&mut logic.activity[slot / STRETCH], instance.address.bit());
             set_bits(&mut activity.fading, bit, outcome.fading);
             set_bits(&mut activity.layered, bit, outcome.layered);
             set_bits(&mut activity.complex, bit, outcome.clips >= COMPLEX_CLIPS);
@@ -108,12 +115,26 @@ impl Frame<'_> {
     }
 }
 
-/// Lists the slots that are due, with no branch to mispredict.
-fn due_slots<'a>(deadlines: &[Ticks], now: Ticks, list: &'a mut [u16; PAGE_LEN]) -> &'a [u16] {
-    let mut count = 0;
-    for (slot, deadline) in deadlines.iter().enumerate() {
-        list[count % PAGE_LEN] = slot as u16;
-        count += usize::from(*deadline <= now);
+#[inline(always)]
+fn due_slots<'a, S: Simd>(
+    simd: S,
+    alarms: &[u32],
+    now: u32,
+    list: &'a mut [u16; PAGE_LEN],
+) -> &'a [u16] {
+    let (blocks, mut count) = (alarms.as_chunks().0, 0);
+    for stretch in 0..alarms.len().div_ceil(STRETCH) {
+        let mut due = 0;
+        for (block, shift) in blocks_of(stretch, blocks.len()) {
+            due |= u32x8::load_array_ref(simd, &blocks[block])
+                .simd_le(now)
+                .to_bitmask()
+                << shift;
+        }
+        for slot in slots(stretch, due) {
+            list[count] = slot as u16;
+            count += 1;
+        }
     }
     &list[..count]
 }

@@ -180,8 +180,9 @@ impl<'f> Frame<'f> {
             });
             let top = above.last().unwrap_or(own);
             let leader = &self.pages[top.page()];
-            let marks = leader.sight.borrow().marks[top.block()];
-            let was_posed = marks.due & !leader.put_off[top.block()].load(Relaxed) & top.bit() != 0;
+            let marks = leader.sight.borrow().marks[top.stretch()];
+            let was_posed =
+                marks.due & !leader.put_off[top.stretch()].load(Relaxed) & top.bit() != 0;
             task.first |= matches!(task.canvas.picture.drawn, Drawn::Nothing);
             if marks.wanted & top.bit() == 0 {
                 page.kind.release_pose(task.canvas);
@@ -331,7 +332,7 @@ impl<'f> Frame<'f> {
 fn put_off(page: &LentPage, tasks: &[Option<Task>], tally: &mut Tally) {
     for task in tasks.iter().flatten() {
         let address = Address::new(page.index, task.slot.into());
-        page.put_off[address.block()].fetch_or(address.bit(), Relaxed);
+        page.put_off[address.stretch()].fetch_or(address.bit(), Relaxed);
         tally.spending.put_off += task.canvas.cost.average;
     }
     tally.report.put_off += tasks.len() as u32;

@@ -71,7 +71,13 @@ impl Stage {
         memory.scratch_size = scratch;
         self.query_rows.resize(scratch.rows, Row::default());
         self.query_ops.resize(scratch.ops, Op::FILLER);
-        let lists = work::arena_bytes(instances, self.pages.len(), work::run_len(self.naive));
+        let poses = self.kinds.iter().map(KindData::pose_capacity).sum();
+        let lists = work::arena_bytes(
+            instances,
+            poses,
+            self.pages.len(),
+            work::run_len(self.naive),
+        );
         self.scheduler
             .reserve(workers, scratch.bytes() + lists + ARENA_SLACK);
 

@@ -35,7 +35,7 @@ use atomic_refcell::AtomicRefCell;
 use crossbeam_utils::CachePadded;
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU8, AtomicU64};
+use std::sync::atomic::AtomicU64;
 use tally::Tally;
 use work::{Band, Entry, Run};
 
@@ -99,7 +99,7 @@ struct LentPage<'f> {
     logic: AtomicRefCell<&'f mut Logic>,
     /// Selection takes these, and hands them out one by one.
     canvases: AtomicRefCell<&'f mut [Canvas]>,
-    put_off: &'f [AtomicU8],
+    put_off: &'f [AtomicU64],
     /// The worker whose buffer has the page's events, and where.
     fired: AtomicRefCell<(usize, Range<usize>)>,
     runs: AtomicRefCell<&'f [Run<'f>]>,

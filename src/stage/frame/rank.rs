@@ -3,9 +3,9 @@
 use super::{Frame, LentPage};
 use crate::budget::ladder::{self, Probes};
 use crate::math::dispatch;
-use crate::math::lanes::{LANES, splat};
+use crate::math::lanes::{LANES, prefetch, splat};
 use crate::significance::{Scores, score};
-use crate::stage::page::{Address, Canvas, Hints, Sight, lanes};
+use crate::stage::page::{Address, Canvas, Hints, Marks, Sight, blocks_of, slots};
 use fearless_simd::{mask32x8, prelude::*};
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -39,50 +39,55 @@ impl Frame<'_> {
         let (model, schedule) = (&page.kind.definition.model().0, &page.kind.schedule);
         let last_tier = (schedule.plans().len() - 1) as f32;
         let mut candidates = 0;
-        for (block, (marks, places)) in sight.marks.iter_mut().zip(&sight.places).enumerate() {
+        for (stretch, marks) in sight.marks.iter_mut().enumerate() {
             let own = marks.alive & !marks.follower;
-            if own == 0 {
-                continue;
-            }
-            let mut scores = score(simd, self.views, places, model.radius, model.size);
-            let hints = (marks.hinted != 0).then(|| &sight.hints[block]);
-            if let Some(hints) = hints {
-                apply_hints(simd, hints, &mut scores);
-            }
-            let exempt = self.exempt(marks);
-            let wanted = own & (scores.visible & !marks.occluded | exempt);
-            if wanted | marks.wanted == 0 {
-                continue;
-            }
-            for lane in lanes(marks.wanted & !wanted) {
-                page.kind.release_pose(&mut canvases[block * LANES + lane]);
-            }
+            let (exempt, mut wanted) = (own & self.exempt(marks), 0);
             // Those with no past to keep to start from no tier and no demotion.
-            let has_past = mask32x8::from_bitmask(
-                simd,
-                if self.camera_cut {
-                    0
-                } else {
-                    marks.wanted.into()
-                },
-            );
-            let ranks = &mut sight.ranks[block];
-            let before = has_past.select(ranks.tier.load(simd), splat(simd, f32::MAX));
-            let mut tier = schedule.choose(simd, scores.significance, scores.distance, before);
-            if let Some(hints) = hints {
-                let forced = hints.tier.load(simd);
-                tier = forced.simd_ge(0.0).select(forced.min(last_tier), tier);
+            let with_past = if self.camera_cut { 0 } else { marks.wanted };
+            for (block, shift) in blocks_of(stretch, if own == 0 { 0 } else { sight.places.len() })
+            {
+                let part = |mask: u64| mask >> shift & 0xff;
+                let mut scores = score(
+                    simd,
+                    self.views,
+                    &sight.places[block],
+                    model.radius,
+                    model.size,
+                );
+                let hints = (part(marks.hinted) != 0).then(|| &sight.hints[block]);
+                if let Some(hints) = hints {
+                    apply_hints(simd, hints, &mut scores);
+                }
+                let here = u64::from(scores.visible) & part(own & !marks.occluded) | part(exempt);
+                if here == 0 {
+                    continue;
+                }
+                wanted |= here << shift;
+                let (ranks, has_past) = (
+                    &mut sight.ranks[block],
+                    mask32x8::from_bitmask(simd, part(with_past)),
+                );
+                let before = has_past.select(ranks.tier.load(simd), splat(simd, f32::MAX));
+                let mut tier = schedule.choose(simd, scores.significance, scores.distance, before);
+                if let Some(hints) = hints {
+                    let forced = hints.tier.load(simd);
+                    tier = forced.simd_ge(0.0).select(forced.min(last_tier), tier);
+                }
+                if exempt != 0 {
+                    tier =
+                        mask32x8::from_bitmask(simd, part(exempt)).select(splat(simd, 0.0), tier);
+                }
+                ranks.tier.store(tier);
+                ranks
+                    .rung
+                    .store(has_past.select(ranks.rung.load(simd), splat(simd, 0.0)));
+                ranks.significance.store(scores.significance);
             }
-            ranks
-                .tier
-                .store(mask32x8::from_bitmask(simd, exempt.into()).select(splat(simd, 0.0), tier));
-            ranks
-                .rung
-                .store(has_past.select(ranks.rung.load(simd), splat(simd, 0.0)));
-            ranks.significance.store(scores.significance);
-
-            let put_off = page.put_off[block].load(Relaxed);
-            page.put_off[block].store(0, Relaxed);
+            for slot in slots(stretch, marks.wanted & !wanted) {
+                page.kind.release_pose(&mut canvases[slot]);
+            }
+            let put_off = page.put_off[stretch].load(Relaxed);
+            page.put_off[stretch].store(0, Relaxed);
             marks.wanted = wanted;
             marks.owed = (marks.owed | put_off) & wanted;
             marks.posed &= wanted | marks.follower;
@@ -93,8 +98,8 @@ impl Frame<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn exempt(&self, marks: &crate::stage::page::Marks) -> u8 {
-        if self.preview { u8::MAX } else { marks.exempt }
+    pub(super) fn exempt(&self, marks: &Marks) -> u64 {
+        if self.preview { u64::MAX } else { marks.exempt }
     }
 
     /// Takes one of every so many `candidates`, each weighted for those that it stands for.
@@ -108,64 +113,74 @@ impl Frame<'_> {
         candidates: usize,
     ) {
         let share = (candidates * PROBES).div_ceil((self.last_in_view as usize).max(1));
-        let quota = share.min(candidates).min(sight.probes.capacity() * LANES);
+        let quota = share
+            .min(candidates)
+            .min(sight.probes.capacity() * LANES)
+            .min(PROBES);
         let weight = candidates as f32 / quota as f32;
         // A fixed stride could fall in step with the rows of a formation.
-        let position = |probe: usize| {
-            (probe * candidates
-                + (probe + page.index) * 40_503 % 65_536 * (candidates - quota) / 65_536)
-                / quota
-        };
-        let can_share = page.kind.definition.0.shared.is_some();
-        let plans = page.kind.schedule.plans();
-        let (mut taken, mut passed, mut next) = (0, 0, position(0));
-        for (block, (marks, ranks)) in sight.marks.iter().zip(&sight.ranks).enumerate() {
+        let jitter = |probe: usize| ((probe + page.index) * 40_503 % 65_536) as f32 / 65_536.0;
+        let position =
+            |probe: usize| (probe as f32 * weight + jitter(probe) * (weight - 1.0)) as usize;
+        let (mut chosen, mut taken, mut passed, mut next) = ([0_u16; PROBES], 0, 0, position(0));
+        for (stretch, marks) in sight.marks.iter().enumerate() {
             let here = marks.wanted & !self.exempt(marks);
-            let end = passed + here.count_ones() as usize;
-            while next < end && taken < quota {
-                let lane = lanes(here).nth(next - passed).unwrap_or(0);
-                let has = |mask: u8| mask & 1 << lane != 0;
-                let first = Address::new(page.index, block * LANES).0;
-                let rank =
-                    ladder::rank(simd, ranks.significance.load(simd), first).as_slice()[lane];
-                let tier = ranks.tier.0[lane] as usize;
-                let plan = &plans
-                    [tier.saturating_sub((has(marks.fading) && !plans[tier].is_held()).into())];
-                let may_share = can_share
-                    && !has(marks.leader)
-                    && ranks.significance.0[lane] <= self.last_floor;
-                let is_plain =
-                    !(has(marks.fading) || has(marks.layered) && plan.tier.detail.layers);
-                let is_free = plan.is_held() || may_share && plan.tier.shared && is_plain;
-                let cost = if is_free {
-                    0.0
-                } else {
-                    canvases[block * LANES + lane].cost.average * weight
-                };
-                let full = if plan.tier.interpolated {
-                    1.0
-                } else {
-                    plan.windows[0].share()
-                };
-                let rates = [
-                    full,
-                    plan.windows[1].share(),
-                    plan.windows[2].share(),
-                    f32::from(!may_share),
-                ];
-                if taken % LANES == 0 {
-                    sight.probes.push(Probes::default());
-                }
-                sight.probes[taken / LANES].set(
-                    taken % LANES,
-                    rank,
-                    ranks.rung.0[lane],
-                    rates.map(|rate| rate * cost),
-                );
-                taken += 1;
-                next = position(taken).max(next + 1);
+            let (mut ahead, end) = (slots(stretch, here), passed + here.count_ones() as usize);
+            while next < end
+                && taken < quota
+                && let Some(slot) = ahead.nth(next - passed)
+            {
+                prefetch(&raw const canvases[slot].cost);
+                (chosen[taken], taken, passed) = (slot as u16, taken + 1, next + 1);
+                next = position(taken).max(passed);
             }
             passed = end;
+        }
+
+        let (can_share, plans) = (
+            page.kind.definition.0.shared.is_some(),
+            page.kind.schedule.plans(),
+        );
+        sight
+            .probes
+            .resize(taken.div_ceil(LANES), Probes::default());
+        for (probe, slot) in chosen[..taken].iter().enumerate() {
+            let at = Address::new(page.index, usize::from(*slot));
+            let (marks, ranks, lane) = (
+                &sight.marks[at.stretch()],
+                &sight.ranks[at.block()],
+                at.lane(),
+            );
+            let has = |mask: u64| mask & at.bit() != 0;
+            let (significance, tier) = (ranks.significance.0[lane], ranks.tier.0[lane] as usize);
+            let rank = ladder::rank(simd, splat(simd, significance), at.0).as_slice()[0];
+            let plan =
+                &plans[tier.saturating_sub((has(marks.fading) && !plans[tier].is_held()).into())];
+            let may_share = can_share && !has(marks.leader) && significance <= self.last_floor;
+            let is_plain = !(has(marks.fading) || has(marks.layered) && plan.tier.detail.layers);
+            let is_free = plan.is_held() || may_share && plan.tier.shared && is_plain;
+            let cost = if is_free {
+                0.0
+            } else {
+                canvases[at.slot()].cost.average * weight
+            };
+            let full = if plan.tier.interpolated {
+                1.0
+            } else {
+                plan.windows[0].share()
+            };
+            let rates = [
+                full,
+                plan.windows[1].share(),
+                plan.windows[2].share(),
+                f32::from(!may_share),
+            ];
+            sight.probes[probe / LANES].set(
+                probe % LANES,
+                rank,
+                ranks.rung.0[lane],
+                rates.map(|rate| rate * cost),
+            );
         }
     }
 }

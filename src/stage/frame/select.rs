@@ -3,27 +3,43 @@
 use super::work::{Choice, list_runs};
 use super::{Frame, LentPage, Tally};
 use crate::budget::{Plan, ladder};
-use crate::lod::stagger;
+use crate::lod::MOST_TIERS;
 use crate::math::dispatch;
-use crate::math::lanes::{LANES, splat};
+use crate::math::lanes::{LANES, prefetch, splat};
 use crate::stage::page::{
-    Activity, Address, Canvas, Drawn, Logic, Marks, Picture, Ranks, Sight, lanes,
+    Activity, Address, Canvas, Drawn, Logic, Marks, Picture, Ranks, STRETCH, Sight, blocks_of,
+    slots,
 };
 use animstage_jobs::Worker;
 
 use fearless_simd::{mask32x8, prelude::*};
 
-/// The slots of one block, by what their tiers say of them.
+/// The slots of one stretch, by what their numbers say of them.
 #[derive(Clone, Copy, Default)]
-struct Treatment {
-    on_beat: u8,
-    held: u8,
-    interpolated: u8,
-    shared: u8,
-    without_layers: u8,
+struct Standing {
+    /// The address of its first slot.
+    first: u32,
+    wanted: u64,
+    exempt: u64,
+    tiers: [u64; MOST_TIERS],
+    /// Below the first, second and third rung.
+    below: [u64; 3],
+    lesser: u64,
+    under_floor: u64,
 }
 
-/// What is the same for all blocks of a page.
+/// The slots of one stretch, by what their tiers say of them.
+#[derive(Clone, Copy, Default)]
+struct Treatment {
+    on_beat: u64,
+    has_turn: u64,
+    held: u64,
+    interpolated: u64,
+    shared: u64,
+    without_layers: u64,
+}
+
+/// What is the same for all stretches of a page.
 struct Selector<'a, 'f> {
     frame: &'a Frame<'f>,
     page: &'a LentPage<'f>,
@@ -70,89 +86,115 @@ impl Selector<'_, '_> {
         tally: &mut Tally,
     ) -> bool {
         let (mut hidden, mut any) = (0, 0);
-        for (block, (marks, choice)) in sight.marks.iter_mut().zip(choices).enumerate() {
+        for (stretch, (marks, choice)) in sight.marks.iter_mut().zip(choices).enumerate() {
             hidden += (marks.alive & !marks.follower & !marks.wanted).count_ones();
             marks.due = 0;
             if marks.wanted | marks.follower | marks.remembers == 0 {
                 continue;
             }
             any |= marks.wanted | marks.follower;
-            let activity = logic.activity[block];
-            let forced = match marks.hinted {
-                0 => 0,
-                _ => sight.hints[block].tier.load(simd).simd_ge(0.0).to_bitmask() as u8,
-            };
+            let activity = logic.activity[stretch];
             (marks.fading, marks.layered) = (activity.fading, activity.layered);
-            let wants_history = self.choose(
-                simd,
-                block,
-                marks,
-                &mut sight.ranks[block],
-                activity,
-                activity.fading & !forced,
-                choice,
-                tally,
-            );
+            let standing = self.weigh(simd, stretch, marks, &mut sight.ranks);
+            let mut lifted = activity.fading;
+            for slot in slots(stretch, lifted & marks.hinted) {
+                lifted &= !(u64::from(sight.hints[slot / LANES].tier.0[slot % LANES] >= 0.0)
+                    << (slot % STRETCH));
+            }
+            let treatment = self.treat(simd, &standing, lifted, choice, tally);
+            let wants_history = self.choose(marks, activity, &standing, treatment, choice, tally);
+
             let room = sight.history_changes.capacity() - sight.history_changes.len();
             let may_gain = if self.page.kind.histories.is_empty() {
                 0
             } else {
                 wants_history
             };
-            let changes = lanes(marks.remembers & !wants_history | may_gain & !marks.remembers);
-            for lane in changes.take(room) {
-                sight.history_changes.push((block * LANES + lane) as u16);
-            }
+            let changes = slots(
+                stretch,
+                marks.remembers & !wants_history | may_gain & !marks.remembers,
+            );
+            sight
+                .history_changes
+                .extend(changes.take(room).map(|slot| slot as u16));
         }
         tally.report.tiers[self.page.kind.schedule.plans().len()] += hidden;
         tally.report.frozen += hidden;
         any != 0
     }
 
-    /// Decides for one block, whose `lifted` slots go up a tier. Returns those that need a history.
+    /// Puts a stretch on the ladder, and turns its numbers into flags.
     #[inline(always)]
-    #[allow(clippy::too_many_arguments)]
-    fn choose<S: Simd>(
+    fn weigh<S: Simd>(
         &self,
         simd: S,
-        block: usize,
-        marks: &mut Marks,
-        ranks: &mut Ranks,
-        activity: Activity,
-        lifted: u8,
+        stretch: usize,
+        marks: &Marks,
+        ranks: &mut [Ranks],
+    ) -> Standing {
+        let plans = self.page.kind.schedule.plans();
+        let first = Address::new(self.page.index, stretch * STRETCH).0;
+        let exempt = marks.wanted & self.frame.exempt(marks);
+        let mut standing = Standing {
+            first,
+            wanted: marks.wanted,
+            exempt,
+            ..Standing::default()
+        };
+        for (block, shift) in blocks_of(stretch, ranks.len()) {
+            let ranks = &mut ranks[block];
+            let (significance, tier) = (ranks.significance.load(simd), ranks.tier.load(simd));
+            let rank = ladder::rank(simd, significance, first + shift as u32);
+            let mut rung = ladder::rung(simd, rank, ranks.rung.load(simd), self.plan.cut);
+            for (row, (members, plan)) in standing.tiers.iter_mut().zip(plans).enumerate() {
+                let is_member = tier.simd_eq(row as f32);
+                *members |= is_member.to_bitmask() << shift;
+                if plan.is_held() {
+                    // A held pose costs nothing to keep, so the budget has nothing to take from it.
+                    rung = is_member.select(splat(simd, 0.0), rung);
+                }
+            }
+            if exempt != 0 {
+                rung = mask32x8::from_bitmask(simd, exempt >> shift & 0xff)
+                    .select(splat(simd, 0.0), rung);
+            }
+            ranks.rung.store(rung);
+            for (step, below) in [0.0, 1.0, 2.0].into_iter().zip(&mut standing.below) {
+                *below |= rung.simd_gt(step).to_bitmask() << shift & marks.wanted;
+            }
+            standing.lesser |= rank.simd_lt(self.plan.split).to_bitmask() << shift;
+            standing.under_floor |= significance.simd_le(self.floor).to_bitmask() << shift;
+        }
+        standing
+    }
+
+    /// Looks a stretch up in the tier table, with its `lifted` slots one row higher.
+    #[inline(always)]
+    fn treat<S: Simd>(
+        &self,
+        simd: S,
+        standing: &Standing,
+        lifted: u64,
         choice: &mut Choice,
         tally: &mut Tally,
-    ) -> u8 {
-        let (wanted, first_slot) = (marks.wanted, Address::new(self.page.index, block * LANES).0);
-        let exempt = wanted & self.frame.exempt(marks);
-        let significance = ranks.significance.load(simd);
-        let rank = ladder::rank(simd, significance, first_slot);
-        let rung = ladder::rung(simd, rank, ranks.rung.load(simd), self.plan.cut);
-        let at_least = crate::math::lanes::unrolled!(step in [0, 1, 2] => rung.simd_gt(step as f32).to_bitmask() as u8 & wanted & !exempt);
-        let points = stagger(simd, first_slot);
-
-        let (tier, mut rising, mut treatment) = (ranks.tier.load(simd), 0, Treatment::default());
+    ) -> Treatment {
+        let [demoted, below_half, frozen] = standing.below;
+        let (mut rising, mut treatment) = (0, Treatment::default());
         for (row, plan) in self.page.kind.schedule.plans().iter().enumerate().rev() {
-            let own = tier.simd_eq(row as f32).to_bitmask() as u8 & wanted;
+            let own = standing.tiers[row] & standing.wanted;
             let leaving = if row > 0 && !plan.is_held() {
                 own & lifted
             } else {
                 0
             };
             let members = own & !leaving | std::mem::replace(&mut rising, leaving);
-            if members == 0 {
-                continue;
-            }
             tally.report.tiers[row] += members.count_ones();
-            let members = members & !exempt;
-            let only_if = |condition: bool| if condition { members } else { 0 };
-            treatment.on_beat |= members & !at_least[0] & plan.windows[0].holds(points);
-            if members & at_least[0] != 0 {
-                let (half, quarter) = (at_least[0] & !at_least[1], at_least[1] & !at_least[2]);
-                treatment.on_beat |= members
-                    & (half & plan.windows[1].holds(points)
-                        | quarter & plan.windows[2].holds(points));
+            let members = members & !standing.exempt;
+            let rungs = [!demoted, demoted & !below_half, below_half & !frozen];
+            for (window, rung) in plan.windows.iter().zip(rungs) {
+                treatment.on_beat |= window.due(simd, standing.first, members & rung);
             }
+            let only_if = |condition: bool| if condition { members } else { 0 };
             treatment.held |= only_if(plan.is_held());
             treatment.interpolated |= only_if(plan.tier.interpolated && !plan.is_held());
             treatment.shared |= only_if(plan.tier.shared);
@@ -162,19 +204,33 @@ impl Selector<'_, '_> {
                 *bits |= only_if(row >> bit & 1 == 1);
             }
         }
+        treatment.has_turn = self.plan.turns.due(simd, standing.first, frozen);
+        treatment
+    }
+
+    /// Decides who shares, and who is posed in which band. Returns those that need a history.
+    #[inline(always)]
+    fn choose(
+        &self,
+        marks: &mut Marks,
+        activity: Activity,
+        standing: &Standing,
+        treatment: Treatment,
+        choice: &mut Choice,
+        tally: &mut Tally,
+    ) -> u64 {
+        let Standing {
+            wanted,
+            exempt,
+            lesser,
+            below: [demoted, _, frozen],
+            ..
+        } = *standing;
         choice
             .tier_bits
             .iter_mut()
             .for_each(|bits| *bits |= exempt | marks.follower);
-        // A held pose costs nothing to keep, so the budget has nothing to take from it.
-        let (demoted, frozen) = (at_least[0] & !treatment.held, at_least[2] & !treatment.held);
-        ranks
-            .rung
-            .store(mask32x8::from_bitmask(simd, demoted.into()).select(rung, splat(simd, 0.0)));
-
-        let may_share = significance.simd_le(self.floor).to_bitmask() as u8
-            & wanted
-            & !(exempt | marks.leader | treatment.held);
+        let may_share = standing.under_floor & wanted & !(exempt | marks.leader | treatment.held);
         let is_plain = !(activity.fading | activity.layered & !treatment.without_layers);
         let shared = may_share & (treatment.shared & is_plain | frozen);
         choice.to_share = shared & (!(marks.shared & marks.posed) | activity.altered);
@@ -191,11 +247,9 @@ impl Selector<'_, '_> {
         let replaced = treatment.held & (stale | !marks.settled) | marks.settled & !treatment.held;
         let due = treatment.on_beat | smooth | replaced | paused;
         let required = private & (exempt | choice.first);
-        let overdue = private
-            & !required
-            & (marks.owed | marks.shared | frozen & self.plan.turns.holds(points));
+        let overdue = private & !required & (marks.owed | marks.shared | treatment.has_turn);
         let ranked = private & !required & !overdue & due;
-        let lesser = rank.simd_lt(self.plan.split).to_bitmask() as u8;
+
         choice.bands = [
             required,
             overdue,
@@ -229,10 +283,17 @@ impl Selector<'_, '_> {
         let (definition, Some(library)) = (&kind.definition.0, &kind.definition.0.shared) else {
             return;
         };
-        for (block, choice) in choices.iter().enumerate() {
-            for lane in lanes(choice.to_share) {
-                let slot = block * LANES + lane;
-                let detail = kind.schedule.plans()[usize::from(choice.tier(lane))]
+        for slot in choices
+            .iter()
+            .enumerate()
+            .flat_map(|(stretch, choice)| slots(stretch, choice.to_share))
+        {
+            prefetch(&raw const canvases[slot]);
+            logic.prefetch(slot, 3);
+        }
+        for (stretch, choice) in choices.iter().enumerate() {
+            for slot in slots(stretch, choice.to_share) {
+                let detail = kind.schedule.plans()[usize::from(choice.tier(slot))]
                     .tier
                     .detail;
                 let place = library.find(
@@ -242,7 +303,7 @@ impl Selector<'_, '_> {
                     detail,
                 );
                 kind.release_pose(&mut canvases[slot]);
-                let continues = choice.first & 1 << lane == 0;
+                let continues = choice.first & 1 << (slot % STRETCH) == 0;
                 canvases[slot].picture = Picture {
                     drawn: Drawn::Shared(place),
                     time: now,

@@ -2,8 +2,9 @@
 
 use super::Frame;
 use crate::math::dispatch;
+use crate::math::lanes::LANES;
 use crate::stage::kind::KindData;
-use crate::stage::page::lanes;
+use crate::stage::page::{blocks_of, slots};
 use fearless_simd::prelude::*;
 
 /// The significance at and below which an instance may share.
@@ -44,12 +45,16 @@ impl Floor {
         self.candidates.clear();
         dispatch!(frame.backend, simd => for page in frame.pages {
             let sight = page.sight.borrow();
-            for (marks, ranks) in sight.marks.iter().zip(&sight.ranks).filter(|(marks, _)| marks.wanted != 0) {
-                for lane in lanes(marks.wanted & ranks.significance.load(simd).simd_gt(above).to_bitmask() as u8) {
+            for (stretch, marks) in sight.marks.iter().enumerate().filter(|(_, marks)| marks.wanted != 0) {
+                let mut high = 0;
+                for (block, shift) in blocks_of(stretch, sight.ranks.len()) {
+                    high |= sight.ranks[block].significance.load(simd).simd_gt(above).to_bitmask() << shift;
+                }
+                for slot in slots(stretch, marks.wanted & high) {
                     if self.candidates.len() == self.candidates.capacity() {
                         above = self.keep_highest().unwrap_or(above);
                     }
-                    self.candidates.push(ranks.significance.0[lane]);
+                    self.candidates.push(sight.ranks[slot / LANES].significance.0[slot % LANES]);
                 }
             }
         });

@@ -4,9 +4,9 @@ use super::{Decision, Desk, Frame, LentPage, Tally};
 use crate::budget::{Budget, Spending};
 use crate::error::{Result, require};
 use crate::lod::Moment;
-use crate::math::lanes::LANES;
 use crate::significance::View;
 use crate::stage::clock::{Meter, nanoseconds};
+use crate::stage::page::{STRETCH, set_bits};
 use crate::stage::{Driver, FrameReport, Overrun, Stage};
 use crate::time;
 use animstage_jobs::RunReport;
@@ -168,10 +168,10 @@ impl Stage {
                 if let Some(history) = history {
                     history.times = [0; 2];
                 }
-                let marks = &mut page.sight.marks[slot / LANES];
-                crate::stage::page::set_bits(
+                let marks = &mut page.sight.marks[slot / STRETCH];
+                set_bits(
                     &mut marks.remembers,
-                    1 << (slot % LANES),
+                    1 << (slot % STRETCH),
                     history.is_some(),
                 );
             }

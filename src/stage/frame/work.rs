@@ -3,7 +3,7 @@
 use super::{Frame, LentPage};
 use crate::lod::MOST_TIERS;
 use crate::math::lanes::{LANES, prefetch};
-use crate::stage::page::{Canvas, Drawn, lanes};
+use crate::stage::page::{Canvas, Drawn, STRETCH, slots};
 use animstage_jobs::Worker;
 use atomic_refcell::AtomicRefCell;
 
@@ -78,39 +78,39 @@ pub(super) struct Entry<'f> {
 }
 
 /// The most arena memory that the lists of a frame take.
-pub(super) fn arena_bytes(instances: usize, pages: usize, run_len: usize) -> usize {
-    let runs = instances / run_len + pages * LISTS;
-    instances * size_of::<Option<Task>>()
-        + instances / LANES * size_of::<Choice>()
+pub(super) fn arena_bytes(instances: usize, poses: usize, pages: usize, run_len: usize) -> usize {
+    let runs = poses / run_len + pages * LISTS;
+    poses * size_of::<Option<Task>>()
+        + (instances / STRETCH + pages) * size_of::<Choice>()
         + pages * align_of::<Run>()
         + runs * (size_of::<Run>() + size_of::<Entry>())
 }
 
-/// What was decided for one block, as a bit for each slot.
+/// What was decided for one stretch, as a bit for each slot.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Choice {
-    pub(super) bands: [u8; Band::COUNT],
+    pub(super) bands: [u64; Band::COUNT],
     /// The bits of each slot's tier, lowest first. All three set stands for full quality.
-    pub(super) tier_bits: [u8; 3],
-    pub(super) reduced: u8,
-    pub(super) first: u8,
-    pub(super) interpolated: u8,
-    pub(super) on_beat: u8,
+    pub(super) tier_bits: [u64; 3],
+    pub(super) reduced: u64,
+    pub(super) first: u64,
+    pub(super) interpolated: u64,
+    pub(super) on_beat: u64,
     /// Needs a place among the shared poses, or a new one.
-    pub(super) to_share: u8,
+    pub(super) to_share: u64,
 }
 
 const _: () = assert!(MOST_TIERS == 0b111);
 
 impl Choice {
     #[inline(always)]
-    pub(super) fn tier(&self, lane: usize) -> u8 {
-        let [low, middle, high] = self.tier_bits;
-        low >> lane & 1 | (middle >> lane & 1) << 1 | (high >> lane & 1) << 2
+    pub(super) fn tier(&self, slot: usize) -> u8 {
+        let ([low, middle, high], at) = (self.tier_bits, slot % STRETCH);
+        (low >> at & 1 | (middle >> at & 1) << 1 | (high >> at & 1) << 2) as u8
     }
 
     #[inline(always)]
-    fn chosen(&self) -> u8 {
+    fn chosen(&self) -> u64 {
         self.bands.iter().fold(0, |all, band| all | band)
     }
 }
@@ -127,38 +127,37 @@ pub(super) fn list_runs<'f>(
     worker: &Worker<'f>,
 ) -> &'f [Run<'f>] {
     let mut counts = [0; LISTS];
-    for (block, choice) in choices
+    for (stretch, choice) in choices
         .iter()
         .enumerate()
         .filter(|(_, choice)| choice.chosen() != 0)
     {
-        for (band, slots) in choice.bands.into_iter().enumerate() {
-            counts[band * 2] += (slots & !choice.reduced).count_ones() as usize;
-            counts[band * 2 + 1] += (slots & choice.reduced).count_ones() as usize;
+        for (band, members) in choice.bands.into_iter().enumerate() {
+            counts[band * 2] += (members & !choice.reduced).count_ones() as usize;
+            counts[band * 2 + 1] += (members & choice.reduced).count_ones() as usize;
         }
-        lanes(choice.chosen())
-            .for_each(|lane| prefetch(&raw const canvases[block * LANES + lane].cost));
+        slots(stretch, choice.chosen()).for_each(|slot| prefetch(&raw const canvases[slot].cost));
     }
     let (mut next, mut total, mut runs) = ([0; LISTS], 0, 0);
     for (next, count) in next.iter_mut().zip(counts).filter(|(_, count)| *count > 0) {
         (*next, total, runs) = (total, total + count, runs + count.div_ceil(run_len));
     }
     let mut tasks = worker.alloc_slice(total, |_| None);
-    for (block, (choice, canvases)) in choices.iter().zip(canvases.chunks_mut(LANES)).enumerate() {
+    let (mut canvases, mut next_slot) = (canvases.iter_mut(), 0);
+    for (stretch, choice) in choices.iter().enumerate() {
         let [_, overdue, greater, lesser, attached] = choice.bands;
-        let (mut canvases, mut next_lane) = (canvases.iter_mut(), 0);
-        for lane in lanes(choice.chosen()) {
-            let Some(canvas) = canvases.nth(lane - std::mem::replace(&mut next_lane, lane + 1))
+        for slot in slots(stretch, choice.chosen()) {
+            let Some(canvas) = canvases.nth(slot - std::mem::replace(&mut next_slot, slot + 1))
             else {
                 break;
             };
-            let bit = |mask: u8| usize::from(mask >> lane & 1);
+            let bit = |mask: u64| (mask >> (slot % STRETCH) & 1) as usize;
             let band = bit(overdue | lesser) + 2 * bit(greater | lesser) + 4 * bit(attached);
             let place = &mut next[band * 2 + bit(choice.reduced)];
             tasks[*place] = Some(Task {
                 canvas,
-                slot: (block * LANES + lane) as u16,
-                tier: choice.tier(lane),
+                slot: slot as u16,
+                tier: choice.tier(slot),
                 first: bit(choice.first) == 1,
                 interpolated: bit(choice.interpolated) == 1,
                 on_beat: bit(choice.on_beat) == 1,

@@ -1,0 +1,116 @@
+//! The shortcut for a steady loop. In a crowd, nearly every wake is a footstep and nothing else.
+
+use super::advance::{Happening, Occurrence};
+use super::clock::{Clock, NEVER};
+use super::motion::Member;
+use super::record::Record;
+use super::{Graph, NONE};
+use crate::time::Ticks;
+
+/// All that it takes to fire the events of a base layer that only loops, without its record.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(32))]
+pub(crate) struct Beat {
+    /// The record must be advanced by the step that reaches this.
+    pub(crate) deadline: Ticks,
+    anchor: Ticks,
+    /// From the position at the anchor to that of the next event.
+    distance: Ticks,
+    rate: f32,
+    playable: u16,
+    member: u8,
+    event: u8,
+}
+
+impl Beat {
+    /// Nothing fires until `deadline`.
+    pub(crate) const fn silent(deadline: Ticks) -> Self {
+        Self {
+            deadline,
+            anchor: 0,
+            distance: 0,
+            rate: 0.0,
+            playable: NONE,
+            member: 0,
+            event: 0,
+        }
+    }
+
+    /// Fires the events up to `to`, and returns when the next one or the deadline comes.
+    #[inline]
+    pub(crate) fn advance(
+        &mut self,
+        graph: &Graph,
+        to: Ticks,
+        fire: &mut impl FnMut(Occurrence),
+    ) -> Ticks {
+        let Some(playable) = graph.playables.get(usize::from(self.playable)) else {
+            return self.deadline;
+        };
+        let Member { clip, events, .. } = playable.member(self.member.into());
+        let clock = Clock {
+            anchor: self.anchor,
+            position: 0,
+            rate: self.rate,
+            length: playable.cycle,
+            looping: true,
+        };
+        loop {
+            let time = clock.time_of(self.distance);
+            if time > to {
+                return time.min(self.deadline);
+            }
+            let event = events[usize::from(self.event)];
+            fire(Occurrence {
+                time,
+                weight: 1.0,
+                what: Happening::Clip {
+                    clip: *clip,
+                    name: event.name,
+                },
+                layer: 0,
+            });
+            let wraps = usize::from(self.event) + 1 == events.len();
+            self.event = if wraps { 0 } else { self.event + 1 };
+            self.distance += events[usize::from(self.event)].time - event.time
+                + if wraps { playable.cycle } else { 0 };
+        }
+    }
+}
+
+impl Record<'_> {
+    /// The beat from `now` on, with no deadline yet, if the base layer is a steady loop.
+    pub(super) fn beat(&self, now: Ticks) -> Option<Beat> {
+        let [playhead] = self.playheads(0) else {
+            return None;
+        };
+        let (playable, clock) = (self.playable(playhead)?, self.clock(playhead));
+        let leader = playable.mix(self.words).leader();
+        let Member { synced, events, .. } = playable.member(leader);
+        if !(clock.looping
+            && clock.rate > 0.0
+            && *synced
+            && (1..=usize::from(u8::MAX)).contains(&events.len()))
+        {
+            return None;
+        }
+        let within = clock.wrapped(now);
+        let ahead = events.iter().position(|event| event.time > within);
+        let mark = ahead.map_or(events[0].time + clock.length, |event| events[event].time);
+        Some(Beat {
+            deadline: NEVER,
+            anchor: clock.anchor,
+            distance: clock.unbounded(now) - clock.position + mark - within,
+            rate: clock.rate,
+            playable: playhead.playable,
+            member: u8::try_from(leader).ok()?,
+            event: ahead.unwrap_or(0) as u8,
+        })
+    }
+}
+
+impl Default for Beat {
+    fn default() -> Self {
+        Self::silent(NEVER)
+    }
+}
