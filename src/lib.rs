@@ -1,4 +1,14 @@
-//! The animation stage of a game engine.
+//! The animation stage of a game engine: it decides which characters matter, poses those within a
+//! CPU budget, and hands back skinning palettes and events.
+//!
+//! Load a [`Model`], describe how it behaves in a [`Definition`], and spawn instances of it on a
+//! [`Stage`]. Each frame, set the [`View`]s, call [`Stage::update`], and read [`Stage::poses`] and
+//! [`Stage::events`]. Time always advances; only pose work is skipped.
+
+/// Compiles and runs the README's example as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
 
 mod asset;
 mod budget;

@@ -81,9 +81,10 @@ fn across_instances<S: Simd>(simd: S, program: &Program, batch: &Batch, scratch:
     for group in &program.groups {
         gather(simd, batch.poses, group.index * 4, &mut turned[0..4]);
         // All of the group's divisions at once, or each joint would wait for its own.
-        for joint in 0..LANES {
-            let rotation = Quat8(unrolled!(at in [0, 1, 2, 3] => turned[at][joint].load(simd)));
-            turned[10][joint].store(rotation.matrix_factor(simd));
+        let (rotations, factors) = turned.split_at_mut(10);
+        for (joint, factor) in factors[0].iter_mut().enumerate() {
+            let rotation = Quat8(unrolled!(at in [0, 1, 2, 3] => rotations[at][joint].load(simd)));
+            factor.store(rotation.matrix_factor(simd));
         }
         for (source, parts) in [(&group.translation, 4..7), (&group.scale, 7..10)] {
             if let Source::Pose(first) = *source {

@@ -1,0 +1,142 @@
+//! The command line's flags, JSON and exit codes.
+
+use serde_json::Value;
+use std::process::{Command, Output};
+
+fn animstage<'a>(arguments: impl IntoIterator<Item = &'a str>) -> Output {
+    Command::new(env!("CARGO_BIN_EXE_animstage"))
+        .args(arguments)
+        .output()
+        .unwrap()
+}
+
+fn json(line: &str) -> Value {
+    let output = animstage(line.split(' ').chain(["--json"]));
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+#[test]
+fn a_run_counts_what_it_did() {
+    let run = json(
+        "run --instances 50 --frames 30 --visible 1 --lod off --budget-ms none --clips walk,run",
+    );
+    assert_eq!(run["evaluations"], 50 * 30);
+    assert_eq!(run["joints_evaluated"], 50 * 30 * 53);
+    assert_eq!(
+        (&run["allocations"], &run["over_budget_share"]),
+        (&0.into(), &0.0.into())
+    );
+    assert!(
+        run["cpu_ms"]["p50"].as_f64() <= run["cpu_ms"]["max"].as_f64()
+            && run["wall_ms"]["p99"].is_f64()
+    );
+    assert_eq!(
+        json("run --instances 500 --frames 30 --visible 0")["evaluations"],
+        0
+    );
+}
+
+#[test]
+fn events_depend_on_the_seed_and_on_nothing_that_skips_poses() {
+    for scene in ["crowd", "rts"] {
+        let events = |flags: &str| {
+            json(&format!(
+                "run --scene {scene} --instances 1500 --frames 90 {flags}"
+            ))["events"]
+                .clone()
+        };
+        let full = events("--budget-ms none --lod off --pool inline");
+        assert!(full["count"].as_u64().unwrap() > 100);
+        assert_eq!(events("--budget-ms 0.05 --workers 3 --share-poses"), full);
+        assert_eq!(events("--pool shared --lod rts"), full);
+        assert_ne!(events("--seed 2"), full);
+    }
+}
+
+#[test]
+fn bad_files_exit_with_1_and_name_the_file_and_the_cause() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, bytes, cause) in [
+        ("missing.glb", None, "os error"),
+        (
+            "cut.glb",
+            Some(&b"glTF\x02\0\0\0\xff\0\0\0\x40\0\0\0JSON{"[..]),
+            "truncated",
+        ),
+        ("broken.gltf", Some(b"{\"nodes\": [{]}"), "line 1"),
+        (
+            "ring.gltf",
+            Some(br#"{"asset":{"version":"2.0"},"nodes":[{"children":[1]},{"children":[0]}]}"#),
+            "cycle",
+        ),
+    ] {
+        let path = folder.path().join(name);
+        bytes.inspect(|bytes| std::fs::write(&path, bytes).unwrap());
+        for command in ["run", "pose", "inspect"] {
+            let output = animstage([command, path.to_str().unwrap()]);
+            let message = String::from_utf8(output.stderr).unwrap();
+            assert_eq!(output.status.code(), Some(1), "{message}");
+            assert!(
+                message.contains(name) && message.contains(cause) && output.stdout.is_empty(),
+                "{message}"
+            );
+        }
+    }
+}
+
+#[test]
+fn an_unknown_clip_exits_with_1_and_offers_the_nearest() {
+    let output = animstage(["run", "--clips", "wlak"]);
+    assert_eq!(output.status.code(), Some(1));
+    assert!(
+        String::from_utf8(output.stderr)
+            .unwrap()
+            .contains("\"walk\"")
+    );
+}
+
+#[test]
+fn bad_usage_exits_with_2() {
+    for line in [
+        "run --visible 2",
+        "run --workers 0",
+        "run --budget-ms soon",
+        "run --clips idle,walk,run",
+        "pose",
+        "dance",
+    ] {
+        assert_eq!(animstage(line.split(' ')).status.code(), Some(2), "{line}");
+    }
+}
+
+#[test]
+fn pools_reports_every_strategy_under_every_load() {
+    let folder = tempfile::tempdir().unwrap();
+    let flags = "pools --instances 200 --rounds 2 --frames 1 --json --out".split(' ');
+    let comparison: Value =
+        serde_json::from_slice(&animstage(flags.chain(folder.path().to_str())).stdout).unwrap();
+    let rows = comparison["rows"].as_array().unwrap();
+    for strategy in ["inline", "dedicated", "pinned", "shared", "rayon", "naive"] {
+        for load in ["none", "short", "long", "both"] {
+            let row = rows
+                .iter()
+                .find(|row| row["strategy"] == strategy && row["load"] == load)
+                .unwrap();
+            assert!(
+                row["wall_ms"]["p50"].as_f64() > Some(0.0)
+                    && row["cpu_ms"]["p50"].as_f64() > Some(0.0)
+            );
+        }
+    }
+    assert!(
+        std::fs::read_to_string(folder.path().join("pools.svg"))
+            .unwrap()
+            .contains("dedicated")
+    );
+    assert!(folder.path().join("pools.json").exists());
+}

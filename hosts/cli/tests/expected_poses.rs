@@ -1,0 +1,161 @@
+//! Every shared glTF file against the poses that other software computed for it.
+
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const ERROR_LIMIT: f64 = 5e-4;
+
+#[derive(Deserialize)]
+struct Pose {
+    nodes: Vec<[f64; 16]>,
+    skins: Vec<Vec<[f64; 16]>>,
+    weights: BTreeMap<String, Vec<f64>>,
+}
+
+impl Pose {
+    fn matrices(&self) -> Vec<[f64; 16]> {
+        [self.nodes.clone(), self.skins.concat()].concat()
+    }
+}
+
+#[derive(Deserialize)]
+struct Sample {
+    clip: Option<usize>,
+    time: Option<f64>,
+    #[serde(flatten)]
+    pose: Pose,
+}
+
+#[derive(Deserialize)]
+struct Expected {
+    file: PathBuf,
+    samples: Vec<Sample>,
+}
+
+fn shared_data() -> Option<PathBuf> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data");
+    if !folder.exists() {
+        assert!(std::env::var_os("CI").is_none(), "CI needs ../shared/data");
+        // Past the harness's capture, which would hide it.
+        std::io::Write::write_all(
+            &mut std::io::stderr(),
+            b"skipped: ../shared/data does not exist\n",
+        )
+        .unwrap();
+    }
+    folder.exists().then_some(folder)
+}
+
+fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    entries
+        .flat_map(|path| {
+            if path.is_dir() {
+                files_under(&path)
+            } else {
+                vec![path]
+            }
+        })
+        .collect()
+}
+
+fn animstage(command: &str, file: &Path, flags: &[String]) -> Vec<u8> {
+    let output = Command::new(env!("CARGO_BIN_EXE_animstage"))
+        .arg(command)
+        .arg(file)
+        .args(flags)
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    output.stdout
+}
+
+fn pose(file: &Path, sample: &Sample) -> Pose {
+    let flags = [
+        sample.clip.map(|clip| format!("--clip={clip}")),
+        sample.time.map(|time| format!("--time={time}")),
+    ];
+    serde_json::from_slice(&animstage(
+        "pose",
+        file,
+        &flags.into_iter().flatten().collect::<Vec<_>>(),
+    ))
+    .unwrap()
+}
+
+/// The largest error over a file's samples: of a translation against the longest, of a basis
+/// element against the largest that its matrix ever has, or of a weight.
+fn pose_error(data: &Path, expected: &Expected) -> f64 {
+    let or_one = |size: f64| if size > 0.0 { size } else { 1.0 };
+    let wanted: Vec<_> = expected
+        .samples
+        .iter()
+        .map(|sample| sample.pose.matrices())
+        .collect();
+    let longest = wanted
+        .iter()
+        .flatten()
+        .map(|m| m[12].hypot(m[13]).hypot(m[14]))
+        .fold(0.0, f64::max);
+    let basis_size = |at: usize| {
+        wanted
+            .iter()
+            .flat_map(|all| &all[at][..12])
+            .fold(0.0, |size: f64, x| size.max(x.abs()))
+    };
+    let mut worst = 0.0_f64;
+    for (sample, wanted) in expected.samples.iter().zip(&wanted) {
+        let got = pose(&data.join(&expected.file), sample);
+        assert_eq!(got.matrices().len(), wanted.len());
+        for (at, (got, wanted)) in got.matrices().iter().zip(wanted).enumerate() {
+            let sizes = [or_one(basis_size(at)), or_one(longest)];
+            worst = (0..16)
+                .map(|i| (got[i] - wanted[i]).abs() / sizes[i / 12])
+                .fold(worst, f64::max);
+        }
+        assert!(got.weights.keys().eq(sample.pose.weights.keys()));
+        for (got, wanted) in got.weights.values().zip(sample.pose.weights.values()) {
+            assert_eq!(got.len(), wanted.len());
+            worst = got
+                .iter()
+                .zip(wanted)
+                .map(|(a, b)| (a - b).abs())
+                .fold(worst, f64::max);
+        }
+    }
+    worst
+}
+
+#[test]
+fn every_shared_file_matches_its_expected_poses() {
+    let Some(data) = shared_data() else { return };
+    let files = files_under(&data.join("expected"));
+    assert!(files.len() >= 62, "only {} files", files.len());
+    let errors = files.iter().map(|file| {
+        let expected: Expected = serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap();
+        (pose_error(&data, &expected), expected.file)
+    });
+    let mut errors: Vec<_> = errors.collect();
+    errors.sort_by(|a, b| b.0.total_cmp(&a.0));
+    eprintln!("largest error: {:?}", errors[0]);
+    assert!(errors[0].0 <= ERROR_LIMIT, "{:#?}", &errors[..8]);
+}
+
+#[test]
+fn the_benchmark_rigs_clips_fit_in_a_megabyte() {
+    let Some(data) = shared_data() else { return };
+    let rig = data.join("gltf/characters/quaternius-ual/AnimationLibrary_Godot_Standard.gltf");
+    let listing: serde_json::Value =
+        serde_json::from_slice(&animstage("inspect", &rig, &["--json".into()])).unwrap();
+    assert_eq!(listing["clips"].as_array().unwrap().len(), 46);
+    assert!(listing["clip_bytes"].as_u64().unwrap() <= 1_000_000);
+}
