@@ -24,6 +24,7 @@ pub enum Lod {
 }
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Arguments {
     /// A glTF or definition file; without it, the built-in character
     file: Option<PathBuf>,
