@@ -119,7 +119,8 @@ impl Stage {
     }
 
     /// Has `child` seen and posed on just the frames that `parent` is, as a weapon in a hand should
-    /// be; with `None`, lets it go on by itself. The host places it, from a socket.
+    /// be; with `None`, lets it go on by itself. The host places it, from a socket. While it is
+    /// attached, its own exemption, hiding, significance and tier count for nothing.
     pub fn attach(&mut self, child: Instance, parent: Option<Instance>) -> Result<()> {
         self.page(child)?;
         let address = child.address;

@@ -50,7 +50,7 @@ pub struct FrameReport {
     pub helpers: u32,
     /// Chunks that one worker took from another.
     pub steals: u32,
-    /// From the start of the frame until the first helper entered it.
+    /// From when the frame first had work to spare until the first helper entered it.
     pub wake_latency: Option<Duration>,
     /// Scratch memory used, over all workers.
     pub arena_bytes: usize,
