@@ -54,6 +54,11 @@ pub(crate) struct Probes {
 }
 
 impl Probes {
+    /// Keeps a probe off the last rung.
+    pub(crate) fn never_freeze(&mut self, lane: usize) {
+        self.thresholds[2].0[lane] = f32::INFINITY;
+    }
+
     pub(crate) fn set(&mut self, lane: usize, rank: f32, rung: f32, costs: [f32; 4]) {
         for (step, thresholds) in [0.0, 1.0, 2.0].into_iter().zip(&mut self.thresholds) {
             thresholds.0[lane] = rank + (step * RUNG - if rung > step { MARGIN } else { 0.0 });

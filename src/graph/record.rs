@@ -134,6 +134,11 @@ impl Graph {
             + cells::<Playhead>(playhead_range(layers - 1).end)
     }
 
+    /// How much of a record, from its start, is read when no layer fades.
+    pub(crate) fn busy_record_len(&self) -> usize {
+        self.record_len() - cells::<Playhead>(playhead_range(self.layers.items.len() - 1).len() - 1)
+    }
+
     /// The most pose operations that a record emits.
     pub(crate) fn most_ops(&self) -> usize {
         // A playhead and its ghost, three members each, and as many again for a reference.

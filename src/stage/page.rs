@@ -88,6 +88,8 @@ pub(super) struct Marks {
     pub(super) leader: u64,
     /// In view, or exempt.
     pub(super) wanted: u64,
+    /// Wanted, and near or above the floor of private poses.
+    pub(super) prominent: u64,
     /// Has a pose that may be held.
     pub(super) posed: u64,
     /// Given to the workers on this frame.
@@ -181,6 +183,7 @@ pub(super) struct Logic {
     pub(super) activity: Vec<Activity>,
     pub(super) records: Vec<u64>,
     pub(super) record_len: usize,
+    busy_lines: usize,
     /// Empty if no clip has root motion.
     pub(super) strides: Vec<Stride>,
 }
@@ -195,6 +198,7 @@ impl Logic {
             activity: vec![Activity::default(); len.div_ceil(STRETCH)],
             records: vec![0; len * record_len],
             record_len,
+            busy_lines: (graph.busy_record_len().div_ceil(8) + 1).min(12),
             strides: vec![Stride::default(); if graph.has_root_motion { len } else { 0 }],
         }
     }
@@ -209,10 +213,10 @@ impl Logic {
         graph.record_mut(&mut self.records[slot * self.record_len..][..self.record_len])
     }
 
-    /// Asks for the first `lines` cache lines of a record.
+    /// Asks for the part of a record that is usually read.
     #[inline(always)]
-    pub(super) fn prefetch(&self, slot: usize, lines: usize) {
-        for line in 0..lines {
+    pub(super) fn prefetch(&self, slot: usize) {
+        for line in 0..self.busy_lines {
             crate::math::lanes::prefetch(
                 self.records
                     .as_ptr()

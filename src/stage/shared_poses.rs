@@ -18,6 +18,8 @@ const POSES_PER_SECOND: f64 = 30.0;
 /// Between two neighbours of a 1D blend.
 const BLEND_STEPS: usize = 8;
 
+const SHARE_UNIT: f64 = 4_294_967_296.0;
+
 const MOST_BYTES: usize = 256 << 20;
 
 /// The poses of one mix of clips, from the start of its cycle to the end.
@@ -41,8 +43,10 @@ pub(crate) struct Library {
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(Rust, packed(4))]
 pub(super) struct SharedPose {
-    steps_per_tick: f64,
-    step: f32,
+    /// The share of the cycle that passes in a tick, in units of 2⁻⁶⁴.
+    rate: i64,
+    /// The share of the cycle, in units of 2⁻³².
+    share: u32,
     first: u32,
     /// Negative for a one-shot.
     steps: i32,
@@ -50,22 +54,18 @@ pub(super) struct SharedPose {
 
 impl SharedPose {
     /// The pose to draw `elapsed` later, and how many seconds of its clip that is off by.
+    #[inline]
     pub(super) fn at(self, elapsed: Ticks) -> (u32, f32) {
-        let (step, steps) = (
-            f64::from(self.step) + self.steps_per_tick * elapsed as f64,
-            f64::from(self.steps),
-        );
-        let step = if steps > 0.0 {
-            step - (step / steps) as i64 as f64 * steps + if step < 0.0 { steps } else { 0.0 }
+        let share = i128::from(self.share) + ((i128::from(self.rate) * i128::from(elapsed)) >> 32);
+        let share = if self.steps > 0 {
+            share
         } else {
-            step
-        };
-        let step = step.clamp(0.0, steps.abs());
-        let nearest = (step + 0.5) as u32;
-        (
-            self.first + nearest,
-            ((step - f64::from(nearest)).abs() / POSES_PER_SECOND) as f32,
-        )
+            share.clamp(0, u32::MAX.into())
+        } as u32;
+        let step = u64::from(share) * u64::from(self.steps.unsigned_abs());
+        // The low half, read as signed, is the way to the nearest step.
+        let gap = (step as i32 as f32).abs() * (1.0 / (SHARE_UNIT * POSES_PER_SECOND)) as f32;
+        (self.first + ((step + (1 << 31)) >> 32) as u32, gap)
     }
 }
 
@@ -169,8 +169,8 @@ impl Library {
         };
         let Strip { first, steps } = self.strips[phase.playable][variant];
         SharedPose {
-            steps_per_tick: phase.share_per_tick * f64::from(steps),
-            step: (phase.share * f64::from(steps)) as f32,
+            rate: (phase.share_per_tick * SHARE_UNIT * SHARE_UNIT) as i64,
+            share: (phase.share * SHARE_UNIT) as u32,
             first,
             steps: if phase.looping {
                 steps as i32

@@ -59,7 +59,7 @@ impl Frame<'_> {
             .clone()
             .filter(|slot| logic.beats[*slot].deadline <= now)
         {
-            logic.prefetch(slot, logic.record_len.div_ceil(8).min(6));
+            logic.prefetch(slot);
         }
         for slot in woken {
             let instance = Instance {

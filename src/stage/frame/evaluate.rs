@@ -81,7 +81,7 @@ impl<'f> Frame<'f> {
             tasks
                 .iter()
                 .flatten()
-                .for_each(|task| logic.prefetch(task.slot.into(), 3));
+                .for_each(|task| logic.prefetch(task.slot.into()));
             if let Some(driver) = self.driver_of(page) {
                 for task in tasks.iter().flatten() {
                     driver.prefetch(Address::new(page.index, task.slot.into()).0 as usize);
@@ -212,6 +212,10 @@ impl<'f> Frame<'f> {
             reduced,
         };
         let (poses, spare) = scratch.rows.split_at_mut(LANES * definition.rig.pose_rows);
+        // A buffer's reference count lies just before it.
+        for buffer in first_buffers(batch).into_iter().take(batch.len()) {
+            prefetch(std::ptr::without_provenance::<u8>(buffer - 1));
+        }
         let (mut units, mut evaluated) = ([0.0; LANES], 0);
         for ((task, pose), units) in batch
             .iter_mut()
@@ -275,10 +279,7 @@ impl<'f> Frame<'f> {
             *buffer = as_palette(writable);
         }
         let upcoming = scratch.upcoming.map(std::ptr::without_provenance::<Mat3x4>);
-        // A buffer's reference count lies just before it.
-        upcoming
-            .iter()
-            .for_each(|buffer| prefetch(buffer.wrapping_byte_sub(1)));
+
         kernels.write(poses, &buffers[..count], upcoming, spare);
         tally.report.evaluated += evaluated;
         tally.report.interpolated += count as u32 - evaluated;

@@ -1,6 +1,6 @@
 //! Significance and tiers for a page, and the sample of it that the fit weighs.
 
-use super::{Frame, LentPage};
+use super::{Frame, LentPage, sharing};
 use crate::budget::ladder::{self, Probes};
 use crate::math::dispatch;
 use crate::math::lanes::{LANES, prefetch, splat};
@@ -41,7 +41,7 @@ impl Frame<'_> {
         let mut candidates = 0;
         for (stretch, marks) in sight.marks.iter_mut().enumerate() {
             let own = marks.alive & !marks.follower;
-            let (exempt, mut wanted) = (own & self.exempt(marks), 0);
+            let (exempt, mut wanted, mut prominent) = (own & self.exempt(marks), 0, 0);
             // Those with no past to keep to start from no tier and no demotion.
             let with_past = if self.camera_cut { 0 } else { marks.wanted };
             for (block, shift) in blocks_of(stretch, if own == 0 { 0 } else { sight.places.len() })
@@ -63,6 +63,11 @@ impl Frame<'_> {
                     continue;
                 }
                 wanted |= here << shift;
+                prominent |= scores
+                    .significance
+                    .simd_gt(self.last_floor * sharing::FLOOR_SLACK)
+                    .to_bitmask()
+                    << shift;
                 let (ranks, has_past) = (
                     &mut sight.ranks[block],
                     mask32x8::from_bitmask(simd, part(with_past)),
@@ -88,7 +93,7 @@ impl Frame<'_> {
             }
             let put_off = page.put_off[stretch].load(Relaxed);
             page.put_off[stretch].store(0, Relaxed);
-            marks.wanted = wanted;
+            (marks.wanted, marks.prominent) = (wanted, wanted & prominent);
             marks.owed = (marks.owed | put_off) & wanted;
             marks.posed &= wanted | marks.follower;
             marks.shared &= wanted;
@@ -181,6 +186,9 @@ impl Frame<'_> {
                 ranks.rung.0[lane],
                 rates.map(|rate| rate * cost),
             );
+            if can_share && significance > self.last_floor {
+                sight.probes[probe / LANES].never_freeze(probe % LANES);
+            }
         }
     }
 }

@@ -44,6 +44,7 @@ struct Selector<'a, 'f> {
     frame: &'a Frame<'f>,
     page: &'a LentPage<'f>,
     plan: Plan,
+    shares: bool,
     /// Negative if the kind does not share.
     floor: f32,
 }
@@ -53,7 +54,8 @@ impl<'f> Frame<'f> {
         let (sight, logic) = (&mut **page.sight.borrow_mut(), &**page.logic.borrow());
         let canvases = std::mem::take(&mut *page.canvases.borrow_mut());
         let decision = self.decision.borrow();
-        let floor = if page.kind.definition.0.shared.is_some() {
+        let shares = page.kind.definition.0.shared.is_some();
+        let floor = if shares {
             decision.floor.significance
         } else {
             -1.0
@@ -62,13 +64,14 @@ impl<'f> Frame<'f> {
             frame: self,
             page,
             plan: decision.fit.plan,
+            shares,
             floor,
         };
         let choices = worker.alloc_slice(sight.marks.len(), |_| Choice::default());
         dispatch!(self.backend, simd => {
             if selector.choose_all(simd, sight, logic, choices, tally) {
                 selector.share(choices, logic, canvases);
-                *page.runs.borrow_mut() = list_runs(choices, canvases, self.run_len, worker);
+                *page.runs.borrow_mut() = list_runs(choices, canvases, logic, self.run_len, worker);
             }
         });
     }
@@ -154,6 +157,11 @@ impl Selector<'_, '_> {
                     rung = is_member.select(splat(simd, 0.0), rung);
                 }
             }
+            let under_floor = significance.simd_le(self.floor);
+            if self.shares {
+                // Freezing is for those that have a shared pose to fall back on.
+                rung = under_floor.select(rung, rung.min(ladder::FROZEN - 1.0));
+            }
             if exempt != 0 {
                 rung = mask32x8::from_bitmask(simd, exempt >> shift & 0xff)
                     .select(splat(simd, 0.0), rung);
@@ -163,7 +171,7 @@ impl Selector<'_, '_> {
                 *below |= rung.simd_gt(step).to_bitmask() << shift & marks.wanted;
             }
             standing.lesser |= rank.simd_lt(self.plan.split).to_bitmask() << shift;
-            standing.under_floor |= significance.simd_le(self.floor).to_bitmask() << shift;
+            standing.under_floor |= under_floor.to_bitmask() << shift;
         }
         standing
     }
@@ -289,7 +297,7 @@ impl Selector<'_, '_> {
             .flat_map(|(stretch, choice)| slots(stretch, choice.to_share))
         {
             prefetch(&raw const canvases[slot]);
-            logic.prefetch(slot, 3);
+            logic.prefetch(slot);
         }
         for (stretch, choice) in choices.iter().enumerate() {
             for slot in slots(stretch, choice.to_share) {

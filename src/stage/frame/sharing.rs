@@ -1,11 +1,13 @@
 //! Which instances are too significant to share a pose.
 
 use super::Frame;
-use crate::math::dispatch;
+
 use crate::math::lanes::LANES;
 use crate::stage::kind::KindData;
-use crate::stage::page::{blocks_of, slots};
-use fearless_simd::prelude::*;
+use crate::stage::page::{Marks, slots};
+
+/// The floor moves little from frame to frame, so it is first sought above this share of the last.
+pub(super) const FLOOR_SLACK: f32 = 0.9;
 
 /// The significance at and below which an instance may share.
 #[derive(Debug, Default)]
@@ -35,29 +37,28 @@ impl Floor {
             self.significance = f32::MAX;
             return;
         }
-        // The floor moves little from frame to frame, so few instances need a closer look.
-        self.significance = (self.search(frame, self.significance * 0.9))
-            .or_else(|| self.search(frame, -1.0))
+        let found = self.search(frame, |marks| marks.prominent);
+        self.significance = found
+            .or_else(|| self.search(frame, |marks| marks.wanted))
             .unwrap_or(-1.0);
     }
 
-    fn search(&mut self, frame: &Frame, mut above: f32) -> Option<f32> {
+    fn search(&mut self, frame: &Frame, among: impl Fn(&Marks) -> u64) -> Option<f32> {
         self.candidates.clear();
-        dispatch!(frame.backend, simd => for page in frame.pages {
+        let mut floor = -1.0;
+        for page in frame.pages {
             let sight = page.sight.borrow();
-            for (stretch, marks) in sight.marks.iter().enumerate().filter(|(_, marks)| marks.wanted != 0) {
-                let mut high = 0;
-                for (block, shift) in blocks_of(stretch, sight.ranks.len()) {
-                    high |= sight.ranks[block].significance.load(simd).simd_gt(above).to_bitmask() << shift;
-                }
-                for slot in slots(stretch, marks.wanted & high) {
+            for (stretch, marks) in sight.marks.iter().enumerate() {
+                for slot in slots(stretch, among(marks)) {
                     if self.candidates.len() == self.candidates.capacity() {
-                        above = self.keep_highest().unwrap_or(above);
+                        floor = self.keep_highest().unwrap_or(floor);
                     }
-                    self.candidates.push(sight.ranks[slot / LANES].significance.0[slot % LANES]);
+                    let significance = sight.ranks[slot / LANES].significance.0[slot % LANES];
+                    self.candidates
+                        .extend((significance > floor).then_some(significance));
                 }
             }
-        });
+        }
         self.keep_highest()
     }
 

@@ -3,7 +3,7 @@
 use super::{Frame, LentPage};
 use crate::lod::MOST_TIERS;
 use crate::math::lanes::{LANES, prefetch};
-use crate::stage::page::{Canvas, Drawn, STRETCH, slots};
+use crate::stage::page::{Canvas, Drawn, Logic, STRETCH, slots};
 use animstage_jobs::Worker;
 use atomic_refcell::AtomicRefCell;
 
@@ -123,6 +123,7 @@ const LISTS: usize = Band::COUNT * 2;
 pub(super) fn list_runs<'f>(
     choices: &[Choice],
     canvases: &'f mut [Canvas],
+    logic: &Logic,
     run_len: usize,
     worker: &Worker<'f>,
 ) -> &'f [Run<'f>] {
@@ -173,6 +174,11 @@ pub(super) fn list_runs<'f>(
         let own;
         (own, tasks) = std::mem::take(&mut tasks).split_at_mut(counts[list].min(run_len));
         counts[list] -= own.len();
+        // The worker fetches the later batches' records while it poses this one.
+        own.iter()
+            .take(LANES)
+            .flatten()
+            .for_each(|task| logic.prefetch(task.slot.into()));
         Run {
             cost: own
                 .iter()
