@@ -15,19 +15,30 @@ fn follow(average: f32, measured: f32, slack: f32) -> f32 {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Cost {
     pub(crate) average: f32,
-    /// Zero until the first evaluation.
+    /// Zero until the first evaluation, and while in doubt.
     pub(crate) last: f32,
 }
 
 impl Cost {
     #[inline(always)]
     pub(crate) fn record(&mut self, measured: f32) {
-        self.average = if self.last == 0.0 {
+        // An average of one measurement may be of a preemption, so a lower second one replaces it.
+        let is_unproven = self.average == self.last && measured < self.last;
+        self.average = if self.last == 0.0 || is_unproven {
             measured
         } else {
             follow(self.average, measured, 1.0)
         };
         self.last = measured;
+    }
+
+    /// Lowers an average that no frame has room for. It is then tried again in a few frames and
+    /// measured afresh, so that a wrong one cannot stand for ever.
+    pub(crate) fn doubt(&mut self) {
+        *self = Self {
+            average: self.average * (1.0 - RESPONSE),
+            last: 0.0,
+        };
     }
 }
 
@@ -113,6 +124,9 @@ impl CostModel {
                 calm / (spent.optional_expected + spent.put_off),
                 0.01,
             );
+        } else if self.pace > 1.0 {
+            // A pace that stops all work would never be measured again.
+            self.pace = follow(self.pace, 1.0, 0.0);
         }
         if spent.units > 0.0 {
             self.per_unit = follow(self.per_unit, spent.posing / spent.units, 0.01);

@@ -36,6 +36,8 @@ pub(crate) struct Plan {
     /// No batch may end later than this, in the budget's kind of time.
     pub(crate) stop_at: f32,
     pub(crate) overdue_limit: f32,
+    /// The longest pose that a frame has room for.
+    pub(crate) longest_pose: f32,
 }
 
 impl Default for Plan {
@@ -46,6 +48,7 @@ impl Default for Plan {
             turns: Window::default(),
             stop_at: f32::INFINITY,
             overdue_limit: f32::INFINITY,
+            longest_pose: f32::INFINITY,
         }
     }
 }
@@ -117,7 +120,7 @@ impl Fit {
             running, frozen, ..
         } = demand(cut, CUTS[0]);
         // What was put off goes before new turns, so a backlog drains and does not pile up.
-        let turns = (turns_room - costs.put_off).max(0.0) / frozen.max(1.0);
+        let turns = (turns_room - costs.put_off).max(turns_room / 4.0) / frozen.max(1.0);
         // Attached instances come after the last look at the clock, in step with what was posed.
         let before_poses = (costs.bookkeeping * limit / cpu_limit.max(1.0) - costs.tail).max(0.0);
         let for_poses = limit * STOP_AT - costs.tail - before_poses;
@@ -129,6 +132,7 @@ impl Fit {
             turns: self.plan.turns.next(turns.min(turn_rate).into()),
             stop_at: before_poses + for_poses / (1.0 + costs.attached),
             overdue_limit: cpu_limit * OVERDUE_SHARE,
+            longest_pose: for_poses / (1.0 + costs.attached),
         };
     }
 }

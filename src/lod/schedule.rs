@@ -125,7 +125,13 @@ impl Schedule {
                     let climb = (moment.camera_height - height_before)
                         / (tier.camera_height - height_before);
                     let rate = low + (high - low) * if climb > 0.0 { climb.min(1.0) } else { 0.0 };
-                    plan.windows[0].next(f64::from(rate) * moment.step_seconds)
+                    // In a pause the host may still change a pose, so the frames count in time's place.
+                    let step = if moment.step_seconds > 0.0 {
+                        moment.step_seconds
+                    } else {
+                        1.0 / 60.0
+                    };
+                    plan.windows[0].next(f64::from(rate) * step)
                 }
                 Rate::Held => Window::default(),
             };

@@ -50,22 +50,48 @@ pub(super) struct SharedPose {
     first: u32,
     /// Negative for a one-shot.
     steps: i32,
+    held: bool,
 }
 
 impl SharedPose {
     /// The pose to draw `elapsed` later, and how many seconds of its clip that is off by.
     #[inline]
     pub(super) fn at(self, elapsed: Ticks) -> (u32, f32) {
+        let step = u64::from(self.share_at(elapsed)) * u64::from(self.steps.unsigned_abs());
+        // The low half, read as signed, is the way to the nearest step.
+        let gap = (step as i32 as f32).abs() * (1.0 / (SHARE_UNIT * POSES_PER_SECOND)) as f32;
+        (
+            self.first + ((step + (1 << 31)) >> 32) as u32,
+            gap + if self.held {
+                time::seconds(elapsed) as f32
+            } else {
+                0.0
+            },
+        )
+    }
+
+    #[inline]
+    fn share_at(self, elapsed: Ticks) -> u32 {
         let share = i128::from(self.share) + ((i128::from(self.rate) * i128::from(elapsed)) >> 32);
-        let share = if self.steps > 0 {
+        (if self.steps > 0 {
             share
         } else {
             share.clamp(0, u32::MAX.into())
-        } as u32;
-        let step = u64::from(share) * u64::from(self.steps.unsigned_abs());
-        // The low half, read as signed, is the way to the nearest step.
-        let gap = (step as i32 as f32).abs() * (1.0 / (SHARE_UNIT * POSES_PER_SECOND)) as f32;
-        (self.first + ((step + (1 << 31)) >> 32) as u32, gap)
+        }) as u32
+    }
+
+    /// Stopped where it is `elapsed` later.
+    pub(super) fn held_at(self, elapsed: Ticks) -> Self {
+        Self {
+            share: self.share_at(elapsed),
+            rate: 0,
+            held: true,
+            ..self
+        }
+    }
+
+    pub(super) fn is_held(self) -> bool {
+        self.held
     }
 }
 
@@ -172,6 +198,7 @@ impl Library {
             rate: (phase.share_per_tick * SHARE_UNIT * SHARE_UNIT) as i64,
             share: (phase.share * SHARE_UNIT) as u32,
             first,
+            held: false,
             steps: if phase.looping {
                 steps as i32
             } else {

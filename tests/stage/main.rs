@@ -10,6 +10,7 @@ mod inputs;
 mod kernels;
 mod machines;
 mod pose_cases;
+mod recovery;
 mod reference;
 mod rungs;
 mod support;

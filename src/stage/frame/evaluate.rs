@@ -78,6 +78,12 @@ impl<'f> Frame<'f> {
             if band == Band::Attached {
                 tasks = self.keep_pace_with_parents(page, tasks);
             }
+            if band == Band::Overdue && item == 0 {
+                // Where only a few poses fit a frame, the same few must not always be first.
+                tasks.sort_unstable_by_key(|task| {
+                    task.as_ref().map(|task| task.canvas.picture.time)
+                });
+            }
             tasks
                 .iter()
                 .flatten()
@@ -90,8 +96,14 @@ impl<'f> Frame<'f> {
             while !tasks.is_empty() {
                 let (count, expected) = self.affordable(band, &plan, tasks, reading);
                 if count == 0 {
-                    put_off(page, tasks, tally);
-                    break;
+                    // The next may be cheaper.
+                    let first;
+                    (first, tasks) = std::mem::take(&mut tasks).split_at_mut(1);
+                    first
+                        .iter_mut()
+                        .flatten()
+                        .for_each(|task| self.put_off(page, task, &plan, tally));
+                    continue;
                 }
                 let (batch, rest) = std::mem::take(&mut tasks).split_at_mut(count);
                 tasks = rest;
@@ -137,14 +149,44 @@ impl<'f> Frame<'f> {
         if band == Band::Overdue {
             room = room.min(plan.overdue_limit - self.overdue_spent.load(Relaxed) as f32);
         }
+        // The band's first pose may take all that is left, or a long one would be overdue for ever.
+        let opens_band = band == Band::Overdue && self.overdue_spent.load(Relaxed) == 0;
+        let first_room = if opens_band {
+            plan.stop_at - reading.spent
+        } else {
+            room
+        };
         let (mut count, mut expected) = (0, 0.0);
         for task in tasks.iter().take(LANES).flatten() {
-            if (expected + task.canvas.cost.average) * self.costs.pace > room {
+            if (expected + task.canvas.cost.average) * self.costs.pace
+                > if count == 0 { first_room } else { room }
+            {
                 break;
             }
             (count, expected) = (count + 1, expected + task.canvas.cost.average);
         }
         (count, expected)
+    }
+
+    fn put_off(&self, page: &LentPage, task: &mut Task, plan: &Plan, tally: &mut Tally) {
+        let (address, canvas) = (
+            Address::new(page.index, task.slot.into()),
+            &mut *task.canvas,
+        );
+        page.put_off[address.stretch()].fetch_or(address.bit(), Relaxed);
+        tally.report.put_off += 1;
+        if plan.longest_pose > 0.0 && canvas.cost.average * self.costs.pace > plan.longest_pose {
+            canvas.cost.doubt();
+        } else {
+            tally.spending.put_off += canvas.cost.average;
+        }
+        // A shared pose that no longer stands for its instance is held, and ages, like any other.
+        if let Drawn::Shared(place) = &mut canvas.picture.drawn
+            && !place.is_held()
+        {
+            *place = place.held_at(self.timeline.previous - canvas.picture.time);
+            canvas.picture.time = self.timeline.previous;
+        }
     }
 
     fn charge(&self, band: Band, measured: f32, expected: f32, tally: &mut Tally) {
@@ -328,15 +370,6 @@ impl<'f> Frame<'f> {
         }
         buffer
     }
-}
-
-fn put_off(page: &LentPage, tasks: &[Option<Task>], tally: &mut Tally) {
-    for task in tasks.iter().flatten() {
-        let address = Address::new(page.index, task.slot.into());
-        page.put_off[address.stretch()].fetch_or(address.bit(), Relaxed);
-        tally.spending.put_off += task.canvas.cost.average;
-    }
-    tally.report.put_off += tasks.len() as u32;
 }
 
 /// Makes local poses of one instance.

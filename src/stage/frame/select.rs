@@ -12,7 +12,7 @@ use crate::stage::page::{
 };
 use animstage_jobs::Worker;
 
-use fearless_simd::{mask32x8, prelude::*};
+use fearless_simd::{mask32x8, prelude::*, u32x8};
 
 /// The slots of one stretch, by what their numbers say of them.
 #[derive(Clone, Copy, Default)]
@@ -47,6 +47,7 @@ struct Selector<'a, 'f> {
     shares: bool,
     /// Negative if the kind does not share.
     floor: f32,
+    first_tied: u32,
 }
 
 impl<'f> Frame<'f> {
@@ -66,6 +67,7 @@ impl<'f> Frame<'f> {
             plan: decision.fit.plan,
             shares,
             floor,
+            first_tied: decision.floor.first_tied,
         };
         let choices = worker.alloc_slice(sight.marks.len(), |_| Choice::default());
         dispatch!(self.backend, simd => {
@@ -157,7 +159,10 @@ impl Selector<'_, '_> {
                     rung = is_member.select(splat(simd, 0.0), rung);
                 }
             }
-            let under_floor = significance.simd_le(self.floor);
+            let addresses =
+                u32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]) + (first + shift as u32);
+            let loses_tie = significance.simd_eq(self.floor) & addresses.simd_ge(self.first_tied);
+            let under_floor = significance.simd_lt(self.floor) | loses_tie;
             if self.shares {
                 // Freezing is for those that have a shared pose to fall back on.
                 rung = under_floor.select(rung, rung.min(ladder::FROZEN - 1.0));

@@ -4,7 +4,7 @@ use super::Frame;
 
 use crate::math::lanes::LANES;
 use crate::stage::kind::KindData;
-use crate::stage::page::{Marks, slots};
+use crate::stage::page::{Address, Marks, slots};
 
 /// The floor moves little from frame to frame, so it is first sought above this share of the last.
 pub(super) const FLOOR_SLACK: f32 = 0.9;
@@ -13,8 +13,11 @@ pub(super) const FLOOR_SLACK: f32 = 0.9;
 #[derive(Debug, Default)]
 pub(super) struct Floor {
     pub(super) significance: f32,
+    /// Of those exactly at the floor, the ones from this address on may share.
+    pub(super) first_tied: u32,
     keep_private: usize,
-    candidates: Vec<f32>,
+    /// Significance above the inverted address, so that no two are equal.
+    candidates: Vec<u64>,
 }
 
 impl Floor {
@@ -38,14 +41,15 @@ impl Floor {
             return;
         }
         let found = self.search(frame, |marks| marks.prominent);
-        self.significance = found
-            .or_else(|| self.search(frame, |marks| marks.wanted))
-            .unwrap_or(-1.0);
+        let found = found.or_else(|| self.search(frame, |marks| marks.wanted));
+        (self.significance, self.first_tied) = found.map_or((-1.0, 0), |key| {
+            (f32::from_bits((key >> 32) as u32), !(key as u32))
+        });
     }
 
-    fn search(&mut self, frame: &Frame, among: impl Fn(&Marks) -> u64) -> Option<f32> {
+    fn search(&mut self, frame: &Frame, among: impl Fn(&Marks) -> u64) -> Option<u64> {
         self.candidates.clear();
-        let mut floor = -1.0;
+        let mut floor = 0;
         for page in frame.pages {
             let sight = page.sight.borrow();
             for (stretch, marks) in sight.marks.iter().enumerate() {
@@ -54,8 +58,9 @@ impl Floor {
                         floor = self.keep_highest().unwrap_or(floor);
                     }
                     let significance = sight.ranks[slot / LANES].significance.0[slot % LANES];
-                    self.candidates
-                        .extend((significance > floor).then_some(significance));
+                    let key = u64::from(significance.abs().to_bits()) << 32
+                        | u64::from(!Address::new(page.index, slot).0);
+                    self.candidates.extend((key > floor).then_some(key));
                 }
             }
         }
@@ -63,13 +68,13 @@ impl Floor {
     }
 
     /// Cuts the candidates down to the private ones and the next, and returns that one.
-    fn keep_highest(&mut self) -> Option<f32> {
+    fn keep_highest(&mut self) -> Option<u64> {
         if self.candidates.len() <= self.keep_private {
             return None;
         }
         let floor = *self
             .candidates
-            .select_nth_unstable_by(self.keep_private, |a, b| b.total_cmp(a))
+            .select_nth_unstable_by(self.keep_private, |a, b| b.cmp(a))
             .1;
         self.candidates.truncate(self.keep_private + 1);
         Some(floor)
