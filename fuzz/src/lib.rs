@@ -1,0 +1,7 @@
+//! What the fuzz targets share.
+
+pub mod calls;
+mod dice;
+pub mod exercise;
+pub mod mutate;
+mod unit_calls;
