@@ -43,6 +43,6 @@ pub use math::{InstructionSet, Mat3x4, Transform};
 pub use significance::View;
 pub use stage::{
     Capacity, Clock, Definition, DefinitionBuilder, Demotion, Event, EventKind, FrameReport,
-    Instance, InstanceReport, Kind, Overrun, Pose, Sender, Snapshot, SnapshotReader, Socket, Span,
-    Stage,
+    Instance, InstanceReport, JobSpan, Kind, Overrun, Pose, Sender, Snapshot, SnapshotReader,
+    Socket, Stage,
 };

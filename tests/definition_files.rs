@@ -6,7 +6,7 @@ const ROBOT: &str = include_str!("../examples/robot.toml");
 const HEAD: &str = "format = 1\nmodel.file = \"robot.gltf\"\n";
 
 fn read(bytes: impl AsRef<[u8]>) -> Result<Definition> {
-    let models = |file: &str| Ok(ModelBuilder::load_gltf(format!("examples/{file}"))?);
+    let models = |file: &str| Ok(ModelBuilder::load(format!("examples/{file}"))?);
     DefinitionBuilder::from_toml("test.toml", bytes.as_ref(), models)?.build()
 }
 
@@ -46,7 +46,7 @@ fn robot_trace(robot: &Definition) -> (Vec<Mat3x4>, Vec<f64>) {
 
 #[test]
 fn the_example_equals_the_same_graph_in_code() -> Result<()> {
-    let mut model = ModelBuilder::load_gltf("examples/robot.gltf")?;
+    let mut model = ModelBuilder::load("examples/robot.gltf")?;
     model
         .clip_mut("walk")?
         .event("step_left", 0.0)

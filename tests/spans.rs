@@ -51,7 +51,7 @@ fn every_step_of_a_frame_is_a_span_that_the_manual_names() -> Result<()> {
     ];
     assert_eq!(entered, expected);
     let manual = include_str!("../docs/profiling.md");
-    for (step, _) in stage.step_times() {
+    for (step, _) in stage.job_times() {
         assert!(manual.contains(&format!("`{step}`")), "{step}");
     }
     Ok(())

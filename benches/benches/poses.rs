@@ -5,7 +5,7 @@ use animstage_benches::{Act, Characters, Rival, StageRival, WriteFloor, is_wante
 use anyhow::Result;
 use std::time::Duration;
 
-/// Counts only the frame's pose steps.
+/// Counts only the frame's pose jobs.
 struct Kernels(StageRival);
 
 impl Rival for Kernels {
@@ -13,7 +13,7 @@ impl Rival for Kernels {
         self.0.frame();
         self.0
             .stage()
-            .step_times()
+            .job_times()
             .filter(|(name, _)| name.starts_with("pose"))
             .map(|(_, time)| time)
             .sum()

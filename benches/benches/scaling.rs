@@ -11,8 +11,8 @@ use std::time::Duration;
 #[global_allocator]
 static ALLOCATOR: CountingAllocator = CountingAllocator;
 
-/// The steps that one thread runs while the others wait.
-const SERIAL_STEPS: [&str; 5] = [
+/// The jobs that one thread runs while the others wait.
+const SERIAL_JOBS: [&str; 5] = [
     "commands",
     "budget fit",
     "plan chunks",
@@ -85,9 +85,9 @@ fn main() -> Result<()> {
     let (mut whole, mut parallel) = (Duration::ZERO, Duration::ZERO);
     for _ in 0..300 {
         whole += evaluated.frame();
-        let steps = evaluated.scene.stage().step_times();
-        parallel += steps
-            .filter(|(name, _)| !SERIAL_STEPS.contains(name))
+        let jobs = evaluated.scene.stage().job_times();
+        parallel += jobs
+            .filter(|(name, _)| !SERIAL_JOBS.contains(name))
             .map(|(_, time)| time)
             .sum();
     }

@@ -12,6 +12,23 @@ use crate::gate::Gate;
 /// A frame never waits for a ticket to start, so an executor may run one late, run it inside
 /// `spawn`, or drop it. It holds at most one ticket for each helper of a scheduler, however many
 /// frames pass while it is busy.
+///
+/// ```
+/// use animstage_jobs::{Executor, Ticket};
+///
+/// /// The queue that an engine's three threads take their work from.
+/// struct EngineQueue(std::sync::mpsc::Sender<Box<dyn FnOnce() + Send>>);
+///
+/// impl Executor for EngineQueue {
+///     fn threads(&self) -> usize {
+///         3
+///     }
+///
+///     fn spawn(&self, ticket: Ticket) {
+///         _ = self.0.send(Box::new(|| ticket.run()));
+///     }
+/// }
+/// ```
 pub trait Executor: Send + Sync {
     /// How many threads can help, not counting the one that asks. Asked once a frame.
     fn threads(&self) -> usize;

@@ -152,6 +152,13 @@ fn start_thread(
 ///
 /// A free thread takes frame tickets first, then short jobs, then background jobs. A job that has
 /// started is never interrupted. Dropping the pool finishes all queued jobs and joins the threads.
+///
+/// ```
+/// let pool = animstage_jobs::Pool::builder().workers(4).build();
+/// pool.spawn_background(|| println!("terrain is loading"));
+/// pool.spawn_job(|| println!("the UI's data is being built"));
+/// pool.wait_for_jobs();
+/// ```
 pub struct Pool {
     queue: Arc<WorkQueue>,
     threads: Vec<JoinHandle<()>>,

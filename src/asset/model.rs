@@ -21,6 +21,13 @@ handle! {
 }
 
 /// A skeleton with its skins, meshes and baked clips. It never changes, and clones share it.
+///
+/// ```
+/// let model = animstage::Model::load("examples/robot.gltf")?;
+/// let walk = model.clip("walk")?;
+/// assert_eq!(model.clip_info(walk)?.duration, 1.0);
+/// # Ok::<(), animstage::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Model(pub(crate) Arc<ModelData>);
 

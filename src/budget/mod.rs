@@ -10,6 +10,17 @@ pub(crate) use fit::{Fit, Plan};
 use std::time::Duration;
 
 /// How long a frame of the stage may take.
+///
+/// ```
+/// # use animstage::{Budget, Stage};
+/// # use std::time::Duration;
+/// let mut stage = Stage::new();
+/// stage.set_budget(Budget::Cpu(Duration::from_micros(1500)));
+/// if let Some(cause) = stage.update(1.0 / 60.0)?.overrun {
+///     println!("over budget: {cause:?}");
+/// }
+/// # Ok::<(), animstage::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Budget {

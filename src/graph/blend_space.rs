@@ -18,6 +18,17 @@ handle! {
 ///
 /// The clips are synced: they share one phase, and a cycle takes the weighted mean of their
 /// lengths. Events come from the heaviest clip alone, so a footstep fires once.
+///
+/// ```
+/// # use animstage::{BlendSpace, StateSettings};
+/// # let model = animstage::Model::load("examples/robot.gltf")?;
+/// # let mut builder = animstage::Definition::builder(&model);
+/// let speed = builder.add_parameter("speed", 1.3)?;
+/// let gaits = [(1.3, model.clip("walk")?), (4.0, model.clip("run")?)];
+/// let gait = builder.add_blend("gait", BlendSpace::line(speed, gaits))?;
+/// builder.add_state("move", StateSettings::looping(gait))?;
+/// # Ok::<(), animstage::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct BlendSpace {
     axes: (Parameter<f32>, Option<Parameter<f32>>),

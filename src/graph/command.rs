@@ -11,6 +11,18 @@ use crate::time::{self, Ticks};
 use bytemuck::Zeroable;
 
 /// A request to start something, for [`Stage::play`](crate::Stage::play).
+///
+/// ```
+/// # use animstage::Play;
+/// # let robot = animstage::Definition::load("examples/robot.toml")?;
+/// # let mut stage = animstage::Stage::new();
+/// # let kind = stage.add_kind(&robot, 1)?;
+/// # let instance = stage.spawn(kind, [0.0; 3])?;
+/// let run = robot.model().clip("run")?;
+/// stage.play(instance, Play::looping(run).speed(1.2).fade(0.25))?;
+/// stage.play(instance, Play::state(robot.state("wave")?).age(0.4))?;
+/// # Ok::<(), animstage::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Play {
     target: Target,

@@ -10,6 +10,16 @@ use glam::Vec3;
 
 /// A change to a few joints, made after the layers, in the order that constraints were added.
 /// Points are in model space.
+///
+/// ```
+/// # use animstage::Constraint;
+/// # let model = animstage::Model::load("examples/robot.gltf")?;
+/// # let mut builder = animstage::Definition::builder(&model);
+/// let target = builder.add_parameter("target", [0.3, 1.2, 0.4])?;
+/// let arm = [model.joint("arm_left")?, model.joint("forearm_left")?, model.joint("hand_left")?];
+/// builder.add_constraint(Constraint::two_bone_ik(arm, target, None))?;
+/// # Ok::<(), animstage::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Constraint {
     joint: usize,

@@ -27,6 +27,16 @@ pub enum Reference {
 }
 
 /// How a layer combines with those under it. By default it replaces the whole pose.
+///
+/// ```
+/// # use animstage::{LayerSettings, StateSettings};
+/// # let model = animstage::Model::load("examples/robot.gltf")?;
+/// # let mut builder = animstage::Definition::builder(&model);
+/// let right_arm = LayerSettings::default().mask(model.joint("arm_right")?, 1.0);
+/// let layer = builder.add_layer("arm", right_arm)?;
+/// builder.add_state("wave", StateSettings::looping(model.clip("wave")?).layer(layer))?;
+/// # Ok::<(), animstage::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct LayerSettings {
     additive: Option<Reference>,

@@ -120,6 +120,18 @@ impl Comparison {
 ///
 /// Transitions from any state are tried first, then the current state's own, each in the order
 /// they were added.
+///
+/// ```
+/// # use animstage::{StateSettings, Transition, Trigger};
+/// # let model = animstage::Model::load("examples/robot.gltf")?;
+/// # let mut builder = animstage::Definition::builder(&model);
+/// let greet = builder.add_parameter("greet", Trigger(false))?;
+/// let idle = builder.add_state("idle", StateSettings::looping(model.clip("idle")?))?;
+/// let wave = builder.add_state("wave", StateSettings::once(model.clip("wave")?))?;
+/// builder.add_transition(Transition::new(idle, wave).on(greet).inertialize(0.2))?;
+/// builder.add_transition(Transition::new(wave, idle).exit_at(0.9).fade(0.3))?;
+/// # Ok::<(), animstage::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Transition {
     from: Option<State>,

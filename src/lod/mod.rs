@@ -137,6 +137,21 @@ impl Tier {
 
 /// A tier table. An instance in view gets the first row that fits; one out of view is frozen, and
 /// its tier is the number of rows.
+///
+/// ```
+/// # use animstage::{Tier, Tiers};
+/// # let robot = animstage::Definition::load("examples/robot.toml")?;
+/// # let mut stage = animstage::Stage::new();
+/// # let kind = stage.add_kind(&robot, 1)?;
+/// # let instance = stage.spawn(kind, [0.0; 3])?;
+/// let tiers = Tiers::new([
+///     Tier::every(1).within(10.0),
+///     Tier::every(2).interpolated().without_ik().within(40.0),
+///     Tier::hertz(10.0).without_layers(),
+/// ])?;
+/// stage.set_tiers(kind, &tiers)?;
+/// # Ok::<(), animstage::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tiers {
     rows: Vec<Tier>,

@@ -4,6 +4,20 @@ use crate::error::{Result, require};
 use glam::{DMat3, DMat4, DVec3, DVec4, Vec3, Vec4};
 
 /// A camera that characters matter to. Positions are in the host's world space, with y up.
+///
+/// ```
+/// # use animstage::View;
+/// # let robot = animstage::Definition::load("examples/robot.toml")?;
+/// # let mut stage = animstage::Stage::new();
+/// # let kind = stage.add_kind(&robot, 1)?;
+/// # let instance = stage.spawn(kind, [0.0; 3])?;
+/// let (ahead, down, up) = ([0.0, 0.0, -1.0], [0.0, -1.0, 0.0], [0.0, 1.0, 0.0]);
+/// let camera = View::perspective([0.0, 2.0, 8.0], ahead, up, 1.0, 16.0 / 9.0).far(200.0);
+/// let sun = View::orthographic([0.0, 50.0, 0.0], down, ahead, 40.0, 1.0).shadow();
+/// stage.set_views(&[camera, sun])?;
+/// assert_eq!(stage.update(0.1)?.visible, 1);
+/// # Ok::<(), animstage::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct View {
     /// Left, right, bottom and top, with unit normals that point inward.

@@ -8,6 +8,30 @@ use std::time::{Duration, Instant};
 /// A stand-in for the machine's clock, which makes tests of a budget exact.
 ///
 /// All of the time that passes on it during a frame counts as both CPU and wall time.
+///
+/// ```
+/// # use animstage::{Clock, Instance};
+/// # use std::{sync::{Arc, Mutex}, time::Duration};
+/// struct TenMicrosecondsAPose(Mutex<Duration>);
+///
+/// impl Clock for TenMicrosecondsAPose {
+///     fn now(&self) -> Duration {
+///         *self.0.lock().unwrap()
+///     }
+///
+///     fn posed(&self, _: Instance) {
+///         *self.0.lock().unwrap() += Duration::from_micros(10);
+///     }
+/// }
+///
+/// # let robot = animstage::Definition::load("examples/robot.toml")?;
+/// # let mut stage = animstage::Stage::new();
+/// # let kind = stage.add_kind(&robot, 1)?;
+/// # let instance = stage.spawn(kind, [0.0; 3])?;
+/// stage.set_clock(Some(Arc::new(TenMicrosecondsAPose(Mutex::default()))));
+/// assert_eq!(stage.update(0.1)?.cpu, Duration::from_micros(10));
+/// # Ok::<(), animstage::Error>(())
+/// ```
 pub trait Clock: Send + Sync {
     /// The time since any fixed moment. It never decreases.
     fn now(&self) -> Duration;

@@ -20,6 +20,13 @@ handle! {
 
 /// A model with its graph, sockets and tiers. It holds no runtime state, never changes, and clones
 /// share it.
+///
+/// ```
+/// let robot = animstage::Definition::load("examples/robot.toml")?;
+/// let speed = robot.parameter::<f32>("speed")?;
+/// assert!(robot.state("moves").is_err());
+/// # Ok::<(), animstage::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Definition(pub(crate) Arc<DefinitionData>);
 

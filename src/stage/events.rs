@@ -97,6 +97,21 @@ impl Stage {
 
     /// Takes the first of [`Self::events`]. It borrows nothing, so the host may spawn, despawn and
     /// play while it works through them.
+    ///
+    /// ```
+    /// # use animstage::EventKind;
+    /// # let robot = animstage::Definition::load("examples/robot.toml")?;
+    /// # let mut stage = animstage::Stage::new();
+    /// # let kind = stage.add_kind(&robot, 1)?;
+    /// # let instance = stage.spawn(kind, [0.0; 3])?;
+    /// stage.update(1.0)?;
+    /// while let Some(event) = stage.next_event() {
+    ///     if matches!(event.kind, EventKind::Finished(_)) && stage.contains(event.instance) {
+    ///         stage.despawn(event.instance)?;
+    ///     }
+    /// }
+    /// # Ok::<(), animstage::Error>(())
+    /// ```
     pub fn next_event(&mut self) -> Option<Event> {
         let event = *self.events().first()?;
         self.events.taken += 1;

@@ -36,6 +36,17 @@ impl Kind {
 
 /// What to reserve for a kind. Within it, no frame or command allocates; past it, the stage grows.
 /// A plain number converts to one.
+///
+/// ```
+/// # use animstage::Capacity;
+/// # let robot = animstage::Definition::load("examples/robot.toml")?;
+/// # let mut stage = animstage::Stage::new();
+/// # let kind = stage.add_kind(&robot, 1)?;
+/// # let instance = stage.spawn(kind, [0.0; 3])?;
+/// // An army of which a tenth is in view at once.
+/// stage.reserve(kind, Capacity::new(10_000).poses(1000))?;
+/// # Ok::<(), animstage::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Capacity {
     instances: usize,
@@ -292,6 +303,18 @@ impl Stage {
     ///
     /// Parameters, states and progress carry over by name, and so do the host's handles. What has
     /// no match starts from its default. Poses are absent until the next frame.
+    ///
+    /// ```
+    /// # let robot = animstage::Definition::load("examples/robot.toml")?;
+    /// # let mut stage = animstage::Stage::new();
+    /// # let kind = stage.add_kind(&robot, 1)?;
+    /// # let instance = stage.spawn(kind, [0.0; 3])?;
+    /// match animstage::Definition::load("examples/robot.toml") {
+    ///     Ok(saved) => stage.reload(kind, &saved)?,
+    ///     Err(mistake) => eprintln!("{mistake}"),
+    /// }
+    /// # Ok::<(), animstage::Error>(())
+    /// ```
     pub fn reload(&mut self, kind: Kind, definition: &Definition) -> Result<()> {
         let index = self.kind_index(kind)?;
         let old = std::mem::replace(&mut self.kinds[index], KindData::new(definition));

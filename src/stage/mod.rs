@@ -24,7 +24,7 @@ pub use events::{Event, EventKind};
 pub use instance::Instance;
 pub use kind::{Capacity, Kind};
 pub use pose_view::Pose;
-pub use report::{Demotion, FrameReport, InstanceReport, Overrun, Span};
+pub use report::{Demotion, FrameReport, InstanceReport, JobSpan, Overrun};
 pub use sender::Sender;
 pub use snapshot::{Snapshot, SnapshotReader};
 
@@ -41,6 +41,18 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 /// The animation stage. Spawn instances, set the views, call [`Self::update`] once a frame, then
 /// read poses and events.
+///
+/// ```
+/// use animstage::{Definition, Stage};
+///
+/// let mut stage = Stage::new();
+/// let kind = stage.add_kind(&Definition::load("examples/robot.toml")?, 100)?;
+/// let instance = stage.spawn(kind, [0.0; 3])?;
+/// let report = stage.update(1.0 / 60.0)?;
+/// assert_eq!(report.evaluated, 1);
+/// assert!(stage.pose(instance)?.is_some());
+/// # Ok::<(), animstage::Error>(())
+/// ```
 pub struct Stage {
     /// Even, and different for each stage, so that one stage's handles do not fit another.
     id: u32,

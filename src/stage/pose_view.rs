@@ -8,6 +8,19 @@ use crate::math::{Mat3x4, Transform};
 use crate::time::{self, Timeline};
 
 /// A view of what to draw for one instance. All matrices are in model space.
+///
+/// ```
+/// # let robot = animstage::Definition::load("examples/robot.toml")?;
+/// # let mut stage = animstage::Stage::new();
+/// # let kind = stage.add_kind(&robot, 1)?;
+/// # let instance = stage.spawn(kind, [0.0; 3])?;
+/// stage.update(0.1)?;
+/// if let Some(pose) = stage.pose(instance)? {
+///     assert_eq!(pose.palette().len(), robot.model().palette_len());
+///     let [x, y, z] = pose.socket(robot.socket("tool")?)?.translation();
+/// }
+/// # Ok::<(), animstage::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Pose<'a> {
     definition: &'a DefinitionData,

@@ -101,11 +101,11 @@ pub enum Demotion {
 /// One piece of work in the last frame, for drawing a timeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Span {
+pub struct JobSpan {
     /// The thread that ran it; 0 is the caller.
     pub worker: usize,
-    /// One of the names in [`Stage::step_times`].
-    pub step: &'static str,
+    /// One of the names in [`Stage::job_times`].
+    pub job: &'static str,
     /// From the start of the frame's job graph.
     pub start: Duration,
     /// Likewise.
@@ -118,8 +118,8 @@ impl Stage {
         &self.report
     }
 
-    /// The name of each step of the last frame, in order, with its time summed over threads.
-    pub fn step_times(&self) -> impl Iterator<Item = (&'static str, Duration)> {
+    /// The name of each job of the last frame, in order, with its time summed over threads.
+    pub fn job_times(&self) -> impl Iterator<Item = (&'static str, Duration)> {
         let graph = self.scheduler.graph();
         graph
             .nodes()
@@ -127,10 +127,10 @@ impl Stage {
     }
 
     /// The chunks of work in the last frame.
-    pub fn spans(&self) -> impl Iterator<Item = Span> {
-        self.scheduler.timeline().map(|chunk| Span {
+    pub fn job_spans(&self) -> impl Iterator<Item = JobSpan> {
+        self.scheduler.timeline().map(|chunk| JobSpan {
             worker: chunk.worker,
-            step: self.scheduler.graph().name(chunk.node),
+            job: self.scheduler.graph().name(chunk.node),
             start: chunk.start,
             end: chunk.end,
         })

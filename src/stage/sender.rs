@@ -13,6 +13,18 @@ pub(super) type Mailbox = ArrayQueue<(Instance, RawValue)>;
 ///
 /// The stage cannot answer, so it counts what it then refuses, such as a value for a despawned
 /// instance, in [`FrameReport::refused`](crate::FrameReport::refused).
+///
+/// ```
+/// # let robot = animstage::Definition::load("examples/robot.toml")?;
+/// # let mut stage = animstage::Stage::new();
+/// # let kind = stage.add_kind(&robot, 1)?;
+/// # let instance = stage.spawn(kind, [0.0; 3])?;
+/// let (sender, speed) = (stage.sender(1024)?, robot.parameter("speed")?);
+/// std::thread::spawn(move || sender.set(instance, speed, 3.0)).join().unwrap()?;
+/// stage.update(0.1)?;
+/// assert_eq!(stage.get(instance, speed)?, 3.0);
+/// # Ok::<(), animstage::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Sender(Arc<Mailbox>);
 

@@ -35,6 +35,18 @@ struct Sheets {
 }
 
 /// The render thread's end of [`Stage::snapshots`].
+///
+/// ```
+/// # let robot = animstage::Definition::load("examples/robot.toml")?;
+/// # let mut stage = animstage::Stage::new();
+/// # let kind = stage.add_kind(&robot, 1)?;
+/// # let instance = stage.spawn(kind, [0.0; 3])?;
+/// let mut reader = stage.snapshots();
+/// stage.update(0.1)?;
+/// let render_thread = std::thread::spawn(move || reader.latest().changes().count());
+/// assert_eq!(render_thread.join().unwrap(), 1);
+/// # Ok::<(), animstage::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct SnapshotReader {
     output: triple_buffer::Output<Sheets>,

@@ -13,25 +13,25 @@
 //! units.post(1, [(unit, UnitEvent::Fired(0))])?;
 //! // On each frame, at a moment within the last tick:
 //! units.update(0.5)?;
-//! assert_eq!(units.view(unit)?.transform().translation, [0.0, 0.0, 0.1]);
+//! assert_eq!(units.appearance(unit)?.transform().translation, [0.0, 0.0, 0.1]);
 //! units.update(1.0)?;
 //! assert_eq!(units.cue_name(units.cues()[0].name), Some("muzzle"));
 //! # Ok::<(), animstage::Error>(())
 //! ```
 
 mod agenda;
+mod appearance;
 mod cue;
 mod definition;
 mod infantry;
 mod input;
 mod motion;
 mod roster;
-mod view;
 
+pub use appearance::{Appearance, ShaderValues};
 pub use cue::{Cue, CueKind};
 pub use definition::UnitDefinition;
 pub use input::{UnitEvent, UnitSnapshot};
-pub use view::{ShaderValues, UnitView};
 
 use crate::error::{Error, Result, require};
 use crate::names::{self, Table};

@@ -234,7 +234,7 @@ fn reports_count_and_predict_the_frame() {
     assert_eq!([report.cpu, report.wall], [Duration::from_micros(900); 2]);
     assert_near(report.predicted.as_secs_f64(), 900e-6, 10e-6);
     assert_near(scene.report(all[50]).cost.as_secs_f64(), 10e-6, 1e-8);
-    let steps: Vec<_> = scene.stage.step_times().map(|(name, _)| name).collect();
+    let steps: Vec<_> = scene.stage.job_times().map(|(name, _)| name).collect();
     for name in [
         "commands",
         "significance",
@@ -245,12 +245,12 @@ fn reports_count_and_predict_the_frame() {
     ] {
         assert!(steps.contains(&name), "{name}");
     }
-    assert!(scene.stage.spans().count() > 0);
+    assert!(scene.stage.job_spans().count() > 0);
     assert!(
         scene
             .stage
-            .spans()
-            .all(|span| steps.contains(&span.step) && span.start <= span.end)
+            .job_spans()
+            .all(|span| steps.contains(&span.job) && span.start <= span.end)
     );
 
     let newcomer = scene.spawn();

@@ -42,7 +42,7 @@ pub fn machine(unit: &str) -> animstage::Result<UnitDefinition> {
 pub fn sentry(from: &str, to: &str) -> UnitDefinition {
     let text = include_str!("../../examples/sentry.toml").replace(from, to);
     UnitDefinition::from_toml("sentry.toml", text.as_bytes(), |_| {
-        Ok(ModelBuilder::load_gltf("examples/robot.gltf")?)
+        Ok(ModelBuilder::load("examples/robot.gltf")?)
     })
     .unwrap()
 }

@@ -12,7 +12,7 @@ fn here() -> UnitSnapshot {
 }
 
 fn meshes(units: &Units, unit: Unit) -> Vec<usize> {
-    units.view(unit).unwrap().meshes().collect()
+    units.appearance(unit).unwrap().meshes().collect()
 }
 
 fn state(units: &Units, unit: Unit) -> &str {
@@ -23,7 +23,7 @@ fn state(units: &Units, unit: Unit) -> &str {
         .state
         .unwrap();
     units
-        .view(unit)
+        .appearance(unit)
         .unwrap()
         .definition()
         .definition()
@@ -131,7 +131,7 @@ fn the_dead_lie_down_in_a_held_pose() -> Result<()> {
     {
         assert_eq!(units.update(tick)?.evaluated, evaluated);
         assert_near(
-            [units.view(unit)?.pose().unwrap().palette()[0].translation()[1]],
+            [units.appearance(unit)?.pose().unwrap().palette()[0].translation()[1]],
             [height],
         );
     }
@@ -150,19 +150,19 @@ fn a_vehicle_tips_explodes_lies_and_fades_unseen() -> Result<()> {
     )?;
     units.post(12, [(unit, UnitEvent::Fired(0)), (unit, UnitEvent::Died)])?;
     assert_eq!(draw(&mut units, 10.0), ["damaged", "died"]);
-    assert_eq!(units.view(unit)?.shader_values().damage, 0.5);
+    assert_eq!(units.appearance(unit)?.shader_values().damage, 0.5);
     assert!(draw(&mut units, 13.0).is_empty());
     assert_near(
-        [units.view(unit)?.transform().rotation[2].abs()],
+        [units.appearance(unit)?.transform().rotation[2].abs()],
         [5_f32.to_radians().sin()],
     );
     assert_eq!(meshes(&units, unit), [0, 1, 2, 3, 4]);
     assert_eq!(draw(&mut units, 226.0), ["explosion"]);
     assert_eq!(meshes(&units, unit), [5]);
-    assert_near([units.view(unit)?.shader_values().opacity], [0.5]);
+    assert_near([units.appearance(unit)?.shader_values().opacity], [0.5]);
     assert_eq!(draw(&mut units, 5000.0), ["done"]);
     units.unbind(unit)?;
-    assert!(units.view(unit).is_err() && units.sync(5001, [(unit, here())]).is_err());
+    assert!(units.appearance(unit).is_err() && units.sync(5001, [(unit, here())]).is_err());
     Ok(())
 }
 
@@ -189,7 +189,10 @@ fn a_building_rises_swaps_modules_and_collapses() -> Result<()> {
         snapshot.build_progress = progress;
         units.sync(tick, [(unit, snapshot)])?;
         assert_eq!(draw(&mut units, tick.into()) == ["built"], tick == 3);
-        assert_near([units.view(unit)?.shader_values().build_blend], [blend]);
+        assert_near(
+            [units.appearance(unit)?.shader_values().build_blend],
+            [blend],
+        );
         assert_eq!(meshes(&units, unit), shown);
     }
     units.set_module(unit, tower.module("flak")?)?;
@@ -198,7 +201,7 @@ fn a_building_rises_swaps_modules_and_collapses() -> Result<()> {
         draw(&mut units, 17.0),
         ["muzzle", "flak", "died", "collapse", "collapse"]
     );
-    assert_near(units.view(unit)?.transform().scale, [1.0, 0.4, 1.0]);
+    assert_near(units.appearance(unit)?.transform().scale, [1.0, 0.4, 1.0]);
     assert_eq!(meshes(&units, unit), [0, 2, 4]);
     assert_eq!(
         (draw(&mut units, 239.0), meshes(&units, unit)),
@@ -220,8 +223,8 @@ fn a_plant_grows_pulses_and_cues_once_at_each_end() -> Result<()> {
     assert!(draw(&mut units, 16.0).is_empty());
     assert_near(
         [
-            units.view(unit)?.shader_values().growth,
-            units.view(unit)?.transform().scale[1],
+            units.appearance(unit)?.shader_values().growth,
+            units.appearance(unit)?.transform().scale[1],
         ],
         [0.25, 0.4],
     );
@@ -236,7 +239,7 @@ fn a_plant_grows_pulses_and_cues_once_at_each_end() -> Result<()> {
         let scale = |tick: u32| {
             units
                 .update(tick.into())
-                .map(|_| units.view(unit).unwrap().transform().scale[0])
+                .map(|_| units.appearance(unit).unwrap().transform().scale[0])
                 .unwrap()
         };
         (from..from + 15).map(scale).fold(0.0, f32::max)
@@ -339,7 +342,7 @@ fn bad_input_is_refused_and_a_reload_keeps_units_running() -> Result<()> {
         &machine("kind = 'vehicle'\nwheels = { joint = 'wheel', radius = 0.25 }")?,
     )?;
     units.update(1.0)?;
-    let angles = [good, bad].map(|unit| units.view(unit).unwrap().wheel_angles().next());
+    let angles = [good, bad].map(|unit| units.appearance(unit).unwrap().wheel_angles().next());
     assert_eq!(angles, [Some(4.0), Some(0.0)]);
     Ok(())
 }

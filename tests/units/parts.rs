@@ -7,7 +7,7 @@ use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
 fn joint(units: &Units, unit: Unit, joint: usize) -> Mat3x4 {
     units
-        .view(unit)
+        .appearance(unit)
         .unwrap()
         .pose()
         .unwrap()
@@ -38,7 +38,7 @@ fn a_wheel_turns_by_distance_over_radius_at_every_tier_and_frame_rate() -> Resul
             // Every tick so far, again and again.
             (1..=tick.ceil() as u32).try_for_each(|tick| units.sync(tick, [(unit, at(tick))]))?;
             assert_eq!(units.update(tick)?.tiers[tier], 1);
-            let view = units.view(unit)?;
+            let view = units.appearance(unit)?;
             let angle = view.wheel_angles().next().unwrap();
             assert!(
                 (angle - distance(tick) / 0.5).abs() < 1e-4,
@@ -73,7 +73,7 @@ fn a_turret_takes_the_short_way_and_keeps_to_its_rate_and_limits() -> Result<()>
         };
         units.sync(tick.ceil() as u32, [(unit, aiming(wanted))])?;
         units.update(tick)?;
-        let angles: Vec<_> = units.view(unit)?.turret_angles().collect();
+        let angles: Vec<_> = units.appearance(unit)?.turret_angles().collect();
         for (at, rate) in [FRAC_PI_2, PI].into_iter().enumerate() {
             let turned = (angles[at] - before[at] + PI).rem_euclid(TAU) - PI;
             assert!(
@@ -161,14 +161,14 @@ fn a_hull_pitches_tracks_counter_turn_and_an_aircraft_banks() -> Result<()> {
     );
     assert_near(
         units
-            .view(spinner)?
+            .appearance(spinner)?
             .track_offsets()
             .collect::<Vec<_>>()
             .try_into()
             .unwrap(),
         [0.6, 0.4],
     );
-    let [left, _, nose, _] = units.view(plane)?.transform().to_matrix().rows[1];
+    let [left, _, nose, _] = units.appearance(plane)?.transform().to_matrix().rows[1];
     let (climb, bank) = (0.2_f32.atan(), 0.5_f32.atan());
     assert_near([nose, left], [climb.sin(), -bank.sin() * climb.cos()]);
     units.force_tier(racer, Some(1))?;
@@ -203,7 +203,7 @@ fn the_milk_truck_is_a_vehicle_by_its_file_alone() -> Result<()> {
         .iter()
         .filter(|mesh| mesh.name == "Wheels");
     let rims = |units: &Units| {
-        let view = units.view(unit).unwrap();
+        let view = units.appearance(unit).unwrap();
         let placed = |mesh: &animstage::Mesh| {
             view.transform().to_matrix() * view.pose().unwrap().palette()[mesh.palette_start]
         };

@@ -19,7 +19,7 @@ pub fn load(path: &Path) -> Result<DefinitionBuilder> {
         }
         return Ok(DefinitionBuilder::load(path)?);
     }
-    let model = ModelBuilder::load_gltf(path)?
+    let model = ModelBuilder::load(path)?
         .build()
         .with_context(|| path.display().to_string())?;
     Ok(Definition::builder(&model))

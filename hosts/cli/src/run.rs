@@ -101,8 +101,8 @@ struct Summary {
     over_budget_share: f64,
     #[serde(flatten)]
     totals: Totals,
-    /// Mean CPU time by step of the frame.
-    steps_ms: Vec<(&'static str, f64)>,
+    /// Mean CPU time by job of the frame.
+    jobs_ms: Vec<(&'static str, f64)>,
     last_frame: serde_json::Value,
 }
 
@@ -164,9 +164,9 @@ fn measure(
     let (mut totals, mut digest, mut pacer) =
         (Totals::default(), FnvHasher::default(), Pacer::default());
     let (mut cpu, mut wall) = (Vec::new(), Vec::new());
-    let mut steps_ms: Vec<_> = scene
+    let mut jobs_ms: Vec<_> = scene
         .stage()
-        .step_times()
+        .job_times()
         .map(|(name, _)| (name, 0.0))
         .collect();
     for frame in 0..WARM_UP_FRAMES + arguments.frames {
@@ -189,7 +189,7 @@ fn measure(
         cpu.push(milliseconds(report.cpu));
         wall.push(milliseconds(report.wall));
         totals.add(&report, allocated);
-        for ((_, mean), (_, time)) in steps_ms.iter_mut().zip(scene.stage().step_times()) {
+        for ((_, mean), (_, time)) in jobs_ms.iter_mut().zip(scene.stage().job_times()) {
             *mean += milliseconds(time) / arguments.frames as f64;
         }
         let oldest = scene
@@ -219,7 +219,7 @@ fn measure(
         wall_ms: Percentiles::of(&mut wall),
         over_budget_share: totals.over_budget_frames as f64 / arguments.frames as f64,
         totals,
-        steps_ms,
+        jobs_ms,
         last_frame: serde_json::json!({
             "visible": last.visible, "evaluated": last.evaluated, "interpolated": last.interpolated, "shared": last.shared,
             "demoted": last.demoted, "put_off": last.put_off, "frozen": last.frozen, "tiers": last.tiers,

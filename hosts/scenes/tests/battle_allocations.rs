@@ -21,7 +21,7 @@ fn a_battle_allocates_nothing() -> animstage::Result<()> {
         battle.prepare(1.0 / 24.0)?;
         battle.update(1.0 / 24.0)?;
         battle.for_each_event(&mut |entity, _| last_entity = last_entity.max(entity));
-        for view in battle.units().views() {
+        for view in battle.units().appearances() {
             std::hint::black_box((
                 view.transform(),
                 view.shader_values(),

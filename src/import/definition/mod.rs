@@ -80,6 +80,14 @@ impl DefinitionBuilder {
     /// builder.build()?.state("shut")?;
     /// # Ok::<(), Error>(())
     /// ```
+    ///
+    /// ```
+    /// # use animstage::{DefinitionBuilder, ModelBuilder};
+    /// let text = b"format = 1\nmodel.file = 'robot.gltf'\nstates.idle.clip = 'idle'";
+    /// let models = |path: &str| Ok(ModelBuilder::load(format!("examples/{path}"))?);
+    /// let definition = DefinitionBuilder::from_toml("packed.toml", text, models)?.build()?;
+    /// # Ok::<(), animstage::Error>(())
+    /// ```
     pub fn from_toml(
         name: &str,
         bytes: &[u8],
@@ -100,7 +108,7 @@ pub(crate) fn load<T>(
     read(
         &name,
         &bytes,
-        |file| Ok(ModelBuilder::load_gltf(folder.join(file))?),
+        |file| Ok(ModelBuilder::load(folder.join(file))?),
         finish,
     )
 }

@@ -34,7 +34,7 @@ impl Model {
     /// ```
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let model = ModelBuilder::load_gltf(path)?.build();
+        let model = ModelBuilder::load(path)?.build();
         model.map_err(|error| error.within(path.display()))
     }
 }
@@ -43,7 +43,7 @@ impl ModelBuilder {
     /// Imports a `.gltf` or `.glb` file, and the files beside it that it names.
     ///
     /// Every node becomes the joint of the same number. Skins and clips keep the file's order.
-    pub fn load_gltf(path: impl AsRef<Path>) -> Result<Self> {
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let folder = path.parent().unwrap_or(Path::new(""));
         read_file(path)
@@ -64,6 +64,13 @@ impl ModelBuilder {
     /// })?;
     /// assert_eq!(builder.joint("hips")?, 0);
     /// # Ok::<(), animstage::Error>(())
+    /// ```
+    ///
+    /// ```
+    /// let bytes = std::fs::read("examples/robot.gltf")?;
+    /// let resolver = |path: &str| Ok(std::fs::read(format!("examples/{path}"))?);
+    /// let model = animstage::ModelBuilder::from_gltf(&bytes, resolver)?.build()?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn from_gltf(
         bytes: &[u8],

@@ -33,8 +33,8 @@ const LONGEST_GAP: Ticks = TICKS_PER_SECOND / 30;
 /// ```no_run
 /// use animstage::{JointMap, ModelBuilder};
 ///
-/// let library = ModelBuilder::load_gltf("library.glb")?;
-/// let mut knight = ModelBuilder::load_gltf("knight.glb")?;
+/// let library = ModelBuilder::load("library.glb")?;
+/// let mut knight = ModelBuilder::load("knight.glb")?;
 /// let mut map = JointMap::guess(&library, &knight);
 /// map.set_target("hand.L", Some(knight.joint("wrist.l")?))?;
 /// knight.add_retargeted(&library, Some(&["Walk_Loop"]), &map)?;

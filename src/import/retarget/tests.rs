@@ -21,7 +21,7 @@ fn shared(character: &str) -> Option<ModelBuilder> {
         eprintln!("skipped: ../shared/data is missing");
         return None;
     }
-    Some(ModelBuilder::load_gltf(data.join("gltf/characters").join(character)).unwrap())
+    Some(ModelBuilder::load(data.join("gltf/characters").join(character)).unwrap())
 }
 
 /// A rig with the names of its hip, knee, shin's end, foot, shoulder, elbow and wrist, in which

@@ -40,7 +40,7 @@ use tally::Tally;
 use work::{Band, Entry, Run};
 
 #[derive(Clone, Copy, Debug)]
-enum Step {
+enum Job {
     Commands,
     Significance,
     Advance,
@@ -53,20 +53,20 @@ enum Step {
 }
 
 /// By node, in the order that [`graph`] makes them.
-const STEPS: [Step; 13] = [
-    Step::Commands,
-    Step::Significance,
-    Step::Advance,
-    Step::Fit,
-    Step::Select,
-    Step::Chunk,
-    Step::Pose(Band::Required),
-    Step::Pose(Band::Overdue),
-    Step::Pose(Band::Greater),
-    Step::Pose(Band::Lesser),
-    Step::Pose(Band::Attached),
-    Step::Join,
-    Step::Flush,
+const JOBS: [Job; 13] = [
+    Job::Commands,
+    Job::Significance,
+    Job::Advance,
+    Job::Fit,
+    Job::Select,
+    Job::Chunk,
+    Job::Pose(Band::Required),
+    Job::Pose(Band::Overdue),
+    Job::Pose(Band::Greater),
+    Job::Pose(Band::Lesser),
+    Job::Pose(Band::Attached),
+    Job::Join,
+    Job::Flush,
 ];
 
 pub(super) fn graph() -> Graph {
@@ -151,38 +151,38 @@ struct Frame<'f> {
 
 impl<'f> Jobs<'f> for Frame<'f> {
     fn items(&self, node: NodeId) -> usize {
-        match STEPS[node.index()] {
-            Step::Pose(band) => self.bands.borrow()[band as usize].len(),
+        match JOBS[node.index()] {
+            Job::Pose(band) => self.bands.borrow()[band as usize].len(),
             _ => self.pages.len(),
         }
     }
 
     fn cost_before(&self, node: NodeId, item: usize) -> u64 {
-        match (STEPS[node.index()], item.checked_sub(1)) {
-            (Step::Pose(band), Some(last)) => self.bands.borrow()[band as usize][last].cost_so_far,
+        match (JOBS[node.index()], item.checked_sub(1)) {
+            (Job::Pose(band), Some(last)) => self.bands.borrow()[band as usize][last].cost_so_far,
             _ => item as u64,
         }
     }
 
     fn run(&self, node: NodeId, chunk: &mut Chunk<'_>, worker: &Worker<'f>) {
         let desk = || self.desks[worker.index()].borrow_mut();
-        match STEPS[node.index()] {
-            Step::Commands => self.apply_mail(&mut desk().tally),
-            Step::Significance => chunk.for_each(|page| self.rank(&self.pages[page])),
-            Step::Advance => {
+        match JOBS[node.index()] {
+            Job::Commands => self.apply_mail(&mut desk().tally),
+            Job::Significance => chunk.for_each(|page| self.rank(&self.pages[page])),
+            Job::Advance => {
                 chunk.for_each(|page| self.advance(&self.pages[page], worker.index(), &mut desk()))
             }
-            Step::Fit => self.fit(),
-            Step::Select => {
+            Job::Fit => self.fit(),
+            Job::Select => {
                 chunk.for_each(|page| self.select(&self.pages[page], worker, &mut desk().tally))
             }
-            Step::Chunk => self.plan_chunks(worker),
-            Step::Pose(band) => self.pose(band, chunk, worker, &mut desk()),
-            Step::Join => self
+            Job::Chunk => self.plan_chunks(worker),
+            Job::Pose(band) => self.pose(band, chunk, worker, &mut desk()),
+            Job::Join => self
                 .desks
                 .iter()
                 .for_each(|desk| self.total.borrow_mut().add(&desk.borrow().tally)),
-            Step::Flush => self.flush_events(),
+            Job::Flush => self.flush_events(),
         }
     }
 }

@@ -17,6 +17,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 /// A [`Definition`] with what makes it a unit. It holds no runtime state, and clones share it.
+///
+/// ```
+/// let sentry = animstage::units::UnitDefinition::load("examples/sentry.toml")?;
+/// let muzzle_flash = sentry.cue("muzzle")?;
+/// # Ok::<(), animstage::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct UnitDefinition(pub(super) Arc<UnitData>);
 

@@ -70,7 +70,7 @@ fn the_share_in_view_is_exact_at_both_ends_and_at_the_middle_tier() {
             battle.prepare(0.25).unwrap();
             let report = battle.update(0.25).unwrap();
             assert_eq!(
-                (report.visible, battle.units().views().count()),
+                (report.visible, battle.units().appearances().count()),
                 (count, count as usize)
             );
             assert!(frame == 0 || report.tiers[1] >= count / 2);
@@ -103,7 +103,7 @@ fn a_planted_foot_slides_under_a_twentieth_of_the_ground_speed() -> Result<()> {
         for frame in 1..=360_u32 {
             units.sync(frame.div_ceil(6), [(unit, at(frame.div_ceil(6)))])?;
             assert_eq!(units.update(f64::from(frame) / 6.0)?.tiers[0], 1);
-            let view = units.view(unit)?;
+            let view = units.appearance(unit)?;
             let joints = view.pose().and_then(|pose| pose.joint_matrices()).unwrap();
             path.push(Vec3::from(
                 (view.transform().to_matrix() * joints[toe]).translation(),

@@ -16,7 +16,7 @@ const SINK: f32 = 0.4;
 
 /// One unit, at the moment of the last [`Units::update`].
 #[derive(Clone, Copy, Debug)]
-pub struct UnitView<'a> {
+pub struct Appearance<'a> {
     unit: Unit,
     entity: u64,
     squad: &'a Squad,
@@ -58,7 +58,7 @@ impl Growth {
     }
 }
 
-impl<'a> UnitView<'a> {
+impl<'a> Appearance<'a> {
     /// The unit's handle.
     pub fn unit(&self) -> Unit {
         self.unit
@@ -243,30 +243,30 @@ impl<'a> UnitView<'a> {
 
 impl Units {
     /// One unit, in view or not.
-    pub fn view(&self, unit: Unit) -> Result<UnitView<'_>> {
-        self.view_with(unit, self.stage.pose(unit.0)?)
+    pub fn appearance(&self, unit: Unit) -> Result<Appearance<'_>> {
+        self.appearance_with(unit, self.stage.pose(unit.0)?)
     }
 
     /// Every unit that has a pose to draw.
-    pub fn views(&self) -> impl Iterator<Item = UnitView<'_>> {
+    pub fn appearances(&self) -> impl Iterator<Item = Appearance<'_>> {
         (self.stage.poses())
-            .filter_map(|(instance, pose)| self.view_with(Unit(instance), Some(pose)).ok())
+            .filter_map(|(instance, pose)| self.appearance_with(Unit(instance), Some(pose)).ok())
     }
 
     /// Where `socket` is in the world now, at full quality, whatever was drawn. It poses the unit on
     /// the calling thread, outside the budget.
     pub fn socket(&mut self, unit: Unit, socket: Socket) -> Result<Mat3x4> {
-        let placed = self.view(unit)?.transform().to_matrix();
+        let placed = self.appearance(unit)?.transform().to_matrix();
         Ok(placed
             * self
                 .stage
                 .driven_socket(unit.0, socket, Some(&self.roster))?)
     }
 
-    fn view_with<'a>(&'a self, unit: Unit, pose: Option<Pose<'a>>) -> Result<UnitView<'a>> {
+    fn appearance_with<'a>(&'a self, unit: Unit, pose: Option<Pose<'a>>) -> Result<Appearance<'a>> {
         let (roster, (squad, row)) = (&self.roster, self.roster.find(unit)?);
         let entity = roster.entities[unit.0.index()];
-        Ok(UnitView {
+        Ok(Appearance {
             unit,
             entity,
             squad: &roster.squads[squad],
