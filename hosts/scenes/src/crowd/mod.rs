@@ -48,6 +48,7 @@ pub struct Crowd {
     definition: Definition,
     kind: Kind,
     role: Role,
+    settings: Settings,
     members: Vec<Member>,
     rng: Rng,
     changes_owed: f64,
@@ -57,11 +58,7 @@ pub struct Crowd {
 impl Crowd {
     /// Fills `stage` with a crowd of `cast`.
     pub fn new(mut stage: Stage, cast: &Cast, settings: &Settings) -> Result<Self> {
-        let mut builder = cast.builder.clone();
-        if settings.share_poses {
-            builder.share_poses(PRIVATE_POSES);
-        }
-        let definition = builder.build()?;
+        let definition = definition(cast, settings)?;
         let count = settings.instances;
         let in_front = if settings.visible < 1.0 {
             (settings.visible * 1.25).min(1.0)
@@ -78,8 +75,8 @@ impl Crowd {
         stage.set_tiers(kind, &tiers(&definition, settings)?)?;
 
         let mut rng = Rng::with_seed(settings.seed);
-        let mut sides: Vec<bool> = (0..count).map(|at| at < front_count).collect();
-        rng.shuffle(&mut sides);
+        let mut places: Vec<usize> = (0..count).collect();
+        rng.shuffle(&mut places);
         let front_spread = if settings.visible < 1.0 {
             EDGE * in_front / settings.visible
         } else {
@@ -89,15 +86,13 @@ impl Crowd {
         // Those behind stand clear of the camera, however far their clips reach.
         let behind = NEAREST.max(definition.model().radius() * scale * 2.0 + 2.0);
         let mut members = Vec::with_capacity(count);
-        for is_in_front in sides {
-            let (spread, middle, nearest, group) = match is_in_front {
-                true => (front_spread, 0.0, NEAREST, front_count),
-                false => (ALWAYS_SEEN, PI, behind, count - front_count),
+        for place in places {
+            let (spread, middle, nearest, rank) = match place.checked_sub(front_count) {
+                None => (front_spread, 0.0, NEAREST, place),
+                Some(rank) => (ALWAYS_SEEN, PI, behind, rank),
             };
-            let distance =
-                (nearest * nearest + rng.f32() * group as f32 * AREA_EACH / spread).sqrt();
-            let direction =
-                Quat::from_rotation_y(middle + spread * (rng.f32() * 2.0 - 1.0)) * Vec3::NEG_Z;
+            let distance = (nearest * nearest + rank as f32 * AREA_EACH / spread).sqrt();
+            let direction = Quat::from_rotation_y(middle + spread * across(rank)) * Vec3::NEG_Z;
             let position = (direction * distance).to_array();
             let instance = stage.spawn(kind, position)?;
             stage.set_scale(instance, scale)?;
@@ -113,11 +108,23 @@ impl Crowd {
             definition,
             kind,
             role: cast.role.clone(),
+            settings: settings.clone(),
             members,
             rng,
             changes_owed: 0.0,
             facing: 0.0,
         })
+    }
+
+    /// Swaps the definition under the running crowd; see [`Stage::reload`].
+    pub fn reload(&mut self, cast: &Cast) -> Result<()> {
+        let definition = definition(cast, &self.settings)?;
+        self.stage.reload(self.kind, &definition)?;
+        self.stage
+            .set_tiers(self.kind, &tiers(&definition, &self.settings)?)?;
+        (self.definition, self.role) = (definition, cast.role.clone());
+        let scale = self.scale();
+        (self.members.iter()).try_for_each(|member| self.stage.set_scale(member.instance, scale))
     }
 
     /// The instances.
@@ -150,6 +157,19 @@ impl Crowd {
         self.facing = PI - self.facing;
         self.stage.camera_cut();
     }
+}
+
+/// From −1 to 1. Steps of the golden ratio keep neighbours apart, where chance would overlap them.
+fn across(rank: usize) -> f32 {
+    (0.5 + rank as f64 * 0.618_033_988_749_895).fract() as f32 * 2.0 - 1.0
+}
+
+fn definition(cast: &Cast, settings: &Settings) -> Result<Definition> {
+    let mut builder = cast.builder.clone();
+    if settings.share_poses {
+        builder.share_poses(PRIVATE_POSES);
+    }
+    builder.build()
 }
 
 /// With shared poses, the last row of a table of several uses them.

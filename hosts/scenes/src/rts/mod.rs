@@ -118,6 +118,17 @@ impl Battle {
         self.kinds.iter().map(|(_, definition)| definition)
     }
 
+    /// The kinds of unit, each with its name.
+    pub fn kinds(&self) -> impl Iterator<Item = (Kind, &'static str)> {
+        let names = FILES.map(|(_, file, _)| file.trim_end_matches(".toml"));
+        self.kinds.iter().map(|(kind, _)| *kind).zip(names)
+    }
+
+    /// The unit in one of the battle's places. Once its remains are gone, another takes the place.
+    pub fn member(&self, place: usize) -> Option<Unit> {
+        self.actors.get(place).map(|(unit, _)| *unit)
+    }
+
     /// Where the camera is, and the way that it looks.
     pub fn camera(&self) -> ([f32; 3], [f32; 3]) {
         let wave = |seconds: f64| {

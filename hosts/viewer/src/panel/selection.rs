@@ -1,0 +1,138 @@
+//! The selected instance: its states, weights, parameters and events.
+
+use super::clips::clip_name;
+use super::{bar, heading};
+use crate::colors::{BLUE, VIOLET};
+use crate::viewer::Viewer;
+use crate::world::World;
+use animstage::{Definition, Instance, ParameterValue};
+use anyhow::Result;
+use eframe::egui::{DragValue, Response, Ui};
+
+pub fn show(ui: &mut Ui, viewer: &mut Viewer) -> Result<()> {
+    let Some(place) = viewer.selected else {
+        heading(ui, "Selection");
+        ui.weak("Click a character or a row to see its state, weights and events.");
+        return Ok(());
+    };
+    let world = &mut viewer.world;
+    let (instance, kind) = (world.instance(place), &world.kinds[world.kind(place)]);
+    let definition = kind.definition.clone();
+    ui.add_space(3.0);
+    ui.horizontal(|ui| {
+        if ui.button("Look at").clicked() {
+            viewer.picture.camera = world.close_up(place);
+        }
+        ui.strong(format!("{} {place}", kind.name));
+    });
+    ui.columns_const(|[left, right]| {
+        weights(left, world, instance, &definition)?;
+        // The simulation owns a unit's parameters.
+        left.add_enabled_ui(!world.is_battle(), |ui| {
+            parameters(ui, world, instance, &definition)
+        })
+        .inner?;
+        right.weak("Recent events");
+        for (time, name) in world.events(place) {
+            right.label(format!("{time:.2} s   {name}"));
+        }
+        Ok(())
+    })
+}
+
+fn weights(ui: &mut Ui, world: &World, instance: Instance, definition: &Definition) -> Result<()> {
+    let (stage, model) = (world.stage(), definition.model());
+    for (layer, name) in definition.layers() {
+        let playback = stage.playback(instance, Some(layer))?;
+        let state = playback
+            .state
+            .and_then(|state| definition.state_name(state));
+        ui.label(format!(
+            "{name}: {}, {:.2} s",
+            state.unwrap_or("no state"),
+            playback.time
+        ));
+        stage.for_each_clip(instance, Some(layer), |clip, weight| {
+            bar(
+                ui,
+                &clip_name(model, clip),
+                weight,
+                BLUE,
+                &format!("{weight:.2}"),
+            );
+        })?;
+    }
+    let weights = stage
+        .pose(instance)?
+        .map_or(&[][..], |pose| pose.morph_weights());
+    for (at, (morph, weight)) in model
+        .morphs()
+        .iter()
+        .zip(weights)
+        .enumerate()
+        .filter(|(_, (_, weight))| weight.abs() >= 0.005)
+    {
+        let name = if morph.name.is_empty() {
+            &format!("morph {at}")
+        } else {
+            &morph.name
+        };
+        bar(ui, name, *weight, VIOLET, &format!("{weight:.2}"));
+    }
+    Ok(())
+}
+
+fn parameters(
+    ui: &mut Ui,
+    world: &mut World,
+    instance: Instance,
+    definition: &Definition,
+) -> Result<()> {
+    for (name, type_name) in definition.parameters() {
+        let mut field = Field {
+            world,
+            instance,
+            definition,
+            name,
+        };
+        let row = ui.horizontal(|ui| match type_name {
+            "float" => field
+                .edit(|value: &mut f32| ui.add(DragValue::new(value).speed(0.02)) | ui.label(name)),
+            "int" => field.edit(|value: &mut i32| ui.add(DragValue::new(value)) | ui.label(name)),
+            "bool" => field.edit(|value: &mut bool| ui.checkbox(value, name)),
+            "vector" => field.edit(|value: &mut [f32; 3]| {
+                let [x, y, z] = value
+                    .each_mut()
+                    .map(|part| ui.add(DragValue::new(part).speed(0.02)));
+                x | y | z | ui.label(name)
+            }),
+            "trigger" if ui.button(name).clicked() => Ok(field
+                .world
+                .stage_mut()
+                .fire(instance, definition.parameter(name)?)?),
+            _ => Ok(()),
+        });
+        row.inner?;
+    }
+    Ok(())
+}
+
+struct Field<'a> {
+    world: &'a mut World,
+    instance: Instance,
+    definition: &'a Definition,
+    name: &'a str,
+}
+
+impl Field<'_> {
+    fn edit<T: ParameterValue>(&mut self, widget: impl FnOnce(&mut T) -> Response) -> Result<()> {
+        let parameter = self.definition.parameter(self.name)?;
+        let mut value = self.world.stage().get(self.instance, parameter)?;
+        if widget(&mut value).changed() {
+            self.world
+                .stage_mut()
+                .set(self.instance, parameter, value)?;
+        }
+        Ok(())
+    }
+}
