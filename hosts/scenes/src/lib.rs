@@ -64,3 +64,8 @@ pub trait Scene {
         self.update(STEP)
     }
 }
+
+/// From −1 to 1. Steps of the golden ratio keep neighbours apart, where chance would overlap them.
+fn across(rank: usize) -> f32 {
+    (0.5 + rank as f64 * 0.618_033_988_749_895).fract() as f32 * 2.0 - 1.0
+}

@@ -161,7 +161,7 @@ impl<'a> Composer<'a> {
         let ([right, up], eye) = (frozen.edges(), frozen.eye);
         let rays =
             [right + up, right - up, -right - up, up - right].map(|corner| frozen.forward + corner);
-        let reach = |ray: Vec3| (eye.y / (-ray.y).max(1e-6)).min(frozen.haze());
+        let reach = move |ray: Vec3| (eye.y / (-ray.y).max(1e-6)).min(frozen.haze());
         let window = rays.map(|ray| eye + ray * 0.15 * frozen.focus);
         let edges = (0..4).flat_map(move |at| {
             [

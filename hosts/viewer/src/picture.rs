@@ -30,6 +30,16 @@ impl Picture {
         self.camera.lens(self.aspect)
     }
 
+    /// A software GPU draws on the stage's cores, and would spoil the times that it measures.
+    pub fn free_the_cores(&self) -> Result<()> {
+        if self.gpu.is_software() {
+            self.gpu
+                .device()
+                .poll(wgpu::PollType::wait_indefinitely())?;
+        }
+        Ok(())
+    }
+
     /// Takes the rest of `ui`, and moves the camera by what the pointer does there.
     pub fn steer(&mut self, ui: &mut egui::Ui) -> Response {
         let size = ui.available_size().max(egui::Vec2::splat(1.0));

@@ -144,6 +144,7 @@ impl Viewer {
         if !self.controls.freezes_camera {
             self.stage_lens = self.picture.lens();
         }
+        self.picture.free_the_cores()?;
         self.world.advance(step, &self.stage_lens, &self.threads)?;
         self.history.record(self.world.stage());
         Ok(())

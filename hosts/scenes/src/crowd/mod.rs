@@ -4,7 +4,7 @@ mod cast;
 
 pub use cast::Cast;
 
-use crate::{Scene, Settings};
+use crate::{Scene, Settings, across};
 use animstage::{
     Capacity, Definition, EventKind, FrameReport, Instance, Kind, Result, Stage, Tiers, View,
 };
@@ -157,11 +157,6 @@ impl Crowd {
         self.facing = PI - self.facing;
         self.stage.camera_cut();
     }
-}
-
-/// From −1 to 1. Steps of the golden ratio keep neighbours apart, where chance would overlap them.
-fn across(rank: usize) -> f32 {
-    (0.5 + rank as f64 * 0.618_033_988_749_895).fract() as f32 * 2.0 - 1.0
 }
 
 fn definition(cast: &Cast, settings: &Settings) -> Result<Definition> {

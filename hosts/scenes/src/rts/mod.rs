@@ -5,7 +5,7 @@ mod simulation;
 #[cfg(test)]
 mod tests;
 
-use crate::{Scene, Settings};
+use crate::{Scene, Settings, across};
 use animstage::units::{Unit, UnitDefinition, UnitEvent, Units};
 use animstage::{FrameReport, Kind, Result, Stage, View};
 use glam::{Vec3, vec3};
@@ -21,7 +21,7 @@ const TILT: f32 = 22.0_f32.to_radians();
 /// tip at `NEAREST`, with `AREA` square metres for each unit.
 const WEDGE: f32 = 0.7;
 const NEAREST: f32 = 55.0 + RANGE;
-const AREA: f32 = 16.0;
+const AREA: f32 = 32.0;
 
 /// By [`Role`].
 const FILES: [(Role, &str, &str); 6] = [
@@ -89,18 +89,22 @@ impl Battle {
         };
         let mut random = fastrand::Rng::with_seed(settings.seed);
         let depth = (count as f32 * AREA / WEDGE).sqrt();
+        let mut rooted = 0;
         for index in 0..count {
-            let ahead = depth * random.f32().sqrt();
+            let ahead = depth * ((index as f32 + 0.5) / count as f32).sqrt();
+            // What never moves must not stand inside its neighbour.
+            let aside = if matches!(Role::of(index), Role::Tower | Role::Tree) {
+                rooted += 1;
+                across(rooted)
+            } else {
+                random.f32() * 2.0 - 1.0
+            };
             let side = if random.f32() < settings.visible {
                 1.0
             } else {
                 -1.0
             };
-            let home = vec3(
-                (random.f32() * 2.0 - 1.0) * WEDGE * ahead,
-                0.0,
-                (NEAREST + ahead) * side,
-            );
+            let home = vec3(aside * WEDGE * ahead, 0.0, (NEAREST + ahead) * side);
             let actor = Actor::new(Role::of(index), home, random.u64(..), 0);
             let unit = battle.bind(&actor)?;
             battle.actors.push((unit, actor));

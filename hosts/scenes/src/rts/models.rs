@@ -1,12 +1,13 @@
 //! The battle's machines and plants, made of boxes. They face +z and have no skin.
 
 use animstage::{Mesh, ModelBuilder, Transform};
-use glam::Vec3;
+use glam::{Quat, Vec3};
 
 const OLIVE: [f32; 4] = [0.16, 0.22, 0.08, 1.0];
 const STEEL: [f32; 4] = [0.2, 0.22, 0.26, 1.0];
 const SOOT: [f32; 4] = [0.03, 0.03, 0.03, 1.0];
 const STONE: [f32; 4] = [0.45, 0.42, 0.36, 1.0];
+const SAND: [f32; 4] = [0.62, 0.42, 0.12, 1.0];
 const WOOD: [f32; 4] = [0.25, 0.13, 0.05, 1.0];
 const LEAF: [f32; 4] = [0.06, 0.3, 0.05, 1.0];
 const RED: [f32; 4] = [0.6, 0.06, 0.04, 1.0];
@@ -41,23 +42,48 @@ impl Kit {
         let mut mesh = Mesh::default();
         (mesh.name, mesh.joint, mesh.base_color) = (name.into(), joint, color);
         for &([x, y, z], size) in blocks {
-            add_box(&mut mesh, Vec3::new(x, y, z), size.into());
+            add_box(&mut mesh, Vec3::new(x, y, z), size.into(), Quat::IDENTITY);
             if x != 0.0 {
-                add_box(&mut mesh, Vec3::new(-x, y, z), size.into());
+                add_box(&mut mesh, Vec3::new(-x, y, z), size.into(), Quat::IDENTITY);
             }
+        }
+        self.0.add_mesh(mesh);
+    }
+
+    /// A wheel at `offset` to each side, of crossed boxes whose ends make a rim of twelve sides.
+    fn wheels(&mut self, name: &str, joint: usize, offset: f32, radius: f32) {
+        let mut mesh = Mesh::default();
+        (mesh.name, mesh.joint, mesh.base_color) = (name.into(), joint, [1.0; 4]);
+        let step = std::f32::consts::PI / 6.0;
+        for (spoke, x) in (0..6).flat_map(|spoke| [(spoke, offset), (spoke, -offset)]) {
+            // One stands out, so that the wheel is seen to turn.
+            let (width, color) = if spoke == 0 {
+                (0.44, STONE)
+            } else {
+                (0.4, SOOT)
+            };
+            let size = Vec3::new(width, 2.0 * radius, 2.0 * radius * (step / 2.0).tan());
+            add_box(
+                &mut mesh,
+                Vec3::X * x,
+                size,
+                Quat::from_rotation_x(step * spoke as f32),
+            );
+            mesh.colors.resize(mesh.positions.len(), color);
         }
         self.0.add_mesh(mesh);
     }
 }
 
-fn add_box(mesh: &mut Mesh, middle: Vec3, size: Vec3) {
+fn add_box(mesh: &mut Mesh, middle: Vec3, size: Vec3, turn: Quat) {
     for (axis, sign) in (0..3).flat_map(|axis| [(axis, 1.0), (axis, -1.0)]) {
         let (normal, across) = (Vec3::AXES[axis] * sign, Vec3::AXES[(axis + 1) % 3]);
         let first = mesh.positions.len() as u32;
         for [u, v] in [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]] {
             let corner = normal + across * u + normal.cross(across) * v;
-            mesh.positions.push((middle + corner * size / 2.0).into());
-            mesh.normals.push(normal.into());
+            mesh.positions
+                .push((middle + turn * (corner * size / 2.0)).into());
+            mesh.normals.push((turn * normal).into());
         }
         mesh.indices
             .extend([0, 1, 2, 0, 2, 3].map(|corner| first + corner));
@@ -81,13 +107,8 @@ pub(super) fn model(name: &str) -> Option<ModelBuilder> {
                 ],
             );
             for (axle, z) in [("front_axle", 1.3), ("rear_axle", -1.3)] {
-                kit.part(
-                    axle,
-                    Some(root),
-                    [0.0, 0.45, z],
-                    STEEL,
-                    &[([1.2, 0.0, 0.0], [0.4, 0.72, 0.72])],
-                );
+                let joint = kit.joint(axle, Some(root), [0.0, 0.45, z]);
+                kit.wheels(axle, joint, 1.2, 0.45);
             }
             let hull = kit.part(
                 "hull",
@@ -213,7 +234,7 @@ pub(super) fn model(name: &str) -> Option<ModelBuilder> {
                 ([0.0, 0.1, -1.9], [2.2, 0.1, 0.6]),
                 ([0.0, 0.7, -1.9], [0.1, 0.9, 0.6]),
             ];
-            let body = kit.part("body", None, origin, STEEL, &blocks);
+            let body = kit.part("body", None, origin, SAND, &blocks);
             kit.mesh(
                 "wreck",
                 body,

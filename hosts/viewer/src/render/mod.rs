@@ -36,6 +36,13 @@ pub struct Figure<'a> {
     pub placed: Placed,
 }
 
+impl Figure<'_> {
+    /// Figures that agree in this are drawn together.
+    fn batch(&self) -> (usize, u64, bool) {
+        (self.kind, self.meshes, !self.casts_shadow)
+    }
+}
+
 /// All that one picture shows.
 #[derive(Default)]
 pub struct Drawing<'a> {
@@ -125,8 +132,7 @@ impl Renderer {
 
     /// Makes `drawing` the one that is drawn and picked from. Returns how many poses it uploaded.
     pub fn upload(&mut self, mut drawing: Drawing) -> usize {
-        let key = |figure: &Figure| (figure.kind, figure.meshes, !figure.casts_shadow);
-        drawing.figures.sort_by_cached_key(key);
+        drawing.figures.sort_by_cached_key(Figure::batch);
         drawing.props.sort_by_key(|(prop, _)| *prop);
         let (mut rest, mut uploaded) = (&mut drawing.figures[..], 0);
         for (kind, model) in self.models.iter_mut().enumerate() {
@@ -150,7 +156,7 @@ impl Renderer {
         };
         self.batches = drawing
             .figures
-            .chunk_by(|a, b| key(a) == key(b))
+            .chunk_by(|a, b| a.batch() == b.batch())
             .map(batch)
             .collect();
         let props = drawing.props.chunk_by(|a, b| a.0 == b.0);

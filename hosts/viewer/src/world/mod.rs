@@ -289,8 +289,8 @@ impl World {
                 0.3,
             ),
             Host::Battle(_) => {
-                let ahead = 95.0 + (3.0 * count.sqrt()).min(70.0);
-                Camera::orbit(Vec3::new(0.0, 0.0, ahead), 48.0, std::f32::consts::PI, 0.46)
+                let ahead = 95.0 + (4.0 * count.sqrt()).min(70.0);
+                Camera::orbit(Vec3::new(0.0, 0.0, ahead), 50.0, std::f32::consts::PI, 0.62)
             }
         }
     }
