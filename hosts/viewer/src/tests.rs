@@ -71,8 +71,8 @@ fn choose(window: &mut Window, label: &str, option: &str) {
     window
         .get_by_role_and_label(Role::ComboBox, label)
         .click_accesskit();
-    window.step();
-    window.get_by_role_and_label(Role::Button, option).click();
+    window.run_steps(2);
+    window.get_by_label(option).click();
     window.run_steps(2);
     assert_eq!(window.state().error, None);
 }

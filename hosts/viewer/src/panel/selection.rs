@@ -1,13 +1,13 @@
 //! The selected instance: its states, weights, parameters and events.
 
 use super::clips::clip_name;
-use super::{bar, heading};
+use super::heading;
 use crate::colors::{BLUE, VIOLET};
 use crate::viewer::Viewer;
 use crate::world::World;
 use animstage::{Definition, Instance, ParameterValue};
 use anyhow::Result;
-use eframe::egui::{DragValue, Response, Ui};
+use eframe::egui::{Color32, DragValue, ProgressBar, Response, Ui};
 
 pub fn show(ui: &mut Ui, viewer: &mut Viewer) -> Result<()> {
     let Some(place) = viewer.selected else {
@@ -53,13 +53,7 @@ fn weights(ui: &mut Ui, world: &World, instance: Instance, definition: &Definiti
             playback.time
         ));
         stage.for_each_clip(instance, Some(layer), |clip, weight| {
-            bar(
-                ui,
-                &clip_name(model, clip),
-                weight,
-                BLUE,
-                &format!("{weight:.2}"),
-            );
+            weight_bar(ui, &clip_name(model, clip), weight, BLUE);
         })?;
     }
     let weights = stage
@@ -77,9 +71,21 @@ fn weights(ui: &mut Ui, world: &World, instance: Instance, definition: &Definiti
         } else {
             &morph.name
         };
-        bar(ui, name, *weight, VIOLET, &format!("{weight:.2}"));
+        weight_bar(ui, name, *weight, VIOLET);
     }
     Ok(())
+}
+
+fn weight_bar(ui: &mut Ui, name: &str, weight: f32, color: Color32) {
+    let bar = ProgressBar::new(weight).desired_height(16.0).corner_radius(2.0).fill(color.gamma_multiply(0.5));
+    ui.add(bar.text(format!("{weight:.2}  {name}")));
+}
+
+/// Puts `name` before `fields`, and returns the response of them all.
+fn labelled<const N: usize>(ui: &mut Ui, name: &str, fields: [DragValue; N]) -> Response {
+    let label = ui.label(name);
+    let id = label.id;
+    fields.into_iter().fold(label, |all, field| all | ui.add(field).labelled_by(id))
 }
 
 fn parameters(
@@ -95,17 +101,11 @@ fn parameters(
             definition,
             name,
         };
-        let row = ui.horizontal(|ui| match type_name {
-            "float" => field
-                .edit(|value: &mut f32| ui.add(DragValue::new(value).speed(0.02)) | ui.label(name)),
-            "int" => field.edit(|value: &mut i32| ui.add(DragValue::new(value)) | ui.label(name)),
+        let row = ui.horizontal_wrapped(|ui| match type_name {
+            "float" => field.edit(|value: &mut f32| labelled(ui, name, [DragValue::new(value).speed(0.02)])),
+            "int" => field.edit(|value: &mut i32| labelled(ui, name, [DragValue::new(value)])),
             "bool" => field.edit(|value: &mut bool| ui.checkbox(value, name)),
-            "vector" => field.edit(|value: &mut [f32; 3]| {
-                let [x, y, z] = value
-                    .each_mut()
-                    .map(|part| ui.add(DragValue::new(part).speed(0.02)));
-                x | y | z | ui.label(name)
-            }),
+            "vector" => field.edit(|value: &mut [f32; 3]| labelled(ui, name, value.each_mut().map(|part| DragValue::new(part).speed(0.02)))),
             "trigger" if ui.button(name).clicked() => Ok(field
                 .world
                 .stage_mut()
