@@ -1,12 +1,12 @@
 //! What recent frames cost.
 
-use animstage::{FrameReport, Span, Stage};
+use animstage::{FrameReport, JobSpan, Stage};
 use std::collections::VecDeque;
 use std::time::Duration;
 
 pub const FRAMES: usize = 240;
 
-/// How much of the mean time of a step each frame replaces.
+/// How much of the mean time of a job each frame replaces.
 const SMOOTHING: f64 = 0.1;
 
 pub fn milliseconds(time: Duration) -> f64 {
@@ -17,10 +17,10 @@ pub fn milliseconds(time: Duration) -> f64 {
 pub struct History {
     /// Oldest first, each with its budget if it had one.
     pub frames: VecDeque<(FrameReport, Option<Duration>)>,
-    /// The moving mean of each step, in milliseconds.
-    pub steps: Vec<(&'static str, f64)>,
+    /// The moving mean of each job, in milliseconds.
+    pub jobs: Vec<(&'static str, f64)>,
     /// Those of one recent frame; a new one on every frame would be a blur.
-    pub spans: Vec<Span>,
+    pub spans: Vec<JobSpan>,
 }
 
 impl History {
@@ -30,15 +30,15 @@ impl History {
         }
         self.frames
             .push_back((*stage.report(), stage.budget().limit()));
-        for (at, (name, time)) in stage.step_times().enumerate() {
-            match self.steps.get_mut(at) {
+        for (at, (name, time)) in stage.job_times().enumerate() {
+            match self.jobs.get_mut(at) {
                 Some((_, mean)) => *mean += (milliseconds(time) - *mean) * SMOOTHING,
-                None => self.steps.push((name, milliseconds(time))),
+                None => self.jobs.push((name, milliseconds(time))),
             }
         }
     }
 
     pub fn take_spans(&mut self, stage: &Stage) {
-        self.spans = stage.spans().collect();
+        self.spans = stage.job_spans().collect();
     }
 }

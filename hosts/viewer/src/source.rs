@@ -37,7 +37,7 @@ impl Source {
             }
             DefinitionBuilder::load(path)?
         } else {
-            Definition::builder(&ModelBuilder::load_gltf(path)?.build().with_context(name)?)
+            Definition::builder(&ModelBuilder::load(path)?.build().with_context(name)?)
         };
         warnings.extend_from_slice(builder.model().warnings());
         // With no skin, the palette leaves out joints that the skeleton overlay needs.

@@ -5,7 +5,7 @@ mod clips;
 mod controls;
 mod meter;
 mod selection;
-mod steps;
+mod jobs;
 mod table;
 
 pub use captions::captions;
@@ -49,7 +49,7 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer) -> Result<Option<Request>> {
         .show(ui, |ui| {
             scrolled(ui, "costs", |ui| {
                 meter::show(ui, &viewer.history, &viewer.world);
-                steps::show(ui, &viewer.history, viewer.threads.count());
+                jobs::show(ui, &viewer.history, viewer.threads.count());
             });
         });
     let bottom = Panel::bottom("instances")

@@ -32,8 +32,8 @@ pub struct Effects(Vec<Effect>);
 
 /// Where a socket is drawn, which at a low tier is not where it exactly is.
 fn muzzle(units: &Units, unit: Unit, socket: Socket) -> Option<(Vec3, Quat)> {
-    let view = units.view(unit).ok()?;
-    let matrix = affine(view.transform().to_matrix() * view.pose()?.socket(socket).ok()?);
+    let appearance = units.appearance(unit).ok()?;
+    let matrix = affine(appearance.transform().to_matrix() * appearance.pose()?.socket(socket).ok()?);
     let forward = Vec3::from(matrix.z_axis).normalize_or(Vec3::Z);
     Some((
         matrix.translation.into(),
@@ -46,7 +46,7 @@ impl Effects {
         let now = units.stage().time();
         self.0.retain(|effect| now - effect.born < BLAST.into());
         self.0.extend(units.cues().iter().filter_map(|cue| {
-            let (unit, view) = (cue.unit, units.view(cue.unit).ok()?);
+            let (unit, appearance) = (cue.unit, units.appearance(cue.unit).ok()?);
             let (sort, (position, rotation)) =
                 match (cue.kind, cue.socket, units.cue_name(cue.name)?) {
                     (CueKind::Muzzle, Some(socket), _) => {
@@ -54,11 +54,11 @@ impl Effects {
                     }
                     (CueKind::Life, _, "explosion" | "collapse") => (
                         Sort::Blast,
-                        (view.transform().translation.into(), Quat::IDENTITY),
+                        (appearance.transform().translation.into(), Quat::IDENTITY),
                     ),
                     _ => return None,
                 };
-            let size = view.definition().definition().model().size();
+            let size = appearance.definition().definition().model().size();
             Some(Effect {
                 sort,
                 born: now,

@@ -14,7 +14,7 @@ use crate::render::{Placed, Prop};
 use crate::source::Source;
 use crate::threads::Threads;
 use animstage::jobs::Inline;
-use animstage::units::UnitView;
+use animstage::units::Appearance;
 use animstage::{Clip, Instance, InstanceReport, Stage, Tiers, Transform};
 use animstage_scenes::crowd::{Cast, Crowd};
 use animstage_scenes::rts::Battle;
@@ -231,11 +231,11 @@ impl World {
             .expect("every place has an instance")
     }
 
-    pub fn unit(&self, place: usize) -> Option<UnitView<'_>> {
+    pub fn unit(&self, place: usize) -> Option<Appearance<'_>> {
         let Host::Battle(battle) = &self.host else {
             return None;
         };
-        battle.units().view(battle.member(place)?).ok()
+        battle.units().appearance(battle.member(place)?).ok()
     }
 
     pub fn transform(&self, place: usize) -> Transform {

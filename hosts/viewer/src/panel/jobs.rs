@@ -1,4 +1,4 @@
-//! Where a frame's time went: by step, and by worker.
+//! Where a frame's time went: by job, and by worker.
 
 use super::{bar, canvas, heading, note};
 use crate::colors::{BLUE, CYAN, GREEN, GREY, ORANGE, PINK, RED, VIOLET, YELLOW};
@@ -15,19 +15,19 @@ const COLORS: [Color32; 13] = [
 const MARGIN: f32 = 20.0;
 
 pub fn show(ui: &mut Ui, history: &History, workers: usize) {
-    let color = |step: &str| {
-        let mut known = history.steps.iter().zip(COLORS);
+    let color = |job: &str| {
+        let mut known = history.jobs.iter().zip(COLORS);
         known
-            .find(|((name, _), _)| *name == step)
+            .find(|((name, _), _)| *name == job)
             .map_or(GREY, |(_, color)| color)
     };
-    heading(ui, "Time per step");
+    heading(ui, "Time per job");
     let longest = history
-        .steps
+        .jobs
         .iter()
         .map(|(_, time)| *time)
         .fold(1e-6, f64::max);
-    for (name, time) in &history.steps {
+    for (name, time) in &history.jobs {
         bar(
             ui,
             name,
@@ -73,7 +73,7 @@ pub fn show(ui: &mut Ui, history: &History, workers: usize) {
             across,
             egui::Rangef::point(middle(span.worker)).expand(0.4 * lane),
         );
-        mesh.add_colored_rect(chunk, color(span.step));
+        mesh.add_colored_rect(chunk, color(span.job));
         if response
             .hover_pos()
             .is_some_and(|pointer| chunk.contains(pointer))
@@ -85,7 +85,7 @@ pub fn show(ui: &mut Ui, history: &History, workers: usize) {
     ui.weak(match hovered {
         Some(span) => format!(
             "{}: {:.0} µs",
-            span.step,
+            span.job,
             milliseconds(span.end.saturating_sub(span.start)) * 1e3
         ),
         None => format!(
