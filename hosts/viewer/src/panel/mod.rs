@@ -3,9 +3,9 @@
 mod captions;
 mod clips;
 mod controls;
+mod jobs;
 mod meter;
 mod selection;
-mod jobs;
 mod table;
 
 pub use captions::captions;

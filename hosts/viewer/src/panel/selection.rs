@@ -77,7 +77,10 @@ fn weights(ui: &mut Ui, world: &World, instance: Instance, definition: &Definiti
 }
 
 fn weight_bar(ui: &mut Ui, name: &str, weight: f32, color: Color32) {
-    let bar = ProgressBar::new(weight).desired_height(16.0).corner_radius(2.0).fill(color.gamma_multiply(0.5));
+    let bar = ProgressBar::new(weight)
+        .desired_height(16.0)
+        .corner_radius(2.0)
+        .fill(color.gamma_multiply(0.5));
     ui.add(bar.text(format!("{weight:.2}  {name}")));
 }
 
@@ -85,7 +88,9 @@ fn weight_bar(ui: &mut Ui, name: &str, weight: f32, color: Color32) {
 fn labelled<const N: usize>(ui: &mut Ui, name: &str, fields: [DragValue; N]) -> Response {
     let label = ui.label(name);
     let id = label.id;
-    fields.into_iter().fold(label, |all, field| all | ui.add(field).labelled_by(id))
+    fields
+        .into_iter()
+        .fold(label, |all, field| all | ui.add(field).labelled_by(id))
 }
 
 fn parameters(
@@ -102,10 +107,19 @@ fn parameters(
             name,
         };
         let row = ui.horizontal_wrapped(|ui| match type_name {
-            "float" => field.edit(|value: &mut f32| labelled(ui, name, [DragValue::new(value).speed(0.02)])),
+            "float" => field
+                .edit(|value: &mut f32| labelled(ui, name, [DragValue::new(value).speed(0.02)])),
             "int" => field.edit(|value: &mut i32| labelled(ui, name, [DragValue::new(value)])),
             "bool" => field.edit(|value: &mut bool| ui.checkbox(value, name)),
-            "vector" => field.edit(|value: &mut [f32; 3]| labelled(ui, name, value.each_mut().map(|part| DragValue::new(part).speed(0.02)))),
+            "vector" => field.edit(|value: &mut [f32; 3]| {
+                labelled(
+                    ui,
+                    name,
+                    value
+                        .each_mut()
+                        .map(|part| DragValue::new(part).speed(0.02)),
+                )
+            }),
             "trigger" if ui.button(name).clicked() => Ok(field
                 .world
                 .stage_mut()

@@ -33,7 +33,8 @@ pub struct Effects(Vec<Effect>);
 /// Where a socket is drawn, which at a low tier is not where it exactly is.
 fn muzzle(units: &Units, unit: Unit, socket: Socket) -> Option<(Vec3, Quat)> {
     let appearance = units.appearance(unit).ok()?;
-    let matrix = affine(appearance.transform().to_matrix() * appearance.pose()?.socket(socket).ok()?);
+    let matrix =
+        affine(appearance.transform().to_matrix() * appearance.pose()?.socket(socket).ok()?);
     let forward = Vec3::from(matrix.z_axis).normalize_or(Vec3::Z);
     Some((
         matrix.translation.into(),
