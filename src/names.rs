@@ -135,9 +135,10 @@ macro_rules! handle {
         pub struct $name(pub(crate) $crate::names::Key);
 
         impl $name {
-            /// The handle as a number, to pass through another language.
+            /// The handle as a number, to pass through another language. Equal handles give equal
+            /// numbers, also across a reload.
             pub fn to_bits(self) -> u64 {
-                self.0.0
+                self.0.0 >> 16 << 16
             }
 
             /// Undoes [`Self::to_bits`]. Any other number gives a handle that every call refuses.

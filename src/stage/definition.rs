@@ -232,6 +232,12 @@ impl Definition {
             .zip(table.items.iter().map(|slot| slot.type_name))
     }
 
+    /// The blend spaces with their names.
+    pub fn blends(&self) -> impl Iterator<Item = (Blend, &str)> {
+        let table = &self.0.graph.blends;
+        table.keys().map(Blend).zip(table.names())
+    }
+
     /// The layers with their names, lowest first.
     pub fn layers(&self) -> impl Iterator<Item = (Layer, &str)> {
         self.0

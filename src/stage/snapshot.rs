@@ -50,17 +50,24 @@ struct Sheets {
 #[derive(Debug)]
 pub struct SnapshotReader {
     output: triple_buffer::Output<Sheets>,
-    last_taken: u64,
+    /// The frame of the snapshot before the one that is held.
+    since: u64,
 }
 
 impl SnapshotReader {
     /// The newest frame that the stage has finished. It never waits, and stays as it is for as
     /// long as it is held, while the stage runs on.
     pub fn latest(&mut self) -> Snapshot<'_> {
-        let sheets = self.output.read();
+        self.since = self.current().frame();
+        self.output.update();
+        self.current()
+    }
+
+    /// What [`Self::latest`] last returned, for a host that cannot keep a borrow between calls.
+    pub fn current(&self) -> Snapshot<'_> {
         Snapshot {
-            sheets,
-            since: std::mem::replace(&mut self.last_taken, sheets.frame),
+            sheets: self.output.output_buffer(),
+            since: self.since,
         }
     }
 }
@@ -267,9 +274,6 @@ impl Stage {
         let (input, output) = triple_buffer::triple_buffer(&sheets);
         self.publisher = Some(Publisher { input, ledgers });
         self.size_memory();
-        SnapshotReader {
-            output,
-            last_taken: 0,
-        }
+        SnapshotReader { output, since: 0 }
     }
 }

@@ -57,6 +57,11 @@ const PREFETCH_AHEAD: usize = 8;
 pub struct Unit(Instance);
 
 impl Unit {
+    /// Undoes [`Self::instance`]. Any other instance gives a unit that every call refuses.
+    pub fn from_instance(instance: Instance) -> Self {
+        Self(instance)
+    }
+
     /// The unit on the [stage](Units::stage), for its reports and the parameters of its file.
     pub fn instance(self) -> Instance {
         self.0

@@ -208,3 +208,15 @@ fn a_reload_carries_states_progress_and_parameters_over_by_name() {
         );
     });
 }
+
+#[test]
+fn equal_handles_have_equal_bits_wherever_their_entries_stand() {
+    let [first, second] = [["walk", "run"], ["run", "walk"]]
+        .map(|names| dot(names.map(|name| ramp(name, 1.0, 0.0, 1.0))));
+    let bits = first.clip("run").unwrap().to_bits();
+    assert_eq!(bits, second.clip("run").unwrap().to_bits());
+    for model in [first, second] {
+        let info = model.clip_info(animstage::Clip::from_bits(bits)).unwrap();
+        assert_eq!(info.name, "run");
+    }
+}

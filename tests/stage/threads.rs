@@ -88,7 +88,12 @@ fn a_held_snapshot_stays_as_it_is_while_frames_run() {
     let latest = reader.latest();
     assert_eq!(latest.frame(), 51);
     assert!(latest.pose(all[0]).is_none() && latest.pose(heir).is_some());
+    let changes = latest.changes().count();
+    assert!(changes > 0);
+    assert_eq!(reader.current().changes().count(), changes);
     assert_eq!(reader.latest().changes().count(), 0);
+    scene.step(FRAME);
+    assert_eq!(reader.current().frame(), 51);
 }
 
 #[test]
