@@ -1,0 +1,101 @@
+//! Handles, and the small structs that never grow.
+
+use animstage::{Mat3x4, Transform};
+use std::ffi::c_char;
+
+/// A definition as registered with one stage.
+pub type AnimstageKind = u64;
+/// One animated thing. Once it is despawned, every call refuses the handle.
+pub type AnimstageInstance = u64;
+/// A clip of a model.
+pub type AnimstageClip = u64;
+/// A blend space of a definition.
+pub type AnimstageBlend = u64;
+/// A layer of a definition.
+pub type AnimstageLayer = u64;
+/// A state of a definition.
+pub type AnimstageState = u64;
+/// An input of a definition.
+pub type AnimstageParameter = u64;
+/// A place on a skeleton where things attach.
+pub type AnimstageSocket = u64;
+/// The name of a clip event or a cue. Equal names give equal handles in every definition.
+pub type AnimstageEventName = u64;
+
+/// The handle that `bits` stands for, unless that is 0.
+pub(crate) fn optional<T>(bits: u64, from_bits: fn(u64) -> T) -> Option<T> {
+    (bits != 0).then(|| from_bits(bits))
+}
+
+/// A number for C, where none is -1.
+pub(crate) fn signed(number: Option<usize>) -> i32 {
+    number.map_or(-1, |number| number as i32)
+}
+
+/// A translation, rotation and scale. It scales first and translates last.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct AnimstageTransform {
+    /// x, y, z.
+    pub translation: [f32; 3],
+    /// A unit quaternion: x, y, z, w.
+    pub rotation: [f32; 4],
+    /// Along x, y and z.
+    pub scale: [f32; 3],
+}
+
+/// An affine matrix as three rows of four, with the translation in the last column.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct AnimstageMat3x4 {
+    /// The rows that give x, y and z.
+    pub rows: [[f32; 4]; 3],
+}
+
+// Poses are lent to C as they lie.
+const _: () = assert!(size_of::<AnimstageTransform>() == size_of::<Transform>());
+const _: () = assert!(size_of::<AnimstageMat3x4>() == size_of::<Mat3x4>());
+
+/// UTF-8 with no terminator, which lasts as long as what it came from. Print it with `%.*s`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct AnimstageText {
+    /// Never null.
+    pub bytes: *const c_char,
+    /// In bytes.
+    pub length: usize,
+}
+
+impl From<&str> for AnimstageText {
+    fn from(text: &str) -> Self {
+        Self {
+            bytes: match text {
+                "" => c"".as_ptr(),
+                _ => text.as_ptr().cast(),
+            },
+            length: text.len(),
+        }
+    }
+}
+
+impl From<AnimstageTransform> for Transform {
+    fn from(transform: AnimstageTransform) -> Self {
+        Self::new(transform.translation, transform.rotation, transform.scale)
+    }
+}
+
+impl From<Transform> for AnimstageTransform {
+    fn from(transform: Transform) -> Self {
+        Self {
+            translation: transform.translation,
+            rotation: transform.rotation,
+            scale: transform.scale,
+        }
+    }
+}
+
+impl From<Mat3x4> for AnimstageMat3x4 {
+    fn from(matrix: Mat3x4) -> Self {
+        Self { rows: matrix.rows }
+    }
+}
