@@ -46,7 +46,7 @@ pub unsafe extern "C" fn animstage_despawn(
     guard(|| {
         let unit = Unit::from_instance(Instance::from_bits(instance));
         Ok(match &mut get_mut(stage, "stage")?.owner {
-            Owner::Units(units) if units.view(unit).is_ok() => units.unbind(unit),
+            Owner::Units(units) if units.appearance(unit).is_ok() => units.unbind(unit),
             owner => owner.stage_mut().despawn(unit.instance()),
         }?)
     })

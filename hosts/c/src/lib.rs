@@ -13,6 +13,7 @@
     reason = "every function passes the one contract above on to the helpers that it calls"
 )]
 
+mod appearance;
 mod control;
 mod definition;
 mod events;
@@ -31,5 +32,4 @@ mod snapshot;
 mod stage;
 mod status;
 mod types;
-mod unit_view;
 mod units;

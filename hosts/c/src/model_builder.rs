@@ -115,12 +115,12 @@ pub unsafe extern "C" fn animstage_model_builder_create(
 
 /// Imports a `.gltf` or `.glb` file. Every node becomes the joint of the same number.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn animstage_model_builder_load_gltf(
+pub unsafe extern "C" fn animstage_model_builder_load(
     path: *const c_char,
     builder: *mut *mut AnimstageModelBuilder,
 ) -> AnimstageStatus {
     create(builder, "builder", || {
-        let imported = ModelBuilder::load_gltf(text(path, "path")?)?;
+        let imported = ModelBuilder::load(text(path, "path")?)?;
         Ok(AnimstageModelBuilder(imported))
     })
 }

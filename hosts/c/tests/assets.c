@@ -47,7 +47,7 @@ static void files_and_memory(void) {
     AnimstageState stroll;
     const void* bytes;
     size_t length;
-    OK(animstage_model_builder_load_gltf("examples/robot.gltf", &builder));
+    OK(animstage_model_builder_load("examples/robot.gltf", &builder));
     expect_robot(builder);
     EXPECT(read_example(&reads, "robot.gltf", &bytes, &length));
     OK(animstage_model_builder_from_gltf(bytes, length, NULL, &builder));

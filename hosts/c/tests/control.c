@@ -2,7 +2,7 @@
 #include "expect.h"
 
 static void parameters(void) {
-    const char* text = "format = 1\njoints.root = {}\n[parameters]\n"
+    const char* text = "format = 1\nmodel = {}\njoints.root = {}\n[parameters]\n"
                        "a = 'float'\nb = 'int'\nc = 'bool'\nd = 'trigger'\ne = 'vector'\nf = 'transform'";
     const char* names[] = {"a", "b", "c", "d", "e", "f"};
     const float number = 1.5f, vector[3] = {1, 2, 3};

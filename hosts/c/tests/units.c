@@ -1,10 +1,10 @@
-// A simulation's snapshots and events in, views and cues out.
+// A simulation's snapshots and events in, appearances and cues out.
 #include "expect.h"
 
 static const char TANK[] =
-    "format = 1\n"
+    "format = 1\nmodel = {}\n"
     "joints = { hull = {}, turret = { parent = 'hull' }, wheel = { parent = 'hull' } }\n"
-    "[unit]\nkind = 'vehicle'\nturrets = [{ joint = 'turret' }]\n"
+    "[unit]\nkind = 'vehicle'\nturrets.main = { joint = 'turret', rate_degrees = 90 }\n"
     "wheels = [{ joint = 'wheel', radius = 0.5 }]\ntracks = [{ offset = 1.0, length = 8.0 }]\n";
 
 static AnimstageInstance bind(AnimstageStage* stage, const AnimstageDefinition* definition, AnimstageKind* kind) {
@@ -23,7 +23,7 @@ int main(void) {
     AnimstageStage* stage;
     AnimstageDefinition *sentry, *tank, *robot;
     AnimstageKind sentries, tanks;
-    AnimstageUnitView views[2] = {{sizeof views[0]}};
+    AnimstageAppearance appearances[2] = {{sizeof appearances[0]}};
     AnimstageCue cues[8] = {{sizeof cues[0]}};
     AnimstageEventName muzzle;
     AnimstageText name;
@@ -45,9 +45,9 @@ int main(void) {
     OK(animstage_units_sync(stage, 1, units, moved, 2));
     OK(animstage_units_post(stage, 1, units, events, 2));
     OK(animstage_units_update(stage, 0.5));
-    OK(animstage_units_views(stage, views, 2, &count));
-    EXPECT(count == 2 && views[0].unit == units[0] && views[0].entity == 77);
-    NEAR(views[0].transform.translation[2], 0.1);
+    OK(animstage_units_appearances(stage, appearances, 2, &count));
+    EXPECT(count == 2 && appearances[0].unit == units[0] && appearances[0].entity == 77);
+    NEAR(appearances[0].transform.translation[2], 0.1);
     OK(animstage_units_meshes(stage, units[0], meshes, 8, &count));
     EXPECT(count == 8 && meshes[7] == 7);
     OK(animstage_units_wheel_angles(stage, units[1], &rolled, 1, &count));
@@ -58,8 +58,8 @@ int main(void) {
     EXPECT(count == 1 && number > 0);
 
     OK(animstage_units_update(stage, 1));
-    OK(animstage_units_view(stage, units[1], &views[0]));
-    NEAR(views[0].damage, 0.5);
+    OK(animstage_units_appearance(stage, units[1], &appearances[0]));
+    NEAR(appearances[0].damage, 0.5);
     OK(animstage_units_cues(stage, cues, 8, &count));
     OK(animstage_definition_cue(sentry, "muzzle", &muzzle));
     OK(animstage_units_cue_name(stage, cues[0].name, &name));

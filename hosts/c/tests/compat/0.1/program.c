@@ -13,7 +13,7 @@ static const char LIFT[] = "format = 1\nmodel.file = 'lift'\nparameters.go = 'tr
                            "states = { waiting = {}, rising = { clip = 'rise' } }\n"
                            "transitions = [{ from = 'waiting', to = 'rising', when = 'go' }]\n"
                            "sockets.roof = { joint = 'car', translation = [0.0, 3.0, 0.0] }\n";
-static const char CART[] = "format = 1\njoints.body = {}\nunit.kind = 'vehicle'\n";
+static const char CART[] = "format = 1\nmodel = {}\njoints.body = {}\nunit.kind = 'vehicle'\n";
 
 static const AnimstageModelBuilder* give_model(void* user, const char* path) { return path ? user : NULL; }
 static uint32_t one_helper(void* user) { return user ? 0 : 1; }
@@ -96,7 +96,8 @@ static int ride_lift(const AnimstageDefinition* lift) {
     REQUIRE(animstage_events(stage, events, 2, &count) == ANIMSTAGE_SHORT_BUFFER && count == 3);
     CALL(animstage_events(stage, events, 3, &count));
     REQUIRE(events[0].kind == ANIMSTAGE_EVENT_EXITED && events[1].kind == ANIMSTAGE_EVENT_ENTERED);
-    REQUIRE(events[2].instance == car && events[2].name == ding && events[2].time == 0.25);
+    REQUIRE(events[2].instance == car && events[2].name == ding);
+    CLOSE_TO(events[2].time, 0.25);
     CALL(animstage_pose(stage, car, &pose));
     CALL(animstage_copy_palette(&pose, ANIMSTAGE_LAYOUT_4X4, columns, 2, &count));
     CALL(animstage_socket(stage, car, roof, &socket));
@@ -120,7 +121,7 @@ static int drive_cart(void) {
     const AnimstageStageSettings settings = {.size = sizeof settings, .workers = 1, .tick_rate = 20};
     const AnimstageUnitEvent died = {.size = sizeof died, .kind = ANIMSTAGE_UNIT_EVENT_DIED};
     AnimstageUnitSnapshot snapshot = {.size = sizeof snapshot};
-    AnimstageUnitView view = {.size = sizeof view};
+    AnimstageAppearance appearance = {.size = sizeof appearance};
     AnimstageCue cues[8] = {{.size = sizeof cues[0]}};
     AnimstageDefinition* definition;
     AnimstageStage* stage;
@@ -134,9 +135,9 @@ static int drive_cart(void) {
     CALL(animstage_units_sync(stage, 1, &cart, &snapshot, 1));
     CALL(animstage_units_post(stage, 1, &cart, &died, 1));
     CALL(animstage_units_update(stage, 1));
-    CALL(animstage_units_view(stage, cart, &view));
+    CALL(animstage_units_appearance(stage, cart, &appearance));
     CALL(animstage_units_cues(stage, cues, 8, &count));
-    CLOSE_TO(view.transform.translation[0], 1);
+    CLOSE_TO(appearance.transform.translation[0], 1);
     REQUIRE(count > 0 && cues[0].kind == ANIMSTAGE_CUE_LIFE && cues[0].entity == 5);
     CALL(animstage_stage_destroy(stage));
     CALL(animstage_definition_destroy(definition));

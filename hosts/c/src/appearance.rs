@@ -7,15 +7,15 @@ use crate::stage::AnimstageStage;
 use crate::status::{AnimstageStatus, Result, guard};
 use crate::types::*;
 use crate::units::{to_unit, units_mut, units_ref};
-use animstage::units::{Cue, CueKind, UnitView};
+use animstage::units::{Appearance, Cue, CueKind};
 use animstage::{EventName, Socket};
 
 /// One unit at the moment of the last frame; `animstage_pose` gives its palette. The numbers after
 /// `transform` are for its materials, each from 0 to 1.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct AnimstageUnitView {
-    /// `sizeof(AnimstageUnitView)`.
+pub struct AnimstageAppearance {
+    /// `sizeof(AnimstageAppearance)`.
     pub size: usize,
     /// Its handle.
     pub unit: AnimstageInstance,
@@ -36,7 +36,7 @@ pub struct AnimstageUnitView {
     /// Beats while the unit works.
     pub pulse: f32,
 }
-growing!(AnimstageUnitView);
+growing!(AnimstageAppearance);
 
 /// What a cue tells. Pass over those that you do not know.
 pub type AnimstageCueKind = u32;
@@ -72,14 +72,14 @@ pub struct AnimstageCue {
 }
 growing!(AnimstageCue);
 
-impl From<UnitView<'_>> for AnimstageUnitView {
-    fn from(view: UnitView) -> Self {
-        let values = view.shader_values();
+impl From<Appearance<'_>> for AnimstageAppearance {
+    fn from(appearance: Appearance) -> Self {
+        let values = appearance.shader_values();
         Self {
             size: 0,
-            unit: view.unit().instance().to_bits(),
-            entity: view.entity(),
-            transform: view.transform().into(),
+            unit: appearance.unit().instance().to_bits(),
+            entity: appearance.entity(),
+            transform: appearance.transform().into(),
             opacity: values.opacity,
             damage: values.damage,
             build_progress: values.build_progress,
@@ -109,34 +109,38 @@ fn convert(cue: &Cue) -> Option<AnimstageCue> {
     })
 }
 
-unsafe fn view_of<'a>(
+unsafe fn appearance_of<'a>(
     stage: *const AnimstageStage,
     unit: AnimstageInstance,
-) -> Result<UnitView<'a>> {
-    Ok(units_ref(stage)?.view(to_unit(unit))?)
+) -> Result<Appearance<'a>> {
+    Ok(units_ref(stage)?.appearance(to_unit(unit))?)
 }
 
 /// One unit, in view or not.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn animstage_units_view(
+pub unsafe extern "C" fn animstage_units_appearance(
     stage: *const AnimstageStage,
     unit: AnimstageInstance,
-    view: *mut AnimstageUnitView,
+    appearance: *mut AnimstageAppearance,
 ) -> AnimstageStatus {
-    guard(|| growing::write(view, "view", || Ok(view_of(stage, unit)?.into())))
+    guard(|| {
+        growing::write(appearance, "appearance", || {
+            Ok(appearance_of(stage, unit)?.into())
+        })
+    })
 }
 
 /// Lists every unit that has a pose to draw.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn animstage_units_views(
+pub unsafe extern "C" fn animstage_units_appearances(
     stage: *const AnimstageStage,
-    buffer: *mut AnimstageUnitView,
+    buffer: *mut AnimstageAppearance,
     capacity: usize,
     count: *mut usize,
 ) -> AnimstageStatus {
     guard(|| {
-        let views = units_ref(stage)?.views().map(Into::into);
-        growing::write_all(views, buffer, capacity, count)
+        let appearances = units_ref(stage)?.appearances().map(Into::into);
+        growing::write_all(appearances, buffer, capacity, count)
     })
 }
 
@@ -151,7 +155,7 @@ pub unsafe extern "C" fn animstage_units_meshes(
 ) -> AnimstageStatus {
     guard(|| {
         fill(
-            view_of(stage, unit)?.meshes().map(|mesh| mesh as u32),
+            appearance_of(stage, unit)?.meshes().map(|mesh| mesh as u32),
             buffer,
             capacity,
             count,
@@ -170,7 +174,7 @@ pub unsafe extern "C" fn animstage_units_wheel_angles(
 ) -> AnimstageStatus {
     guard(|| {
         fill(
-            view_of(stage, unit)?.wheel_angles(),
+            appearance_of(stage, unit)?.wheel_angles(),
             buffer,
             capacity,
             count,
@@ -189,7 +193,7 @@ pub unsafe extern "C" fn animstage_units_track_offsets(
 ) -> AnimstageStatus {
     guard(|| {
         fill(
-            view_of(stage, unit)?.track_offsets(),
+            appearance_of(stage, unit)?.track_offsets(),
             buffer,
             capacity,
             count,
@@ -208,7 +212,7 @@ pub unsafe extern "C" fn animstage_units_turret_angles(
 ) -> AnimstageStatus {
     guard(|| {
         fill(
-            view_of(stage, unit)?.turret_angles(),
+            appearance_of(stage, unit)?.turret_angles(),
             buffer,
             capacity,
             count,
