@@ -10,6 +10,11 @@
 #[doc = include_str!("../README.md")]
 struct Readme;
 
+/// Likewise the guide's.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+struct Guide;
+
 mod asset;
 mod budget;
 mod error;
