@@ -1,0 +1,74 @@
+//! What the stage is told of cameras, places and visibility.
+//!
+//! Bevy's global transforms and inherited visibility are a frame old at this point, so both are
+//! worked out from the hierarchy.
+
+use crate::{Animstage, OnStage};
+use animstage::View;
+use bevy::ecs::system::SystemParam;
+use bevy::log::warn_once;
+use bevy::math::Affine3A;
+use bevy::prelude::*;
+
+/// Views that count beside those of the active 3D cameras, such as a light's
+/// [shadow view](View::shadow).
+#[derive(Resource, Clone, Debug, Default)]
+pub struct ExtraViews(pub Vec<View>);
+
+#[derive(SystemParam)]
+pub(crate) struct Hierarchy<'w, 's> {
+    parents: Query<'w, 's, &'static ChildOf>,
+    parts: Query<'w, 's, (&'static Transform, Option<&'static Visibility>)>,
+}
+
+impl Hierarchy<'_, '_> {
+    /// Where `entity` is in the world, and whether it is hidden.
+    fn locate(&self, entity: Entity) -> (Affine3A, bool) {
+        let (mut place, mut visibility) = (Affine3A::IDENTITY, Visibility::Inherited);
+        let line = std::iter::once(entity).chain(self.parents.iter_ancestors(entity));
+        for (transform, own) in line.map_while(|entity| self.parts.get(entity).ok()) {
+            place = transform.compute_affine() * place;
+            if visibility == Visibility::Inherited {
+                visibility = own.copied().unwrap_or(Visibility::Visible);
+            }
+        }
+        (place, visibility == Visibility::Hidden)
+    }
+}
+
+pub(crate) fn set_views(
+    cameras: Query<(Entity, &Camera, &Projection), With<Camera3d>>,
+    hierarchy: Hierarchy,
+    extra: Res<ExtraViews>,
+    mut stage: ResMut<Animstage>,
+    mut views: Local<Vec<View>>,
+) {
+    views.clear();
+    for (entity, _, projection) in cameras.iter().filter(|(_, camera, _)| camera.is_active) {
+        let view_from_world = hierarchy.locate(entity).0.inverse();
+        let clip_from_world = projection.get_clip_from_view() * view_from_world;
+        views.push(View::from_matrix(clip_from_world.to_cols_array()));
+    }
+    views.extend(&extra.0);
+    if let Err(cause) = stage.set_views(&views) {
+        warn_once!("the stage keeps its last views: {cause}");
+    }
+}
+
+pub(crate) fn place_instances(
+    cast: Query<(Entity, &OnStage)>,
+    hierarchy: Hierarchy,
+    mut stage: ResMut<Animstage>,
+) {
+    for (entity, &OnStage { instance, .. }) in &cast {
+        let (place, is_hidden) = hierarchy.locate(entity);
+        let axes = [place.x_axis, place.y_axis, place.z_axis];
+        let scale = Vec3::from(axes.map(Vec3A::length)).max_element();
+        let placed = (stage.set_position(instance, place.translation))
+            .and(stage.set_scale(instance, scale.clamp(1e-9, 1e9)))
+            .and(stage.set_hidden([(instance, is_hidden)]));
+        if let Err(cause) = placed {
+            warn_once!("{entity} keeps its last place on the stage: {cause}");
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! The plugin in headless apps.
+
+mod frames;
+mod game;
+mod lifetimes;
+mod poses;
