@@ -1,21 +1,17 @@
 //! animstage against bevy_animation: an app with an entity for each joint, and no renderer.
 
-mod clips;
-
 use animstage::Model;
 use animstage_benches::Workload;
 use animstage_scenes::STEP;
-use anyhow::Result;
-use bevy_animation::graph::{AnimationGraph, AnimationGraphHandle};
-use bevy_animation::{AnimatedBy, AnimationClip, AnimationPlayer, AnimationPlugin};
-use bevy_app::{App, TaskPoolPlugin};
-use bevy_asset::{AssetPlugin, Assets};
-use bevy_ecs::prelude::*;
-use bevy_math::{Mat4, Quat};
-use bevy_time::Time;
-use bevy_transform::TransformPlugin;
-use bevy_transform::components::{GlobalTransform, Transform};
+use anyhow::{Context, Result, bail};
+use bevy::animation::{AnimatedBy, AnimationTargetId};
+use bevy::asset::LoadState;
+use bevy::ecs::schedule::SingleThreadedExecutor;
+use bevy::gltf::GltfPlugin;
+use bevy::mesh::skinning::SkinnedMeshInverseBindposes;
+use bevy::prelude::*;
 use peer_contest::{Peer, clip_names, lap_seconds, weights};
+use std::path::Path;
 use std::time::Duration;
 
 struct Bevy {
@@ -29,26 +25,27 @@ struct Bevy {
 
 impl Bevy {
     fn new(workload: &Workload) -> Result<Self> {
-        let mut app = App::new();
-        app.add_plugins((
-            TaskPoolPlugin::default(),
-            AssetPlugin::default(),
-            TransformPlugin,
-            AnimationPlugin,
-        ));
-        app.init_resource::<Time>();
-        app.finish();
-        app.cleanup();
-        let world = app.world_mut();
-
         let character = &workload.characters[0];
-        let clips = clips::load(&character.path, &clip_names(workload)?)?;
-        let durations: Vec<_> = clips.iter().map(AnimationClip::duration).collect();
-        let mut assets = world.resource_mut::<Assets<AnimationClip>>();
-        let handles: Vec<_> = clips.into_iter().map(|clip| assets.add(clip)).collect();
+        let (mut app, file) = app_with(&character.path)?;
+        let world = app.world_mut();
+        let gltf = world
+            .resource::<Assets<Gltf>>()
+            .get(&file)
+            .context("the file is gone")?;
+        let named = |name: &String| gltf.named_animations[name.as_str()].clone();
+        let handles: Vec<_> = clip_names(workload)?.iter().map(named).collect();
+        let clips = world.resource::<Assets<AnimationClip>>();
+        let durations: Vec<_> = (handles.iter())
+            .flat_map(|clip| clips.get(clip))
+            .map(AnimationClip::duration)
+            .collect();
         let played = weights(&workload.actors[0]).len();
         let (graph, nodes) = AnimationGraph::from_clips(handles.into_iter().take(played));
         let graph = world.resource_mut::<Assets<AnimationGraph>>().add(graph);
+
+        // Bevy takes frames to prepare a graph.
+        (0..3).for_each(|_| app.update());
+        let world = app.world_mut();
 
         let skin = &character.model.skins()[0].joints;
         let mut skinned = Vec::new();
@@ -86,6 +83,52 @@ impl Bevy {
     }
 }
 
+/// An app that has loaded the glTF file at `path`.
+fn app_with(path: &Path) -> Result<(App, Handle<Gltf>)> {
+    let pools = TaskPoolPlugin {
+        task_pool_options: TaskPoolOptions::with_num_threads(1),
+    };
+    let assets = AssetPlugin {
+        file_path: path.with_file_name("").display().to_string(),
+        ..default()
+    };
+    let mut app = App::new();
+    app.add_plugins((
+        pools,
+        assets,
+        GltfPlugin::default(),
+        TransformPlugin,
+        AnimationPlugin,
+    ))
+    .init_asset::<Mesh>()
+    .init_asset::<Image>()
+    .init_asset::<SkinnedMeshInverseBindposes>()
+    .init_asset::<WorldAsset>()
+    .init_resource::<Time>();
+    app.finish();
+    app.cleanup();
+    for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
+        schedule.set_executor(SingleThreadedExecutor::new());
+    }
+    let name = path.file_name().context("the path has no file")?;
+    let file = app.world().load_asset(name.display().to_string());
+    loop {
+        app.update();
+        match app.world().resource::<AssetServer>().load_state(&file) {
+            LoadState::Loaded => return Ok((app, file)),
+            LoadState::Failed(cause) => bail!(cause),
+            _ => std::thread::sleep(Duration::from_millis(5)),
+        }
+    }
+}
+
+/// What ties a clip's curves to `joint`: the names from the top of the scene down to it.
+fn target(model: &Model, joint: &animstage::Joint) -> AnimationTargetId {
+    let line: Vec<_> =
+        std::iter::successors(Some(joint), |joint| Some(&model.joints()[joint.parent?])).collect();
+    line.iter().rev().map(|joint| joint.name.as_str()).collect()
+}
+
 fn spawn_joints(world: &mut World, model: &Model, root: Entity) -> Vec<Entity> {
     let spawn = |joint: &animstage::Joint| {
         let rest = Transform {
@@ -94,7 +137,7 @@ fn spawn_joints(world: &mut World, model: &Model, root: Entity) -> Vec<Entity> {
             scale: joint.rest.scale.into(),
         };
         world
-            .spawn((rest, clips::target(&joint.name), AnimatedBy(root)))
+            .spawn((rest, target(model, joint), AnimatedBy(root)))
             .id()
     };
     let entities: Vec<_> = model.joints().iter().map(spawn).collect();
@@ -128,5 +171,10 @@ impl Peer for Bevy {
 }
 
 fn main() -> Result<()> {
+    // Bevy's pools have a thread each at the least. They inherit this.
+    let core = core_affinity::get_core_ids().and_then(|cores| cores.last().copied());
+    if !core.is_some_and(core_affinity::set_for_current) {
+        bail!("the process cannot be held to one core");
+    }
     peer_contest::run("bevy_animation", Bevy::new)
 }
