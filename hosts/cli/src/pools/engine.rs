@@ -2,6 +2,7 @@
 
 use animstage::jobs::{Executor, Inline, Pool, Rayon};
 use anyhow::Result;
+use rayon_core::Yield;
 use std::hint::black_box;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
@@ -179,11 +180,12 @@ fn spawn_long_job(threads: Threads, progress: Arc<Progress>) {
             short_job();
             progress.slices_done.fetch_add(1, Ordering::Relaxed);
         }
+        // A rayon thread prefers its own queue, so the chain would starve the frame's jobs for ever.
+        while rayon_core::yield_now() == Some(Yield::Executed) {}
         spawn_long_job(next, progress);
     };
     match threads {
         Threads::Ours(pool) => pool.spawn_background(job),
-        // First in, first out, or the chain would keep the thread from all other work.
-        Threads::Rayon(pool) => pool.spawn_fifo(job),
+        Threads::Rayon(pool) => pool.spawn(job),
     }
 }
