@@ -1,0 +1,4 @@
+//! Programs and files written against each release. Add a folder for a new release; never edit an
+//! old one, since its users cannot be edited either.
+
+mod v0_1;
