@@ -180,13 +180,7 @@ impl Record<'_> {
         } else {
             clock.wrapped(time)
         };
-        let mix = playable.mix(self.words);
-        let mix = if detail.blends {
-            mix
-        } else {
-            Mix::only(mix.leader())
-        };
-        for &(member, share) in mix.terms() {
+        let mut add = |member: u16, share: f32| {
             let member = playable.member(member);
             let clip_time = if member.synced {
                 member.time(position, playable.cycle)
@@ -194,6 +188,17 @@ impl Record<'_> {
                 self.free_clock(member.duration).wrapped(time)
             };
             sum.add(member.clip, clip_time, weight * share);
+        };
+        if playable.members.len() == 1 {
+            return add(0, 1.0);
+        }
+        let mix = playable.mix(self.words);
+        if detail.blends {
+            for &(member, share) in mix.terms() {
+                add(member, share);
+            }
+        } else {
+            add(mix.leader(), 1.0);
         }
     }
 

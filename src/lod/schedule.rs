@@ -35,6 +35,12 @@ impl Window {
 
     /// The window of `frame` for a rate of one frame in `divisor`.
     fn of_frame(frame: u64, divisor: u32) -> Self {
+        if divisor == 1 {
+            return Self {
+                start: 0,
+                length: 1 << 32,
+            };
+        }
         let (turn, divisor) = (frame % u64::from(divisor), u64::from(divisor));
         let start = (turn << 32) / divisor;
         Self {

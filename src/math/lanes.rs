@@ -64,6 +64,19 @@ mod avx2 {
 
     fearless_simd::kernel!(
         #[inline(always)]
+        pub(super) fn spread_halves(avx2: Avx2, row: &[f32; 8]) -> [[f32; 8]; 3] {
+            let row: __m256 = f32x8::load_array_ref(avx2, row).into();
+            let spread: [f32x8<Avx2>; 3] = [
+                _mm256_permute_ps::<0x00>(row).simd_into(avx2),
+                _mm256_permute_ps::<0x55>(row).simd_into(avx2),
+                _mm256_permute_ps::<0xaa>(row).simd_into(avx2),
+            ];
+            unrolled!(at in [0, 1, 2] => spread[at].to_array())
+        }
+    );
+
+    fearless_simd::kernel!(
+        #[inline(always)]
         pub(super) fn widen(avx2: Avx2, keys: &[i16; 8]) -> [f32; 8] {
             let wide = _mm256_cvtepi16_epi32(i16x8::load_array_ref(avx2, keys).into());
             let floats: f32x8<Avx2> = _mm256_cvtepi32_ps(wide).simd_into(avx2);
@@ -104,6 +117,19 @@ pub(crate) fn transpose_halves<S: Simd>(simd: S, rows: [f32x8<S>; 4]) -> [f32x8<
     unrolled!(at in [0, 1, 2, 3] => simd.combine_f32x4(low[at], high[at]))
 }
 
+/// The first, second and third number of each half of `row`, each across its half.
+#[inline(always)]
+pub(crate) fn spread_halves<S: Simd>(simd: S, row: &Row) -> [f32x8<S>; 3] {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2() {
+        let spread = avx2::spread_halves(avx2, &row.0);
+        return unrolled!(at in [0, 1, 2] => f32x8::load_array(simd, spread[at]));
+    }
+    unrolled!(at in [0, 1, 2] => {
+        simd.combine_f32x4(f32x4::splat(simd, row.0[at]), f32x4::splat(simd, row.0[at + 4]))
+    })
+}
+
 /// Transposes an 8×8 matrix.
 #[inline(always)]
 pub(crate) fn transpose_rows<S: Simd>(simd: S, from: [&Row; LANES], to: &mut [Row; LANES]) {
@@ -132,6 +158,14 @@ pub(crate) fn prefetch<T>(address: *const T) {
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;
+}
+
+/// Asks for a line at every 64 bytes of the value at `address`.
+#[inline(always)]
+pub(crate) fn prefetch_whole<T>(address: *const T) {
+    for line in 0..size_of::<T>().div_ceil(64) {
+        prefetch(address.wrapping_byte_add(line * 64));
+    }
 }
 
 /// Eight quaternions, as x, y, z and w.

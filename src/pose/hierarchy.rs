@@ -6,7 +6,7 @@
 use super::program::{Output, Program, Shape, Source};
 use crate::math::Mat3x4;
 use crate::math::lanes::{
-    LANES, Quat8, Row, prefetch, splat, transpose_halves, transpose_rows, unrolled,
+    LANES, Quat8, Row, prefetch, splat, spread_halves, transpose_halves, transpose_rows, unrolled,
 };
 use fearless_simd::{f32x4, f32x8, prelude::*};
 use std::cell::Cell;
@@ -185,18 +185,21 @@ fn scatter<S: Simd>(simd: S, matrix: &[Row; 12], output: &Output, palettes: [&Pa
     }
 }
 
+/// Three rows of four in the first three halves.
+type LoneMatrix = [Row; 2];
+
 #[inline(always)]
 fn lone<S: Simd>(
     simd: S,
     program: &Program,
     pose: &[Row],
     palette: &Palette,
-    slots: &mut [[Row; 3]],
+    slots: &mut [LoneMatrix],
 ) {
     let mut outputs = program.outputs.as_slice();
-    for (row, identity) in slots[0].iter_mut().zip(Mat3x4::IDENTITY.rows) {
-        row.0[..4].copy_from_slice(&identity);
-    }
+    let identity = Mat3x4::IDENTITY.rows;
+    slots[0][0].0.copy_from_slice(identity[..2].as_flattened());
+    slots[0][1].0[..4].copy_from_slice(&identity[2]);
     for group in &program.groups {
         let rotation = Quat8::load(simd, &pose.as_chunks().0[group.index]);
         let basis = rotation.to_matrix(simd, rotation.matrix_factor(simd));
@@ -213,24 +216,25 @@ fn lone<S: Simd>(
                 usize::from(step.lane / 4 % 2) * 4,
             );
             let local = unrolled!(row in [0, 1, 2] => f32x4::from_slice(simd, &locals[row][at][half..half + 4]));
-            let parent = &slots[usize::from(step.parent_slot)];
-            let matrix = unrolled!(row in [0, 1, 2] => lone_row_times(simd, &parent[row], local));
-            for (row, value) in slots[usize::from(step.slot)].iter_mut().zip(matrix) {
-                value.store_slice(&mut row.0[..4]);
-            }
+            let (upper, last) = lone_times(simd, &slots[usize::from(step.parent_slot)], local);
+            let slot = &mut slots[usize::from(step.slot)];
+            slot[0].store(upper);
+            last.store_slice(&mut slot[1].0[..4]);
         }
         let own;
         (own, outputs) = outputs.split_at(group.outputs);
         for output in own {
             let (matrix, offset) = (&slots[usize::from(output.slot)], &output.offset.rows);
             let offset = unrolled!(row in [0, 1, 2] => f32x4::load_array(simd, offset[row]));
-            let kept = f32x4::load_array(simd, [0.0, 0.0, 0.0, 1.0])
-                .simd_lt(f32::from(output.shape == Shape::Shift));
-            let rows = unrolled!(row in [0, 1, 2] => {
-                let own = f32x4::from_slice(simd, &matrix[row].0[..4]);
-                kept.select(own, lone_row_times(simd, &matrix[row], offset)).to_array()
-            });
-            palette[output.index].set(rows);
+            let (mut upper, mut last) = lone_times(simd, matrix, offset);
+            if output.shape == Shape::Shift {
+                let column = f32x4::load_array(simd, TRANSLATION_COLUMN);
+                let own_last = f32x4::from_slice(simd, &matrix[1].0[..4]);
+                upper = (twice(simd, column).simd_gt(0.0)).select(upper, matrix[0].load(simd));
+                last = column.simd_gt(0.0).select(last, own_last);
+            }
+            let (first, second) = simd.split_f32x8(upper);
+            palette[output.index].set([first.to_array(), second.to_array(), last.to_array()]);
         }
     }
 }
@@ -244,15 +248,26 @@ fn group_vector<S: Simd>(simd: S, source: &Source, pose: &[Row]) -> [f32x8<S>; 3
     unrolled!(at in [0, 1, 2] => rows[at].load(simd))
 }
 
-/// One row of an affine product, for a `row` in the first four lanes.
+const TRANSLATION_COLUMN: [f32; 4] = [0.0, 0.0, 0.0, 1.0];
+
 #[inline(always)]
-fn lone_row_times<S: Simd>(simd: S, row: &Row, right: [f32x4<S>; 3]) -> f32x4<S> {
-    let [x, y, z, ..] = row.0;
-    let is_translation = f32x4::load_array(simd, [0.0, 0.0, 0.0, 1.0]).simd_gt(0.0);
+fn twice<S: Simd>(simd: S, half: f32x4<S>) -> f32x8<S> {
+    simd.combine_f32x4(half, half)
+}
+
+/// An affine product: its upper two rows, and its last.
+#[inline(always)]
+fn lone_times<S: Simd>(simd: S, left: &LoneMatrix, right: [f32x4<S>; 3]) -> (f32x8<S>, f32x4<S>) {
+    let column = f32x4::load_array(simd, TRANSLATION_COLUMN);
     // Adding −0 changes no bit, so the first three columns round as in `row_times`.
-    let start = is_translation.select(
-        f32x4::from_slice(simd, &row.0[..4]),
-        f32x4::splat(simd, -0.0),
-    );
-    right[2].mul_add(z, right[1].mul_add(y, right[0].mul_add(x, start)))
+    let start = (twice(simd, column).simd_gt(0.0)).select(left[0].load(simd), splat(simd, -0.0));
+    let [x, y, z] = spread_halves(simd, &left[0]);
+    let wide = unrolled!(row in [0, 1, 2] => twice(simd, right[row]));
+    let upper = wide[2].mul_add(z, wide[1].mul_add(y, wide[0].mul_add(x, start)));
+
+    let [x, y, z, ..] = left[1].0;
+    let own = f32x4::from_slice(simd, &left[1].0[..4]);
+    let start = column.simd_gt(0.0).select(own, f32x4::splat(simd, -0.0));
+    let last = right[2].mul_add(z, right[1].mul_add(y, right[0].mul_add(x, start)));
+    (upper, last)
 }

@@ -21,6 +21,8 @@ pub(super) struct Outputs {
 #[derive(Debug)]
 pub(crate) struct Rig {
     pub(super) palette: usize,
+    /// What one evaluation counts as in reports.
+    pub(super) skin_joints: usize,
     pub(super) joint_matrices: Range<usize>,
     /// Ten numbers a joint, and below one a morph, packed twelve to a matrix.
     pub(super) local_transforms: Range<usize>,
@@ -79,6 +81,7 @@ impl Rig {
         let reads_all = wanted.local_transforms || !graph.rules.is_empty();
         Self {
             palette: model.palette.len(),
+            skin_joints: model.skin_joints(),
             joint_matrices,
             local_transforms: take(wanted.local_transforms, (joints.len() * 10).div_ceil(12)),
             morphs: take(true, model.skeleton.morphs.len().div_ceil(12)),

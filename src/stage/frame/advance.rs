@@ -9,6 +9,7 @@ use crate::stage::instance::stale;
 use crate::stage::page::{
     Address, Logic, PAGE_LEN, STRETCH, Stride, blocks_of, coarse, set_bits, slots,
 };
+use animstage_jobs::Chunk;
 use fearless_simd::{prelude::*, u32x8};
 
 /// A pose of this many clips costs more than interpolating does.
@@ -39,16 +40,28 @@ impl Frame<'_> {
         }
     }
 
-    /// Advances the records of a page whose deadlines fall in this step.
-    pub(super) fn advance(&self, page: &LentPage, worker: usize, desk: &mut Desk) {
+    /// Advances the records of `pages` whose deadlines fall in this step.
+    pub(super) fn advance(&self, pages: &mut Chunk, worker: usize, desk: &mut Desk) {
+        let mut woken = [0; PAGE_LEN];
+        pages.for_each(|page| self.advance_page(&self.pages[page], worker, desk, &mut woken));
+    }
+
+    fn advance_page(
+        &self,
+        page: &LentPage,
+        worker: usize,
+        desk: &mut Desk,
+        woken: &mut [u16; PAGE_LEN],
+    ) {
         let logic: &mut Logic = &mut page.logic.borrow_mut();
         let graph = &page.kind.definition.0.graph;
         let (first_event, capacity) = (desk.events.len(), desk.events.capacity());
         for activity in &mut logic.activity {
             (activity.altered, activity.restated) = (0, 0);
         }
-        let (now, mut woken) = (self.timeline.now, [0; PAGE_LEN]);
-        let woken = dispatch!(self.backend, simd => due_slots(simd, &logic.alarms, coarse(now), &mut woken));
+        let now = self.timeline.now;
+        let woken =
+            dispatch!(self.backend, simd => due_slots(simd, &logic.alarms, coarse(now), woken));
         let woken = woken.iter().map(|slot| usize::from(*slot));
         // Fetched in one go, so that their cache misses overlap.
         for slot in woken.clone() {

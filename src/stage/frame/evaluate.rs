@@ -23,6 +23,9 @@ const PREEMPTED: f32 = 3.0;
 /// Frames differ in length, so a history serves a little past its end.
 const LONGEST_EXTRAPOLATION: f32 = 1.5;
 
+/// A batch whose poses take more operations than this each has some of them listed late.
+const USUAL_OPS: usize = 4;
+
 /// The scratch that the largest kind needs.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct ScratchSize {
@@ -39,7 +42,9 @@ impl ScratchSize {
                 rows: size
                     .rows
                     .max(LANES * definition.rig.pose_rows + definition.rig.spare_rows()),
-                ops: size.ops.max(definition.graph.most_ops()),
+                ops: size
+                    .ops
+                    .max(2 * definition.graph.most_ops() + USUAL_OPS * LANES),
             })
     }
 
@@ -258,13 +263,11 @@ impl<'f> Frame<'f> {
         for buffer in first_buffers(batch).into_iter().take(batch.len()) {
             prefetch(std::ptr::without_provenance::<u8>(buffer - 1));
         }
+        let (ops, early_ops) = scratch.ops.split_at_mut(definition.graph.most_ops());
+        let listed = self.list_ops(page, logic, batch, early_ops);
         let (mut units, mut evaluated) = ([0.0; LANES], 0);
-        for ((task, pose), units) in batch
-            .iter_mut()
-            .flatten()
-            .zip(poses.chunks_mut(definition.rig.pose_rows))
-            .zip(&mut units)
-        {
+        for (lane, task) in batch.iter_mut().flatten().enumerate() {
+            let pose = &mut poses[lane * definition.rig.pose_rows..][..definition.rig.pose_rows];
             let record = logic.record(&definition.graph, task.slot.into());
             let plan = plans.get(usize::from(task.tier));
             let detail = plan.map_or(Detail::FULL, |plan| plan.tier.detail);
@@ -272,7 +275,7 @@ impl<'f> Frame<'f> {
                 kernels,
                 record,
                 detail,
-                ops: scratch.ops,
+                ops,
                 spare,
                 ops_run: 0,
             };
@@ -291,11 +294,17 @@ impl<'f> Frame<'f> {
                     history
                         .iter_mut()
                         .for_each(|history| history.times = [0; 2]);
-                    sampler.sample(self.timeline.now, pose);
+                    match listed[lane] {
+                        [] => sampler.sample(self.timeline.now, pose),
+                        listed => {
+                            kernels.sample(listed, pose, sampler.spare);
+                            sampler.ops_run = listed.len();
+                        }
+                    }
                 }
             }
             evaluated += u32::from(sampler.ops_run > 0);
-            *units =
+            units[lane] =
                 CostModel::units(sampler.ops_run + kernels.constrain(Some(&record), detail, pose));
             if let Some(driver) = self.driver_of(page) {
                 let index = Address::new(page.index, task.slot.into()).0 as usize;
@@ -325,9 +334,33 @@ impl<'f> Frame<'f> {
         kernels.write(poses, &buffers[..count], upcoming, spare);
         tally.report.evaluated += evaluated;
         tally.report.interpolated += count as u32 - evaluated;
-        tally.report.joints_evaluated +=
-            u64::from(evaluated) * definition.graph.model.0.skin_joints() as u64;
+        tally.report.joints_evaluated += u64::from(evaluated) * definition.rig.skin_joints as u64;
         units
+    }
+
+    /// The operations of each of a batch that is not interpolated, as far as `storage` goes. Listed
+    /// for all at once, their divisions and cache misses overlap.
+    #[inline]
+    fn list_ops<'a>(
+        &self,
+        page: &LentPage,
+        logic: &Logic,
+        batch: &[Option<Task>],
+        mut storage: &'a mut [Op],
+    ) -> [&'a [Op]; LANES] {
+        let (graph, plans) = (&page.kind.definition.0.graph, page.kind.schedule.plans());
+        let (mut listed, most_ops): ([&[Op]; LANES], _) = ([&[]; LANES], graph.most_ops());
+        for (task, listed) in batch.iter().flatten().zip(&mut listed) {
+            if !task.interpolated && storage.len() >= most_ops {
+                let plan = plans.get(usize::from(task.tier));
+                let detail = plan.map_or(Detail::FULL, |plan| plan.tier.detail);
+                let mut list = OpList::new(storage);
+                (logic.record(graph, task.slot.into())).emit(self.timeline.now, detail, &mut list);
+                let count = list.as_slice().len();
+                (*listed, storage) = std::mem::take(&mut storage).split_at_mut(count);
+            }
+        }
+        listed
     }
 
     /// A buffer for `picture` that nothing else holds, with the last palette kept in it if wanted.

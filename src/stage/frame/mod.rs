@@ -169,9 +169,7 @@ impl<'f> Jobs<'f> for Frame<'f> {
         match JOBS[node.index()] {
             Job::Commands => self.apply_mail(&mut desk().tally),
             Job::Significance => chunk.for_each(|page| self.rank(&self.pages[page])),
-            Job::Advance => {
-                chunk.for_each(|page| self.advance(&self.pages[page], worker.index(), &mut desk()))
-            }
+            Job::Advance => self.advance(chunk, worker.index(), &mut desk()),
             Job::Fit => self.fit(),
             Job::Select => {
                 chunk.for_each(|page| self.select(&self.pages[page], worker, &mut desk().tally))

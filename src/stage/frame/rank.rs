@@ -3,7 +3,7 @@
 use super::{Frame, LentPage, sharing};
 use crate::budget::ladder::{self, Probes};
 use crate::math::dispatch;
-use crate::math::lanes::{LANES, prefetch, splat};
+use crate::math::lanes::{LANES, prefetch, prefetch_whole, splat};
 use crate::significance::{Scores, score};
 use crate::stage::page::{Address, Canvas, Hints, Marks, Sight, blocks_of, slots};
 use fearless_simd::{mask32x8, prelude::*};
@@ -11,6 +11,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 /// About how many instances stand for all in the fit. Up to this many, it is exact.
 const PROBES: usize = 512;
+
+/// The columns are cold by the next frame, and too short for the hardware to get ahead in.
+const BLOCKS_AHEAD: usize = 12;
 
 impl Frame<'_> {
     pub(super) fn rank(&self, page: &LentPage) {
@@ -46,6 +49,10 @@ impl Frame<'_> {
             let with_past = if self.camera_cut { 0 } else { marks.wanted };
             for (block, shift) in blocks_of(stretch, if own == 0 { 0 } else { sight.places.len() })
             {
+                if let Some(places) = sight.places.get(block + BLOCKS_AHEAD) {
+                    prefetch_whole(places);
+                    prefetch_whole(sight.ranks.as_ptr().wrapping_add(block + BLOCKS_AHEAD));
+                }
                 let part = |mask: u64| mask >> shift & 0xff;
                 let mut scores = score(
                     simd,

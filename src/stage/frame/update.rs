@@ -19,9 +19,9 @@ use std::time::{Duration, Instant};
 const LONGEST_STEP_SECONDS: f64 = 60.0;
 
 /// Nanoseconds of work for each thread in a frame. A helper takes some 50 µs to wake, and under a
-/// CPU budget its waking and waiting come out of the poses.
+/// CPU budget its waking, waiting and cold caches come out of the poses.
 const WORK_PER_THREAD: f32 = 75_000.0;
-const CPU_BUDGET_PER_THREAD: f32 = 1_500_000.0;
+const POSING_PER_THREAD_UNDER_BUDGET: f32 = 1_500_000.0;
 
 impl Stage {
     /// Runs one frame: moves every instance on by `step` seconds, from 0 to 60, and poses those
@@ -79,15 +79,14 @@ impl Stage {
     /// How many threads the frame is large enough for.
     fn threads(&self) -> usize {
         let work = self.costs.frame_cpu + self.fresh_cost;
-        let share = match self.budget {
-            _ if self.naive => f32::MIN_POSITIVE,
+        let wanted = match self.budget {
+            _ if self.naive => work / f32::MIN_POSITIVE,
             Budget::Cpu(limit) if !self.preview && work > nanoseconds(limit) as f32 / 2.0 => {
-                CPU_BUDGET_PER_THREAD
+                (work - self.costs.bookkeeping) / POSING_PER_THREAD_UNDER_BUDGET
             }
-            _ => WORK_PER_THREAD,
+            _ => work / WORK_PER_THREAD,
         };
-        ((work / share) as usize)
-            .clamp(1, self.scheduler.workers().min(self.executor.threads() + 1))
+        (wanted as usize).clamp(1, self.scheduler.workers().min(self.executor.threads() + 1))
     }
 
     fn run_jobs(&mut self, meter: &mut Meter, driver: Option<&dyn Driver>) -> (RunReport, Tally) {
