@@ -120,7 +120,7 @@ impl Stage {
             fit: Fit::default(),
             fresh_cost: 0.0,
             backend: Backend::fastest(),
-            scheduler: Scheduler::new(frame::graph(), executor.threads() + 1, 0),
+            scheduler: Scheduler::new(frame::graph(), executor.threads().saturating_add(1), 0),
             executor,
             naive: false,
             memory: frame::Memory::default(),

@@ -88,7 +88,7 @@ impl<'a> Appearance<'a> {
         );
         match &data.sort {
             Sort::Aircraft { wobble, .. } => {
-                let (lean, phase) = (body.path.lean(share), body.chance(Chance::Phase));
+                let (lean, phase) = (body.path.lean(self.clock), body.chance(Chance::Phase));
                 let wobble = wobble * (1.0 - ease(self.dead_for().unwrap_or(0.0)));
                 let sway = |period| wobble * self.clock.cycle(period, phase).sin();
                 rotation *= Quat::from_rotation_x(sway(3.7) * 0.5 - lean.x)

@@ -26,6 +26,8 @@ pub(super) struct Footing {
     pace: f32,
     turn: i8,
     stance: Stance,
+    /// While it moves.
+    gait: u8,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -33,7 +35,7 @@ enum Stance {
     #[default]
     Other,
     Standing,
-    Moving(u8),
+    Moving,
 }
 
 impl Footing {
@@ -71,7 +73,7 @@ impl Walker {
             }
             return Ok(());
         }
-        let index = self.gait_for(speed.abs(), stance);
+        let index = self.gait_for(speed.abs(), body.footing);
         let (gait, footing) = (&self.gaits[usize::from(index)], &mut body.footing);
         let pace = (speed / gait.speed).clamp(-100.0, 100.0);
         if (pace - footing.pace).abs() > pace.abs() * PACE_TOLERANCE {
@@ -84,11 +86,11 @@ impl Walker {
             footing.turn += (wanted - footing.turn).signum();
             stage.set(instance, self.turn, f32::from(footing.turn) * TURN_STEP)?;
         }
-        if stance != Stance::Moving(index) {
-            footing.stance = Stance::Moving(index);
+        if (stance, footing.gait) != (Stance::Moving, index) {
+            (footing.stance, footing.gait) = (Stance::Moving, index);
             // From one gait to another the feet keep their phase.
             let phase = match stance {
-                Stance::Moving(_) => stage.playback(instance, None)?.progress,
+                Stance::Moving => stage.playback(instance, None)?.progress,
                 _ => phase(body),
             };
             let age = if pace > 0.0 { phase } else { 1.0 - phase } * gait.seconds / pace.abs();
@@ -100,14 +102,23 @@ impl Walker {
         Ok(())
     }
 
+    /// Whether a unit that stands or moves under `self` can go on unchanged under `other`.
+    pub(super) fn has_states_of(&self, other: &Self) -> bool {
+        let [gaits, other_gaits] =
+            [self, other].map(|walker| walker.gaits.iter().map(|gait| gait.state));
+        let [idles, other_idles] =
+            [self, other].map(|walker| walker.idles.iter().map(|idle| idle.0));
+        gaits.eq(other_gaits) && idles.eq(other_idles)
+    }
+
     /// The gait whose own speed is nearest by ratio.
     #[inline]
-    fn gait_for(&self, speed: f32, stance: Stance) -> u8 {
+    fn gait_for(&self, speed: f32, footing: Footing) -> u8 {
         let is_past = |(lower, pair): &(u8, &[_])| {
             let [slow, fast]: [&Gait; 2] = [&pair[0], &pair[1]];
-            let speed = match stance {
-                Stance::Moving(now) if now > *lower => speed * GAIT_MARGIN,
-                Stance::Moving(_) => speed / GAIT_MARGIN,
+            let speed = match footing.stance {
+                Stance::Moving if footing.gait > *lower => speed * GAIT_MARGIN,
+                Stance::Moving => speed / GAIT_MARGIN,
                 _ => speed,
             };
             speed * speed > slow.speed * fast.speed

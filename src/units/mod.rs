@@ -386,19 +386,28 @@ impl Units {
         prefetch: impl Fn(&Roster, Unit),
         apply: impl Fn(&mut Self, Unit, &T) -> Result<()>,
     ) -> Result<()> {
-        let (mut waiting, mut result) = ([None; PREFETCH_AHEAD], Ok(()));
-        let entries = entries.into_iter().map(Some).chain([None; PREFETCH_AHEAD]);
-        for (at, entry) in entries.enumerate() {
-            if let Some((unit, _)) = entry {
-                prefetch(&self.roster, unit);
-            }
-            let place = &mut waiting[at % PREFETCH_AHEAD];
-            if let Some((unit, value)) = place
-                && let Err(error) = apply(self, *unit, value)
+        let mut entries = entries.into_iter().peekable();
+        let Some(&first) = entries.peek() else {
+            return Ok(());
+        };
+        let (mut waiting, mut count, mut result) = ([first; PREFETCH_AHEAD], 0, Ok(()));
+        let mut apply_one = |units: &mut Self, (unit, value): &(Unit, T)| {
+            if let Err(error) = apply(units, *unit, value)
+                && result.is_ok()
             {
-                result = result.and(Err(error));
+                result = Err(error);
             }
-            *place = entry;
+        };
+        for entry in entries {
+            prefetch(&self.roster, entry.0);
+            let place = &mut waiting[count % PREFETCH_AHEAD];
+            if count >= PREFETCH_AHEAD {
+                apply_one(self, place);
+            }
+            (*place, count) = (entry, count + 1);
+        }
+        for at in count.saturating_sub(PREFETCH_AHEAD)..count {
+            apply_one(self, &waiting[at % PREFETCH_AHEAD]);
         }
         result
     }

@@ -92,6 +92,7 @@ impl Path {
             position - self.positions[1],
             (velocity - self.velocity) / seconds,
         );
+        self.leans[1] = self.settled_lean((start - self.ticks[1]) as f32 * clock.tick_seconds);
         self.ticks = [start, tick];
         self.travelled += f64::from(self.length);
         self.headings = [
@@ -157,8 +158,19 @@ impl Path {
             - f64::from(offset) * f64::from(self.heading(share))
     }
 
-    pub(super) fn lean(&self, share: f32) -> Vec2 {
-        self.leans[0].lerp(self.leans[1], share)
+    pub(super) fn lean(&self, clock: Clock) -> Vec2 {
+        let end = self.settled_lean(clock.since(self.ticks[1].into()));
+        self.leans[0].lerp(end, self.share(clock.now))
+    }
+
+    /// What is left of the last lean after standing still for `seconds`.
+    #[inline]
+    fn settled_lean(&self, seconds: f32) -> Vec2 {
+        match seconds / LEAN_SECONDS {
+            ..=0.0 => self.leans[1],
+            20.0.. => Vec2::ZERO,
+            lifetimes => self.leans[1] * (-lifetimes).exp(),
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The units' columns, by kind, and the posing of their moving parts on the stage's workers.
 
 use super::Unit;
-use super::definition::{Chassis, Pivot, UnitData, UnitDefinition};
+use super::definition::{Chassis, Pivot, Sort, UnitData, UnitDefinition};
 use super::infantry::Footing;
 use super::motion::{Clock, Path, Swing};
 use crate::error::{Error, Result};
@@ -149,7 +149,11 @@ impl Squad {
             parts.map(|parts| parts.weapons.len()),
         );
         for (body, story) in self.bodies.iter_mut().zip(&mut self.stories) {
-            body.footing = Footing::default();
+            match (&old.0.sort, &definition.0.sort) {
+                (Sort::Infantry(old), Sort::Infantry(new)) if old.has_states_of(new) => {}
+                (Sort::Infantry(_), Sort::Infantry(_)) => body.footing.leave(),
+                _ => body.footing = Footing::default(),
+            }
             if usize::from(story.module) >= definition.0.modules.items.len() {
                 story.module = 0;
             }
@@ -180,10 +184,10 @@ impl Roster {
     /// The unit's squad and row.
     #[inline]
     pub(super) fn find(&self, unit: Unit) -> Result<(usize, usize)> {
-        let seat = self
-            .seats
-            .get(unit.0.index())
-            .filter(|seat| seat.bound == NonZeroU64::new(unit.0.to_bits()));
+        let seat = self.seats.get(unit.0.index()).filter(|seat| {
+            seat.bound
+                .is_some_and(|bits| bits.get() == unit.0.to_bits())
+        });
         match seat.and_then(|seat| Some((seat.squad?, seat.row))) {
             Some((squad, row)) => Ok((squad.into(), row as usize)),
             None => Err(Error::bad_handle(
@@ -194,7 +198,7 @@ impl Roster {
 
     #[inline]
     fn seated(&self, index: usize) -> Option<(&Squad, usize)> {
-        let seat = self.seats.get(index)?;
+        let seat = self.seats.get(index).filter(|seat| seat.bound.is_some())?;
         Some((&self.squads[usize::from(seat.squad?)], seat.row as usize))
     }
 
@@ -280,7 +284,7 @@ impl Driver for Roster {
             turn(pose, hinge.pivot, angle);
         }
         if let Some(chassis) = parts.chassis.as_ref().filter(|_| detailed && !body.is_dead) {
-            turn(pose, chassis.nose_up, body.path.lean(share).x);
+            turn(pose, chassis.nose_up, body.path.lean(clock).x);
             slide(pose, chassis.lift, bob(chassis, body, clock, share));
         }
     }

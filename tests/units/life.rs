@@ -346,3 +346,46 @@ fn bad_input_is_refused_and_a_reload_keeps_units_running() -> Result<()> {
     assert_eq!(angles, [Some(4.0), Some(0.0)]);
     Ok(())
 }
+
+#[test]
+fn a_reload_keeps_the_phase_of_a_gait() -> Result<()> {
+    let progress = |reloads: bool| -> Result<f32> {
+        let mut units = units();
+        let kind = units.add_kind(&sentry("", ""), 1)?;
+        let unit = units.bind(kind, 0, 0, &here())?;
+        for tick in 1..=15 {
+            if reloads && tick == 8 {
+                units.reload(kind, &sentry("", ""))?;
+            }
+            units.sync(
+                tick,
+                [(unit, UnitSnapshot::at([0.0, 0.0, 0.13 * tick as f32], 0.0))],
+            )?;
+            units.update(tick.into())?;
+        }
+        Ok(units.stage().playback(unit.instance(), None)?.progress)
+    };
+    assert_near([progress(true)?], [progress(false)?]);
+    Ok(())
+}
+
+#[test]
+fn an_unbound_unit_leaves_nothing_behind() -> Result<()> {
+    let mut units = units();
+    let kind = units.add_kind(&machine(TANK)?, 1)?;
+    let mut aiming = here();
+    aiming.aim = [1.0, 0.0, 0.0];
+    let unit = units.bind(kind, 0, 0, &aiming)?;
+    units.update(20.0)?;
+    units.unbind(unit)?;
+    let nobody = Unit::from_instance(Instance::from_bits(0));
+    assert!(units.post(21, [(nobody, UnitEvent::Died)]).is_err());
+    let heir = units.stage_mut().spawn(kind, [0.0; 3])?;
+    units.update(21.0)?;
+    let pose = units
+        .stage()
+        .pose(heir)?
+        .expect("with no view, all are seen");
+    assert_eq!(pose.palette()[2], animstage::Mat3x4::IDENTITY);
+    Ok(())
+}

@@ -171,11 +171,23 @@ fn a_hull_pitches_tracks_counter_turn_and_an_aircraft_banks() -> Result<()> {
     let [left, _, nose, _] = units.appearance(plane)?.transform().to_matrix().rows[1];
     let (climb, bank) = (0.2_f32.atan(), 0.5_f32.atan());
     assert_near([nose, left], [climb.sin(), -bank.sin() * climb.cos()]);
+    let is_level = |units: &Units| {
+        assert_near(
+            joint(units, racer, 0).transform_point([0.0, 0.0, 1.0]),
+            [0.0, 0.0, 1.0],
+        );
+    };
     units.force_tier(racer, Some(1))?;
     units.update(41.0)?;
+    is_level(&units);
+
+    // Left out of the snapshots, both settle.
+    units.force_tier(racer, Some(0))?;
+    units.update(60.0)?;
+    is_level(&units);
     assert_near(
-        joint(&units, racer, 0).transform_point([0.0, 0.0, 1.0]),
-        [0.0, 0.0, 1.0],
+        units.appearance(plane)?.transform().to_matrix().rows[1],
+        [0.0, 1.0, 0.0, 0.0],
     );
     Ok(())
 }

@@ -4,6 +4,8 @@ use crate::entrance::Scenes;
 use crate::{Animstage, OnStage};
 use animstage::{Model, Pose};
 use bevy::ecs::entity::EntityHashSet;
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::query::Allow;
 use bevy::mesh::morph::MorphWeights;
 use bevy::prelude::*;
 use bevy::world_serialization::WorldInstanceReady;
@@ -114,14 +116,17 @@ impl Binding {
 }
 
 /// A scene that is spawned anew has other entities.
-pub(crate) fn forget(ready: On<WorldInstanceReady>, mut cast: Query<&mut OnStage>) {
+pub(crate) fn forget(
+    ready: On<WorldInstanceReady>,
+    mut cast: Query<&mut OnStage, Allow<Disabled>>,
+) {
     if let Ok(mut on_stage) = cast.get_mut(ready.entity) {
         on_stage.binding = None;
     }
 }
 
 pub(crate) fn bind(
-    mut cast: Query<(Entity, &mut OnStage), Changed<OnStage>>,
+    mut cast: Query<(Entity, &mut OnStage)>,
     scenes: Scenes,
     nodes: Nodes,
     children: Query<&Children>,

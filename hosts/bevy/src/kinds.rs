@@ -2,6 +2,8 @@
 
 use crate::{Animstage, DefinitionAsset, OnStage};
 use animstage::{Definition, Kind, Model, ModelBuilder, Stage};
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::query::Allow;
 use bevy::prelude::*;
 use std::collections::HashMap;
 
@@ -38,7 +40,7 @@ pub(crate) fn keep_up(
     assets: Res<Assets<DefinitionAsset>>,
     mut kinds: ResMut<Kinds>,
     mut stage: ResMut<Animstage>,
-    mut cast: Query<&mut OnStage>,
+    mut cast: Query<&mut OnStage, Allow<Disabled>>,
 ) -> Result {
     for change in changes.read() {
         match *change {

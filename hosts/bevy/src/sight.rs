@@ -5,6 +5,8 @@
 
 use crate::{Animstage, OnStage};
 use animstage::View;
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::query::Allow;
 use bevy::ecs::system::SystemParam;
 use bevy::log::warn_once;
 use bevy::math::Affine3A;
@@ -17,8 +19,8 @@ pub struct ExtraViews(pub Vec<View>);
 
 #[derive(SystemParam)]
 pub(crate) struct Hierarchy<'w, 's> {
-    parents: Query<'w, 's, &'static ChildOf>,
-    parts: Query<'w, 's, (&'static Transform, Option<&'static Visibility>)>,
+    parents: Query<'w, 's, &'static ChildOf, Allow<Disabled>>,
+    parts: Query<'w, 's, (&'static Transform, Option<&'static Visibility>), Allow<Disabled>>,
 }
 
 impl Hierarchy<'_, '_> {
@@ -56,17 +58,17 @@ pub(crate) fn set_views(
 }
 
 pub(crate) fn place_instances(
-    cast: Query<(Entity, &OnStage)>,
+    cast: Query<(Entity, &OnStage, Has<Disabled>)>,
     hierarchy: Hierarchy,
     mut stage: ResMut<Animstage>,
 ) {
-    for (entity, &OnStage { instance, .. }) in &cast {
+    for (entity, &OnStage { instance, .. }, is_disabled) in &cast {
         let (place, is_hidden) = hierarchy.locate(entity);
         let axes = [place.x_axis, place.y_axis, place.z_axis];
         let scale = Vec3::from(axes.map(Vec3A::length)).max_element();
         let placed = (stage.set_position(instance, place.translation))
             .and(stage.set_scale(instance, scale.clamp(1e-9, 1e9)))
-            .and(stage.set_hidden([(instance, is_hidden)]));
+            .and(stage.set_hidden([(instance, is_hidden || is_disabled)]));
         if let Err(cause) = placed {
             warn_once!("{entity} keeps its last place on the stage: {cause}");
         }

@@ -7,7 +7,8 @@
 //           says of it. An array of no entries may be null. Text is UTF-8. Nothing passed in is
 //           kept, but for an executor's callbacks. No exception may leave a callback.
 // Objects   Destroy each once, in any order. Destroying null does nothing.
-// Handles   They are numbers that compare with ==, and 0 is none. A stale one is refused.
+// Handles   They are numbers, and 0 is none. All but parameters compare with ==. A stale one is
+//           refused.
 // Structs   Zero one that has a `size` and set that to its sizeof, whether it goes in or comes out.
 //           A field left at zero has its default. Later releases add fields at the end.
 // Lists     A call with `buffer`, `capacity` and `count` sets *count to the number of entries. If
@@ -46,7 +47,7 @@ typedef struct AnimstageTicket AnimstageTicket;
 // `ANIMSTAGE_OK`, or why a call was refused. Later releases may add reasons.
 typedef uint32_t AnimstageStatus;
 
-// One animated thing. Once it is despawned, every call refuses the handle.
+// One animated thing. Once it is despawned, its stage refuses the handle.
 typedef uint64_t AnimstageInstance;
 
 // A translation, rotation and scale. It scales first and translates last.
@@ -181,7 +182,8 @@ typedef struct AnimstagePlayback {
     bool fading;
 } AnimstagePlayback;
 
-// How far an instance travelled in one step, in its model space at the start of that step.
+// How far an instance travelled in one step, in its model space at the start of that step. Like
+// a transform, it is a plain value that never grows.
 typedef struct AnimstageRootMotion {
     // Move by this first.
     float translation[3];
@@ -362,7 +364,7 @@ typedef struct AnimstageMeshInfo {
 // What a parameter holds. A call with any type but the parameter's own is refused.
 typedef uint32_t AnimstageType;
 
-// An input of a definition.
+// An input of a definition. It works across a reload, but a new lookup may give another number.
 typedef uint64_t AnimstageParameter;
 
 // A view of what to draw for one instance, in model space. The pointers last until the next call
@@ -505,8 +507,8 @@ typedef struct AnimstageView {
 } AnimstageView;
 
 // The engine's job system. A frame never waits for a ticket to start, so one may be run late, be
-// run inside `spawn`, or be dropped. The callbacks are called only while the stage is being
-// created or updated.
+// run inside `spawn`, or be dropped. Any call that creates or changes the stage may use the
+// callbacks, but for `animstage_stage_destroy`.
 typedef struct AnimstageExecutor {
     // `sizeof(AnimstageExecutor)`.
     size_t size;
@@ -978,8 +980,9 @@ AnimstageStatus animstage_kind(const struct AnimstageStage *stage,
                                AnimstageInstance instance,
                                AnimstageKind *kind);
 
-// A small number for the host's own arrays. No two live instances of a stage have the same one,
-// and a later instance may take it over.
+// A number for the host's own arrays. No two live instances of a stage have the same one, and a
+// later instance may take it over. Each kind takes them in runs of 1,024. It reads only the
+// handle, so it does not refuse a stale one.
 AnimstageStatus animstage_instance_index(AnimstageInstance instance, uint32_t *index);
 
 // Makes a builder with nothing in it.

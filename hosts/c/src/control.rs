@@ -57,7 +57,8 @@ pub struct AnimstagePlayback {
 }
 growing!(AnimstagePlayback);
 
-/// How far an instance travelled in one step, in its model space at the start of that step.
+/// How far an instance travelled in one step, in its model space at the start of that step. Like
+/// a transform, it is a plain value that never grows.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct AnimstageRootMotion {

@@ -10,8 +10,8 @@ use std::ffi::c_void;
 pub struct AnimstageTicket;
 
 /// The engine's job system. A frame never waits for a ticket to start, so one may be run late, be
-/// run inside `spawn`, or be dropped. The callbacks are called only while the stage is being
-/// created or updated.
+/// run inside `spawn`, or be dropped. Any call that creates or changes the stage may use the
+/// callbacks, but for `animstage_stage_destroy`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct AnimstageExecutor {

@@ -78,8 +78,9 @@ pub unsafe extern "C" fn animstage_kind(
     })
 }
 
-/// A small number for the host's own arrays. No two live instances of a stage have the same one,
-/// and a later instance may take it over.
+/// A number for the host's own arrays. No two live instances of a stage have the same one, and a
+/// later instance may take it over. Each kind takes them in runs of 1,024. It reads only the
+/// handle, so it does not refuse a stale one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn animstage_instance_index(
     instance: AnimstageInstance,

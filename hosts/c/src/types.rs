@@ -5,7 +5,7 @@ use std::ffi::c_char;
 
 /// A definition as registered with one stage.
 pub type AnimstageKind = u64;
-/// One animated thing. Once it is despawned, every call refuses the handle.
+/// One animated thing. Once it is despawned, its stage refuses the handle.
 pub type AnimstageInstance = u64;
 /// A clip of a model.
 pub type AnimstageClip = u64;
@@ -15,7 +15,7 @@ pub type AnimstageBlend = u64;
 pub type AnimstageLayer = u64;
 /// A state of a definition.
 pub type AnimstageState = u64;
-/// An input of a definition.
+/// An input of a definition. It works across a reload, but a new lookup may give another number.
 pub type AnimstageParameter = u64;
 /// A place on a skeleton where things attach.
 pub type AnimstageSocket = u64;

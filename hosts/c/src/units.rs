@@ -178,14 +178,15 @@ pub unsafe extern "C" fn animstage_units_post(
 ) -> AnimstageStatus {
     guard(|| {
         let events = growing::read_all(events, count, "events")?;
-        events
+        let understood = events
             .clone()
-            .try_for_each(|event| event.to_event().map(drop))?;
+            .try_for_each(|event| event.to_event().map(drop));
         let units = each(instances, count)?.map(Unit::from_instance);
-        Ok(units_mut(stage)?.post(
-            tick,
-            units.zip(events.flat_map(AnimstageUnitEvent::to_event)),
-        )?)
+        let valid = units
+            .zip(events)
+            .filter_map(|(unit, event)| Some((unit, event.to_event().ok()?)));
+        let posted = units_mut(stage)?.post(tick, valid);
+        understood.and(posted.map_err(Into::into))
     })
 }
 

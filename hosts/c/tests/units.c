@@ -67,6 +67,12 @@ int main(void) {
     OK(animstage_units_socket(stage, cues[0].unit, cues[0].socket, &hand));
     EXPECT(hand.rows[0][3] < 0 && hand.rows[1][3] > 0.5);
 
+    const AnimstageUnitEvent mixed[] = {{sizeof mixed[0], 99}, {sizeof mixed[0], ANIMSTAGE_UNIT_EVENT_DIED}};
+    EXPECT(animstage_units_post(stage, 2, units, mixed, 2) == ANIMSTAGE_INVALID);
+    OK(animstage_units_update(stage, 2));
+    OK(animstage_units_cues(stage, cues, 8, &count));
+    EXPECT(count > 0 && cues[0].unit == units[1]);
+
     OK(animstage_despawn(stage, units[0]));
     EXPECT(animstage_units_sync(stage, 2, units, moved, 2) == ANIMSTAGE_BAD_HANDLE);
     OK(animstage_stage_destroy(stage));

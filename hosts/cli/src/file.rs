@@ -5,30 +5,37 @@ use animstage::{Clip, Definition, DefinitionBuilder, ErrorKind, Model, ModelBuil
 use anyhow::{Context, Result};
 use std::path::Path;
 
-/// Loads a glTF or definition file.
-pub fn load(path: &Path) -> Result<DefinitionBuilder> {
-    if path
+/// Loads a glTF or definition file, with the warnings of its import and of its unit.
+pub fn load(path: &Path) -> Result<(DefinitionBuilder, Vec<String>)> {
+    let is_toml = path
         .extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
-    {
-        for warning in UnitDefinition::load_if_unit(path)?
-            .iter()
-            .flat_map(UnitDefinition::warnings)
-        {
-            eprintln!("warning: {warning}");
-        }
-        return Ok(DefinitionBuilder::load(path)?);
-    }
-    let model = ModelBuilder::load(path)?
-        .build()
-        .with_context(|| path.display().to_string())?;
-    Ok(Definition::builder(&model))
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+    let (builder, unit) = if is_toml {
+        (
+            DefinitionBuilder::load(path)?,
+            UnitDefinition::load_if_unit(path)?,
+        )
+    } else {
+        let model = ModelBuilder::load(path)?
+            .build()
+            .with_context(|| path.display().to_string())?;
+        (Definition::builder(&model), None)
+    };
+    let of_unit = unit.iter().flat_map(UnitDefinition::warnings);
+    let warnings = builder
+        .model()
+        .warnings()
+        .iter()
+        .chain(of_unit)
+        .cloned()
+        .collect();
+    Ok((builder, warnings))
 }
 
-/// As [`load`], and prints the import's warnings.
+/// As [`load`], and prints the warnings.
 pub fn load_and_warn(path: &Path) -> Result<DefinitionBuilder> {
-    let builder = load(path)?;
-    for warning in builder.model().warnings() {
+    let (builder, warnings) = load(path)?;
+    for warning in warnings {
         eprintln!("warning: {}: {warning}", path.display());
     }
     Ok(builder)

@@ -20,20 +20,26 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let definition = file::load(&arguments.file)?.build()?;
+    let (builder, warnings) = file::load(&arguments.file)?;
+    let definition = builder.build()?;
     let model = definition.model();
     let clips = model
         .clips()
         .map(|clip| model.clip_info(clip))
         .collect::<Result<Vec<_>, _>>()?;
     if arguments.json {
-        output::print_json(&to_json(&definition, &clips))
+        output::print_json(&to_json(&definition, &clips, &warnings))
     } else {
-        print(&definition, &clips, &mut std::io::stdout().lock())
+        print(
+            &definition,
+            &clips,
+            &warnings,
+            &mut std::io::stdout().lock(),
+        )
     }
 }
 
-fn to_json(definition: &Definition, clips: &[ClipInfo]) -> Value {
+fn to_json(definition: &Definition, clips: &[ClipInfo], warnings: &[String]) -> Value {
     let model = definition.model();
     let joints: Value = model
         .joints()
@@ -57,12 +63,17 @@ fn to_json(definition: &Definition, clips: &[ClipInfo]) -> Value {
         "layers": definition.layers().map(|(_, name)| name).collect::<Value>(),
         "states": definition.states().map(|(_, name)| name).collect::<Value>(),
         "sockets": definition.sockets().map(|(_, name)| name).collect::<Value>(),
-        "warnings": model.warnings(),
+        "warnings": warnings,
     })
 }
 
 // Names are quoted with escapes, so that a file's text cannot steer the terminal.
-fn print(definition: &Definition, clips: &[ClipInfo], out: &mut impl Write) -> Result<()> {
+fn print(
+    definition: &Definition,
+    clips: &[ClipInfo],
+    warnings: &[String],
+    out: &mut impl Write,
+) -> Result<()> {
     let model = definition.model();
     writeln!(
         out,
@@ -107,9 +118,8 @@ fn print(definition: &Definition, clips: &[ClipInfo], out: &mut impl Write) -> R
     {
         writeln!(out, "{what} {name:?}")?;
     }
-    writeln!(out, "warnings: {}", model.warnings().len())?;
-    Ok(model
-        .warnings()
+    writeln!(out, "warnings: {}", warnings.len())?;
+    Ok(warnings
         .iter()
         .try_for_each(|warning| writeln!(out, "  {warning}"))?)
 }

@@ -46,7 +46,9 @@ impl Stage {
         self.kinds
             .iter_mut()
             .for_each(|kind| kind.fill_pools(copies));
-        let workers = self.scheduler.workers().max(self.executor.threads() + 1);
+        self.scheduler
+            .reserve(self.executor.threads().saturating_add(1), 0);
+        let workers = self.scheduler.workers();
         let instances: usize = self.kinds.iter().map(KindData::instance_capacity).sum();
         let memory = &mut self.memory;
 

@@ -86,7 +86,12 @@ impl Stage {
             }
             _ => work / WORK_PER_THREAD,
         };
-        (wanted as usize).clamp(1, self.scheduler.workers().min(self.executor.threads() + 1))
+        (wanted as usize).clamp(
+            1,
+            self.scheduler
+                .workers()
+                .min(self.executor.threads().saturating_add(1)),
+        )
     }
 
     fn run_jobs(&mut self, meter: &mut Meter, driver: Option<&dyn Driver>) -> (RunReport, Tally) {

@@ -2,9 +2,10 @@
 
 use crate::game::Game;
 use bevy::diagnostic::DiagnosticsStore;
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy_animstage::animstage::{Budget, EventKind, View};
-use bevy_animstage::{Animated, AnimstageEvent, ExtraViews, OnStage, diagnostics};
+use bevy_animstage::{Animated, Animstage, AnimstageEvent, ExtraViews, OnStage, diagnostics};
 use std::time::Duration;
 
 #[test]
@@ -65,6 +66,19 @@ fn a_hidden_parent_stops_the_posing() {
         .entity_mut(robot)
         .insert(Visibility::Visible);
     assert_ne!(game.written::<Transform>(robot, 100), []);
+}
+
+#[test]
+fn a_disabled_entity_is_not_posed() {
+    let mut game = Game::with_robot("a_disabled_entity");
+    let robot = game.robot(Animated::clip("walk"));
+    let mut evaluated_after = |change: fn(&mut EntityWorldMut)| {
+        change(&mut game.world_mut().entity_mut(robot));
+        game.step(100);
+        game.world_mut().resource::<Animstage>().report().evaluated
+    };
+    assert_eq!(evaluated_after(|robot| _ = robot.insert(Disabled)), 0);
+    assert_eq!(evaluated_after(|robot| _ = robot.remove::<Disabled>()), 1);
 }
 
 #[test]

@@ -153,7 +153,8 @@ impl Game {
     pub fn written<C: Component>(&mut self, root: Entity, milliseconds: u64) -> Vec<Entity> {
         let entities = self.descendants(root);
         let stamps = |game: &Self| -> Vec<_> {
-            let stamp = |entity| Some(game.world().entity(entity).get_ref::<C>()?.last_changed());
+            let stamp =
+                |entity: Entity| Some(game.world().entity(entity).get_ref::<C>()?.last_changed());
             entities.iter().copied().map(stamp).collect()
         };
         let before = stamps(self);
