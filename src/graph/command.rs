@@ -420,7 +420,15 @@ impl Record<'_> {
                 return None;
             }
             None => {
-                let playable = self.graph.playable_index(playback.motion).ok()?;
+                let motion = match playback.motion {
+                    // A clip's handle is refused once the skeleton has changed, but its name holds.
+                    Motion::Clip(clip) if self.graph.model.0.clip_index(clip).is_err() => {
+                        let name = old.graph.model.0.clips.name(clip.0)?;
+                        self.graph.model.clip(name).ok()?.into()
+                    }
+                    motion => motion,
+                };
+                let playable = self.graph.playable_index(motion).ok()?;
                 self.started(
                     Playhead::new(playable, NONE, was.speed, was.is(Playhead::LOOPING)),
                     0,

@@ -220,3 +220,26 @@ fn equal_handles_have_equal_bits_wherever_their_entries_stand() {
         assert_eq!(info.name, "run");
     }
 }
+
+#[test]
+fn a_clip_played_directly_outlives_a_change_of_skeleton() -> animstage::Result<()> {
+    let before = dot([timer("walk", 1.0, &[])]);
+    let two_joints = skeleton(&[(None, ORIGIN), (Some(0), [0.0, 1.0, 0.0])]);
+    let after = baked(
+        two_joints,
+        [timer("idle", 1.0, &[]), timer("walk", 1.0, &[])],
+    );
+    let mut stage = animstage::Stage::new();
+    let kind = stage.add_kind(&Definition::new(&before), 1)?;
+    let instance = stage.spawn(kind, ORIGIN)?;
+    stage.play(instance, Play::looping(before.clip("walk")?))?;
+    stage.update(0.25)?;
+    stage.reload(kind, &Definition::new(&after))?;
+    stage.update(0.25)?;
+    let playback = stage.playback(instance, None)?;
+    assert_eq!(
+        (playback.motion, playback.time),
+        (after.clip("walk")?.into(), 0.5)
+    );
+    Ok(())
+}

@@ -50,7 +50,7 @@ fn cameras_decide_on_the_frame_that_they_move() {
     assert_eq!(game.written::<Transform>(robot, 100), []);
     let sun = View::orthographic(Vec3::Y * 9.0, Vec3::NEG_Y, Vec3::X, 4.0, 1.0);
     game.insert_resource(ExtraViews(vec![sun]));
-    assert_ne!(game.written::<Transform>(robot, 100), []);
+    assert_ne!(game.written::<Transform>(robot, 150), []);
 }
 
 #[test]

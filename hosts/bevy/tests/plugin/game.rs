@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 /// Only a test that would hang gets this far.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Deref, DerefMut)]
 pub struct Game {
@@ -31,16 +31,15 @@ impl Game {
     }
 
     /// With one of the Khronos samples, if the shared data is there.
-    pub fn with_sample(name: &str) -> Option<(Self, String)> {
-        let folder = Path::new("../../../shared/data/gltf/khronos").join(name);
-        let Ok(files) = folder.read_dir() else {
+    pub fn with_sample(path: &str) -> Option<(Self, String)> {
+        let (folder, file) = path.rsplit_once('/').unwrap();
+        let folder = Path::new("../../../shared/data/gltf/khronos").join(folder);
+        if !folder.exists() {
             assert!(std::env::var_os("CI").is_none(), "{folder:?} is missing");
             eprintln!("skipped: {folder:?} is missing");
             return None;
-        };
-        let mut names = files.map(|file| file.unwrap().file_name().into_string().unwrap());
-        let file = names.find(|name| name.ends_with(".glb") || name.ends_with(".gltf"));
-        Some((Self::new(folder), file.unwrap()))
+        }
+        Some((Self::new(folder), file.into()))
     }
 
     fn new(folder: PathBuf) -> Self {

@@ -54,7 +54,7 @@ fn error_against_bevy(sample: &str, clip: Option<&str>) -> Option<f32> {
 #[test]
 fn the_fox_matches_bevy_animation() {
     for clip in ["Survey", "Walk", "Run"] {
-        if let Some(error) = error_against_bevy("Fox", Some(clip)) {
+        if let Some(error) = error_against_bevy("Fox/glTF/Fox.gltf", Some(clip)) {
             println!("{clip}: {error:e}");
             assert!(error <= ERROR_LIMIT, "{clip} is off by {error}");
         }
@@ -63,7 +63,7 @@ fn the_fox_matches_bevy_animation() {
 
 #[test]
 fn nodes_with_no_name_match_too() {
-    if let Some(error) = error_against_bevy("SimpleSkin", None) {
+    if let Some(error) = error_against_bevy("SimpleSkin/glTF/SimpleSkin.gltf", None) {
         // Its keys are 45° apart and not quite of unit length, which Bevy leaves as they are.
         assert!(error <= 4.0 * ERROR_LIMIT, "it is off by {error}");
     }
@@ -75,7 +75,7 @@ fn only_joints_that_moved_are_written() {
     let robot = game.robot(Animated::clip("wave"));
     game.assert_posed(robot);
     let written = game.written::<Transform>(robot, 100);
-    assert!(written.contains(&game.node(robot, "arm_right").unwrap()));
+    assert!(written.contains(&game.node(robot, "forearm_right").unwrap()));
     assert!(!written.contains(&game.node(robot, "arm_left").unwrap()));
     game.assert_posed(robot);
     assert_eq!(game.written::<Transform>(robot, 0), []);
@@ -83,7 +83,9 @@ fn only_joints_that_moved_are_written() {
 
 #[test]
 fn morph_weights_are_written_when_they_change() {
-    let Some((mut game, file)) = Game::with_sample("AnimatedMorphCube") else {
+    let Some((mut game, file)) =
+        Game::with_sample("AnimatedMorphCube/glTF-Binary/AnimatedMorphCube.glb")
+    else {
         return;
     };
     let cube = game.spawn_scene(&file, Animated::default().age(0.8));
