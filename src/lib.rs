@@ -40,7 +40,8 @@ pub use budget::Budget;
 pub use error::{Error, ErrorKind, Result};
 pub use graph::{
     Blend, BlendSpace, Comparison, Constraint, Layer, LayerSettings, Motion, Parameter,
-    ParameterValue, Play, Playback, Reference, State, StateSettings, Transition, Trigger,
+    ParameterType, ParameterValue, Play, Playback, Reference, State, StateSettings, Transition,
+    Trigger,
 };
 pub use import::JointMap;
 pub use lod::{Tier, Tiers};

@@ -10,6 +10,14 @@ pub(crate) const CLIPS: usize = 16_384;
 pub(crate) const SECONDS: f64 = 86_400.0;
 /// Frames times joints over all clips of a model, which bounds the time and memory of baking.
 pub(crate) const BAKED_SAMPLES: usize = 16 << 20;
+/// Over all tracks of a model that takes clips from others, or copies its own.
+pub(crate) const KEYS: usize = 16 << 20;
+pub(crate) const IMPORTS: usize = 1024;
+pub(crate) const TRANSITIONS: usize = 16_384;
+/// Of one transition.
+pub(crate) const CONDITIONS: usize = 64;
+/// The poses and records that one kind reserves.
+pub(crate) const RESERVED_MEBIBYTES: usize = 4096;
 /// Of a glTF file with the buffers and images that it names.
 pub(crate) const FILE_BYTES: usize = 512 << 20;
 /// Objects and arrays in a file's JSON.
@@ -29,5 +37,20 @@ pub(crate) fn check(what: &str, count: usize, limit: usize) -> Result<()> {
         return Ok(());
     }
     let message = format!("{count} {what} are more than the limit of {limit}");
+    Err(Error::new(ErrorKind::Limit, message))
+}
+
+/// Refuses `bytes` of `what` if the system would, since a failed allocation aborts the process.
+pub(crate) fn check_available(what: &str, bytes: usize) -> Result<()> {
+    const NOT_WORTH_ASKING: usize = 64 << 20;
+    let mut untouched = Vec::<u8>::new();
+    if bytes <= NOT_WORTH_ASKING
+        || std::hint::black_box(&mut untouched)
+            .try_reserve_exact(bytes)
+            .is_ok()
+    {
+        return Ok(());
+    }
+    let message = format!("{what} need {} MiB, which the system refuses", bytes >> 20);
     Err(Error::new(ErrorKind::Limit, message))
 }

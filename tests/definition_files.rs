@@ -288,3 +288,51 @@ fn a_reload_keeps_instances_running_and_a_failed_one_keeps_the_old() -> Result<(
     );
     Ok(())
 }
+
+#[test]
+fn a_section_may_be_spelled_in_two_ways() {
+    let file = |first: &str, second: &str| {
+        format!(
+            "{HEAD}[states.a]\nclip = 'walk'\n[{first}.b]\nclip = 'run'\n\
+             [[transitions]]\nfrom = 'a'\nto = 'b'\nexit_at = 0.5\n\
+             [[{second}]]\nfrom = 'a'\nto = 'a'\nexit_at = 0.5\n"
+        )
+    };
+    let run = |text: String| trace(&read(text).unwrap(), |_, _, _| ());
+    assert!(run(file("States", "Transitions")) == run(file("states", "transitions")));
+    let twice = read(format!(
+        "{HEAD}states.a.clip = 'walk'\nStates.a.clip = 'run'"
+    ));
+    assert!(twice.unwrap_err().to_string().contains("given twice"));
+}
+
+#[test]
+fn a_small_file_cannot_multiply_its_parts() {
+    let refusal = |result: Result<Definition>| result.unwrap_err().to_string();
+    let transitions = |from: usize, when: usize| {
+        read(format!(
+            "{HEAD}parameters.x.type = 'bool'\nstates.a.clip = 'walk'\n\
+             [[transitions]]\nto = 'a'\nfrom = [{}]\nwhen = [{}]",
+            "'a',".repeat(from),
+            "'x',".repeat(when)
+        ))
+    };
+    assert!(transitions(100, 64).is_ok());
+    assert!(refusal(transitions(20_000, 20_000)).contains("20000 conditions are more than"));
+    assert!(refusal(transitions(20_000, 1)).contains("16385 transitions are more than"));
+
+    let imports = |count: usize, keys: u32| {
+        let mut model = ModelBuilder::new();
+        let joint = model.add_joint("joint", None, Transform::IDENTITY);
+        let mut clip = ClipBuilder::new("clip");
+        clip.translation(
+            joint,
+            Keys::linear((0..keys).map(|key| (key as f32 / 64.0, [0.0; 3]))),
+        );
+        model.add_clip(clip);
+        let text = format!("{HEAD}imports = [{}]", "{ file = 'more' },".repeat(count));
+        DefinitionBuilder::from_toml("test.toml", text.as_bytes(), |_| Ok(model.clone()))?.build()
+    };
+    assert!(refusal(imports(2000, 1)).contains("1025 imports are more than"));
+    assert!(refusal(imports(1000, 1 << 20)).contains("keys are more than"));
+}

@@ -7,6 +7,14 @@ use rayon_core::ThreadPool;
 use crate::{Executor, Ticket};
 
 /// An [`Executor`] over a rayon pool. rayon allocates once for each ticket.
+///
+/// ```
+/// use animstage_jobs::{Executor, Rayon};
+///
+/// let pool = rayon_core::ThreadPoolBuilder::new().num_threads(3).build()?;
+/// assert_eq!(Rayon::new(pool.into()).threads(), 3);
+/// # Ok::<(), rayon_core::ThreadPoolBuildError>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Rayon(Option<Arc<ThreadPool>>);
 

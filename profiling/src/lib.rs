@@ -5,6 +5,19 @@
 //! | --- | --- |
 //! | `tracy` | `start_tracy`, and makes [`plot!`] and [`frame_mark`] reach a running client |
 //! | `serde` | `Serialize` for [`Percentiles`] |
+//!
+//! ```
+//! use animstage_profiling::{Percentiles, frame_mark, named_span, plot};
+//!
+//! let physics = named_span("physics");
+//! let mut milliseconds = [1.0, 9.0, 2.0];
+//! for time in milliseconds {
+//!     let _zone = physics.enter();
+//!     plot!("physics ms", time);
+//!     frame_mark();
+//! }
+//! assert_eq!(Percentiles::of(&mut milliseconds).p50, 2.0);
+//! ```
 
 #[allow(unsafe_code)]
 mod allocator;

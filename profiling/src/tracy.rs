@@ -60,6 +60,11 @@ pub(crate) fn name_thread() {
 /// For hosts; the libraries never call it. Call it before making pools and schedulers. The client
 /// listens on loopback only, and records nothing until a profiler connects.
 ///
+/// ```no_run
+/// animstage_profiling::start_tracy()?;
+/// # Ok::<(), animstage_profiling::StartTracyError>(())
+/// ```
+///
 /// # Errors
 /// If a global subscriber is already installed. No client is started then.
 #[cfg(feature = "tracy")]

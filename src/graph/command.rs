@@ -362,7 +362,7 @@ impl RecordMut<'_> {
                 .parameters
                 .resolve(key)
                 .map(|index| &old.graph.parameters.items[index]);
-            if let Some(source) = source.filter(|source| source.type_name == slot.type_name) {
+            if let Some(source) = source.filter(|source| source.holds == slot.holds) {
                 self.words[slot.word..][..slot.count]
                     .copy_from_slice(&old.words[source.word..][..slot.count]);
             }

@@ -4,6 +4,7 @@ use super::parameter::{Parameter, Trigger, Word};
 use super::{Blend, Graph, Layer, NONE, TOP_SPEED};
 use crate::asset::Clip;
 use crate::error::{Error, Result, require};
+use crate::limits;
 use crate::names::handle;
 use crate::time::{self, Ticks};
 
@@ -379,6 +380,8 @@ impl Graph {
             !conditions.is_empty() || transition.exit.is_some(),
             "a transition needs a condition or an exit time",
         )?;
+        limits::check("conditions", conditions.len(), limits::CONDITIONS)?;
+        limits::check("transitions", self.transitions + 1, limits::TRANSITIONS)?;
         let data = TransitionData {
             to: to as u16,
             conditions,
@@ -387,6 +390,7 @@ impl Graph {
             fade: time::checked_ticks(transition.fade)?,
             inertial: transition.inertial,
         };
+        self.transitions += 1;
         match from {
             Some(from) => self.states.items[from].transitions.push(data),
             None => self.layers.items[layer].from_any_state.push(data),

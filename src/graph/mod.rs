@@ -30,7 +30,7 @@ pub use layer::{Layer, LayerSettings, Reference};
 pub use machine::{Comparison, Motion, State, StateSettings, Transition};
 pub(crate) use motion::Playable;
 pub(crate) use parameter::RawValue;
-pub use parameter::{Parameter, ParameterValue, Trigger};
+pub use parameter::{Parameter, ParameterType, ParameterValue, Trigger};
 pub(crate) use record::{Record, RecordMut};
 
 use crate::asset::Model;
@@ -59,6 +59,8 @@ pub(crate) struct Graph {
     /// By layer.
     pub(crate) masks: Vec<Mask>,
     pub(crate) states: Table<machine::StateData>,
+    /// How many the states and layers hold.
+    transitions: usize,
     pub(crate) rules: Vec<Rule>,
     pub(crate) has_root_motion: bool,
 }
@@ -78,6 +80,7 @@ impl Graph {
             layers: Table::default(),
             masks: vec![Mask::new(&model.0, &vec![1.0; model.joints().len()])],
             states: Table::default(),
+            transitions: 0,
             rules: Vec::new(),
             has_root_motion: clips.iter().any(|clip| clip.root.is_some()),
         };

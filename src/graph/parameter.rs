@@ -45,9 +45,40 @@ pub struct Trigger(pub bool);
 /// What a [`Parameter`] can hold: `f32`, `i32`, `bool`, [`Trigger`], `[f32; 3]` or [`Transform`].
 pub trait ParameterValue: sealed::Words + Copy {}
 
+/// Which [`ParameterValue`] a parameter holds. It displays as its name in a definition file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ParameterType {
+    /// `f32`
+    Float,
+    /// `i32`
+    Int,
+    /// `bool`
+    Bool,
+    /// [`Trigger`]
+    Trigger,
+    /// `[f32; 3]`
+    Vector,
+    /// [`Transform`]
+    Transform,
+}
+
+impl std::fmt::Display for ParameterType {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.pad(match self {
+            Self::Float => "float",
+            Self::Int => "int",
+            Self::Bool => "bool",
+            Self::Trigger => "trigger",
+            Self::Vector => "vector",
+            Self::Transform => "transform",
+        })
+    }
+}
+
 mod sealed {
     pub trait Words: Sized {
-        const TYPE: &'static str;
+        const TYPE: super::ParameterType;
         const COUNT: usize;
         fn encode(self, words: &mut [u32]) -> crate::Result<()>;
         fn decode(words: &[u32]) -> Self;
@@ -55,11 +86,11 @@ mod sealed {
 }
 
 macro_rules! parameter_value {
-    ($type:ty, $name:literal, $count:literal, |$value:ident| $encode:expr, |$words:ident| $decode:expr) => {
+    ($type:ty, $name:ident, $count:literal, |$value:ident| $encode:expr, |$words:ident| $decode:expr) => {
         impl ParameterValue for $type {}
 
         impl sealed::Words for $type {
-            const TYPE: &'static str = $name;
+            const TYPE: ParameterType = ParameterType::$name;
             const COUNT: usize = $count;
 
             #[inline]
@@ -89,21 +120,19 @@ fn cast<T: bytemuck::Pod>(words: &[u32]) -> T {
     *bytemuck::from_bytes(bytemuck::cast_slice(&words[..size_of::<T>() / 4]))
 }
 
-parameter_value!(f32, "float", 1, |value| finite([value])?, |words| cast(
-    words
-));
-parameter_value!(i32, "int", 1, |value| value, |words| cast(words));
-parameter_value!(bool, "bool", 1, |value| u32::from(value), |words| words[0]
+parameter_value!(f32, Float, 1, |value| finite([value])?, |words| cast(words));
+parameter_value!(i32, Int, 1, |value| value, |words| cast(words));
+parameter_value!(bool, Bool, 1, |value| u32::from(value), |words| words[0]
     != 0);
-parameter_value!(Trigger, "trigger", 1, |value| u32::from(value.0), |words| {
+parameter_value!(Trigger, Trigger, 1, |value| u32::from(value.0), |words| {
     Trigger(words[0] != 0)
 });
-parameter_value!([f32; 3], "vector", 3, |value| finite(value)?, |words| cast(
+parameter_value!([f32; 3], Vector, 3, |value| finite(value)?, |words| cast(
     words
 ));
 parameter_value!(
     Transform,
-    "transform",
+    Transform,
     10,
     |value| value.checked()?,
     |words| cast(words)
@@ -113,7 +142,7 @@ parameter_value!(
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RawValue {
     key: Key,
-    type_name: &'static str,
+    holds: ParameterType,
     words: [u32; 10],
 }
 
@@ -124,21 +153,21 @@ impl RawValue {
         value.encode(&mut words)?;
         Ok(Self {
             key: parameter.key,
-            type_name: T::TYPE,
+            holds: T::TYPE,
             words,
         })
     }
 
     #[inline]
     pub(super) fn resolve<'a>(&'a self, graph: &'a Graph) -> Result<(&'a Slot, &'a [u32])> {
-        let slot = &graph.parameters.items[graph.parameter_index(self.key, self.type_name)?];
+        let slot = &graph.parameters.items[graph.parameter_index(self.key, self.holds)?];
         Ok((slot, &self.words[..slot.count]))
     }
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Slot {
-    pub(crate) type_name: &'static str,
+    pub(crate) holds: ParameterType,
     pub(super) word: usize,
     pub(super) count: usize,
     /// Whether clocks or transitions depend on it, and not only the pose.
@@ -165,7 +194,7 @@ impl Graph {
         let mut words = [0; 10];
         default.encode(&mut words)?;
         let slot = Slot {
-            type_name: T::TYPE,
+            holds: T::TYPE,
             word: self.defaults.len(),
             count: T::COUNT,
             steers: false,
@@ -177,7 +206,7 @@ impl Graph {
 
     pub(crate) fn find_parameter<T: ParameterValue>(&self, name: &str) -> Result<Parameter<T>> {
         let key = self.parameters.find("parameter", name)?;
-        match self.parameters.items[key.index()].type_name {
+        match self.parameters.items[key.index()].holds {
             found if found == T::TYPE => Ok(Parameter::from_bits(key.0)),
             found => Err(Error::invalid(format!(
                 "parameter {name:?} is of type {found}, not {}",
@@ -187,9 +216,9 @@ impl Graph {
     }
 
     #[inline]
-    fn parameter_index(&self, key: Key, type_name: &str) -> Result<usize> {
+    fn parameter_index(&self, key: Key, holds: ParameterType) -> Result<usize> {
         (self.parameters.resolve(key))
-            .filter(|index| self.parameters.items[*index].type_name == type_name)
+            .filter(|index| self.parameters.items[*index].holds == holds)
             .ok_or_else(|| Error::bad_handle("the definition has no such parameter"))
     }
 

@@ -2,7 +2,7 @@
 
 use super::warnings::{quoted, warn};
 use crate::asset::skeleton::Skeleton;
-use crate::asset::{Channel, ModelBuilder};
+use crate::asset::{Channel, ClipBuilder, ModelBuilder};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use std::collections::{BTreeSet, HashMap};
@@ -14,9 +14,18 @@ impl ModelBuilder {
     ///
     /// Tracks find their joints and morphs by name; a namespace such as `mixamorig:` may differ.
     /// Tracks that find nothing are left out with a warning, and it is an error if all are.
+    ///
+    /// ```
+    /// # use animstage::ModelBuilder;
+    /// let mut robot = ModelBuilder::load("examples/robot.gltf")?;
+    /// let mut moves = ModelBuilder::load("examples/robot.gltf")?;
+    /// moves.clip_mut("walk")?.rename("stroll");
+    /// robot.add_clips_by_name(&moves)?;
+    /// robot.clip_mut("stroll")?;
+    /// # Ok::<(), animstage::Error>(())
+    /// ```
     pub fn add_clips_by_name(&mut self, other: &ModelBuilder) -> Result<Range<usize>> {
-        let count = self.clips.len() + other.clips.len();
-        limits::check("clips", count, limits::CLIPS)?;
+        self.check_room_for(&other.clips)?;
         if other.clips.is_empty() {
             let message = "the other model has no clips";
             return Err(Error::new(ErrorKind::NotFound, message));
@@ -71,7 +80,18 @@ impl ModelBuilder {
         }
         let first = self.clips.len();
         self.clips.append(&mut clips);
-        Ok(first..count)
+        Ok(first..self.clips.len())
+    }
+
+    /// Small files can name each other many times over, so the sum is bounded too.
+    pub(super) fn check_room_for(&self, added: &[ClipBuilder]) -> Result<()> {
+        limits::check("clips", self.clips.len() + added.len(), limits::CLIPS)?;
+        let tracks = self.clips.iter().chain(added).flat_map(|clip| &clip.tracks);
+        limits::check(
+            "keys",
+            tracks.map(|track| track.curve.values.len()).sum(),
+            limits::KEYS,
+        )
     }
 }
 

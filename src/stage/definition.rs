@@ -5,8 +5,8 @@ use super::shared_poses::Library;
 use crate::asset::Model;
 use crate::error::{Error, Result, require};
 use crate::graph::{
-    Blend, BlendSpace, Constraint, Graph, Layer, LayerSettings, Parameter, ParameterValue, State,
-    StateSettings, Transition,
+    Blend, BlendSpace, Constraint, Graph, Layer, LayerSettings, Parameter, ParameterType,
+    ParameterValue, State, StateSettings, Transition,
 };
 use crate::lod::Tiers;
 use crate::math::{Mat3x4, Transform};
@@ -223,13 +223,10 @@ impl Definition {
         &self.0.graph.model
     }
 
-    /// The name and type (`float`, `int`, `bool`, `trigger`, `vector` or `transform`) of each
-    /// parameter.
-    pub fn parameters(&self) -> impl Iterator<Item = (&str, &'static str)> {
+    /// The name and type of each parameter.
+    pub fn parameters(&self) -> impl Iterator<Item = (&str, ParameterType)> {
         let table = &self.0.graph.parameters;
-        table
-            .names()
-            .zip(table.items.iter().map(|slot| slot.type_name))
+        table.names().zip(table.items.iter().map(|slot| slot.holds))
     }
 
     /// The blend spaces with their names.

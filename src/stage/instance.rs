@@ -3,6 +3,7 @@
 use super::page::{Address, Hints, Marks, Page, Stride, slots};
 use super::{Kind, Stage};
 use crate::error::{Error, Result, require};
+use crate::limits;
 
 /// The longest chain of attachments above an instance.
 const DEEPEST_ATTACHMENT: usize = 64;
@@ -130,10 +131,7 @@ impl Stage {
                 self.leaders(parent.address).all(|above| above != address),
                 "an instance would be attached to itself",
             )?;
-            require(
-                self.leaders(parent.address).count() < DEEPEST_ATTACHMENT,
-                "attachments are more than 64 deep",
-            )?;
+            self.make_room_below(parent.address, address)?;
             self.pages[parent.address.page()]
                 .marks_mut(parent.address)
                 .leader |= parent.address.bit();
@@ -156,6 +154,34 @@ impl Stage {
     /// `address`, then the instance it is attached to, and so on.
     pub(super) fn leaders(&self, address: Address) -> impl Iterator<Item = Address> {
         std::iter::successors(Some(address), |at| self.pages[at.page()].sight.parent(*at))
+    }
+
+    /// Records that `child` will hang from `parent`, unless the whole chain would be too deep.
+    fn make_room_below(&mut self, parent: Address, child: Address) -> Result<()> {
+        let above = self.leaders(parent).count();
+        let mut below = usize::from(self.pages[child.page()].sight.heights[child.slot()]);
+        if above + below > DEEPEST_ATTACHMENT {
+            let depth = |follower| self.leaders(follower).position(|at| at == child);
+            below = self.followers().filter_map(depth).max().unwrap_or(0);
+            self.pages[child.page()].sight.heights[child.slot()] = below as u8;
+        }
+        limits::check("levels of attachment", above + below, DEEPEST_ATTACHMENT)?;
+        let mut next = Some(parent);
+        while let Some(at) = next {
+            below += 1;
+            let sight = &mut self.pages[at.page()].sight;
+            sight.heights[at.slot()] = sight.heights[at.slot()].max(below as u8);
+            next = sight.parent(at);
+        }
+        Ok(())
+    }
+
+    fn followers(&self) -> impl Iterator<Item = Address> {
+        self.pages.iter().enumerate().flat_map(|(index, page)| {
+            (page.sight.marks.iter().enumerate())
+                .flat_map(|(stretch, marks)| slots(stretch, marks.follower))
+                .map(move |slot| Address::new(index, slot))
+        })
     }
 
     fn release_followers(&mut self, leader: Address) {

@@ -86,6 +86,25 @@ impl Capacity {
         self.events = events;
         self
     }
+
+    /// The part of a kind's memory that grows with both its size and its definition's.
+    fn bytes(self, definition: &Definition) -> usize {
+        let pose = definition.0.rig.buffer_len() * size_of::<Mat3x4>();
+        let record = definition.0.graph.record_len() * size_of::<u64>();
+        (self.poses.min(self.instances).saturating_mul(pose))
+            .saturating_add(self.instances.saturating_mul(record))
+    }
+
+    /// Refuses a reservation that cannot be met. `held` bytes of it are there already.
+    fn check(self, definition: &Definition, held: usize) -> Result<()> {
+        let bytes = self.bytes(definition);
+        limits::check(
+            "MiB for a kind's instances and poses",
+            bytes >> 20,
+            limits::RESERVED_MEBIBYTES,
+        )?;
+        limits::check_available("the instances and their poses", bytes - held)
+    }
 }
 
 impl From<usize> for Capacity {
@@ -247,12 +266,14 @@ impl Stage {
         limits::check("instances", all.saturating_add(missing), MOST_INSTANCES)?;
         limits::check("reserved events", wanted.events, 4 * MOST_INSTANCES)?;
         missing = missing.next_multiple_of(LANES);
-        data.capacity = Capacity {
+        let capacity = Capacity {
             instances: data.capacity.instances + missing,
             poses: data.capacity.poses.max(wanted.poses),
             interpolated: data.capacity.interpolated.max(wanted.interpolated),
             events: data.capacity.events.max(wanted.events),
         };
+        capacity.check(&data.definition, data.capacity.bytes(&data.definition))?;
+        data.capacity = capacity;
         let probes = (PAGE_LEN * PAGE_LEN / data.capacity.instances.max(1)).max(64);
         let mut free = Vec::with_capacity(data.capacity.instances);
         while missing > 0 {
@@ -317,6 +338,7 @@ impl Stage {
     /// ```
     pub fn reload(&mut self, kind: Kind, definition: &Definition) -> Result<()> {
         let index = self.kind_index(kind)?;
+        self.kinds[index].capacity.check(definition, 0)?;
         let old = std::mem::replace(&mut self.kinds[index], KindData::new(definition));
         let (old_graph, graph) = (&old.definition.0.graph, &definition.0.graph);
         for page in self.pages.iter_mut().filter(|page| page.kind == index) {

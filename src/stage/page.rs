@@ -133,7 +133,7 @@ pub(super) struct Ranks {
     pub(super) rung: Row,
 }
 
-/// What decides who is posed. `marks` are by stretch, `parents` by slot, the others by block.
+/// What decides who is posed. `marks` are by stretch, `parents` and `heights` by slot, the others by block.
 #[derive(Debug)]
 pub(super) struct Sight {
     pub(super) marks: Vec<Marks>,
@@ -141,6 +141,8 @@ pub(super) struct Sight {
     pub(super) hints: Vec<Hints>,
     pub(super) ranks: Vec<Ranks>,
     pub(super) parents: Vec<Address>,
+    /// No chain of attachments below the instance is longer. Detaching does not lower it.
+    pub(super) heights: Vec<u8>,
     /// This frame's sample for the fit. It never grows past its capacity.
     pub(super) probes: Vec<Probes>,
     /// Slots that are to gain or lose a [`History`] after the frame; bounded likewise.
@@ -302,6 +304,7 @@ impl Page {
                 hints: vec![Hints::NONE; blocks],
                 ranks: vec![Ranks::default(); blocks],
                 parents: vec![Address::default(); len],
+                heights: vec![0; len],
                 probes: Vec::with_capacity(probes.min(len).div_ceil(LANES)),
                 history_changes: Vec::with_capacity(len.min(64)),
             },

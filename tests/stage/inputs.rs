@@ -243,3 +243,57 @@ fn a_clip_played_directly_outlives_a_change_of_skeleton() -> animstage::Result<(
     );
     Ok(())
 }
+
+#[test]
+fn attachments_are_bounded_in_whichever_order_they_are_made() {
+    for from_below in [false, true] {
+        let mut scene = Scene::built(&Definition::builder(&dot([timer("run", 1.0, &[])])), 8);
+        let mut chain: Vec<_> = (0..66).map(|_| scene.spawn()).collect();
+        let mut link = |pair: &[Instance]| {
+            let [child, parent] = if from_below { [0, 1] } else { [1, 0] };
+            scene.stage.attach(pair[child], Some(pair[parent]))
+        };
+        chain
+            .windows(2)
+            .take(64)
+            .for_each(|pair| link(pair).unwrap());
+        assert_eq!(link(&chain[64..]).unwrap_err().kind(), ErrorKind::Limit);
+
+        // A chain that was taken apart leaves no mark.
+        chain
+            .iter()
+            .for_each(|it| scene.stage.attach(*it, None).unwrap());
+        chain.truncate(65);
+        if !from_below {
+            chain.reverse();
+        }
+        chain
+            .windows(2)
+            .for_each(|pair| scene.stage.attach(pair[1], Some(pair[0])).unwrap());
+    }
+}
+
+#[test]
+fn a_reservation_too_large_for_its_model_is_refused() -> animstage::Result<()> {
+    let mut large = ModelBuilder::new();
+    let joint = large.add_joint("joint", None, Transform::IDENTITY);
+    large.add_skin("skin", [(joint, Mat3x4::IDENTITY)].repeat(16_384));
+    let (large, small) = (
+        Definition::new(&large.build()?),
+        Definition::new(&dot([timer("run", 1.0, &[])])),
+    );
+    let mut stage = Stage::new();
+    assert_eq!(
+        stage.add_kind(&large, 10_000).unwrap_err().kind(),
+        ErrorKind::Limit
+    );
+    let kind = stage.add_kind(&small, 10_000)?;
+    assert_eq!(
+        stage.reload(kind, &large).unwrap_err().kind(),
+        ErrorKind::Limit
+    );
+    assert!(stage.definition(kind)?.model().clip("run").is_ok());
+    stage
+        .add_kind(&large, Capacity::new(10_000).poses(2))
+        .map(drop)
+}

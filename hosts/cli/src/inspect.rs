@@ -59,7 +59,7 @@ fn to_json(definition: &Definition, clips: &[ClipInfo], warnings: &[String]) -> 
         "morphs": model.morphs().iter().map(|morph| json!({ "name": morph.name, "joint": morph.joint })).collect::<Value>(),
         "clips": clips.collect::<Value>(),
         "clip_bytes": model.clip_bytes(),
-        "parameters": definition.parameters().map(|(name, kind)| json!({ "name": name, "type": kind })).collect::<Value>(),
+        "parameters": definition.parameters().map(|(name, kind)| json!({ "name": name, "type": kind.to_string() })).collect::<Value>(),
         "layers": definition.layers().map(|(_, name)| name).collect::<Value>(),
         "states": definition.states().map(|(_, name)| name).collect::<Value>(),
         "sockets": definition.sockets().map(|(_, name)| name).collect::<Value>(),

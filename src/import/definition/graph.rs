@@ -2,6 +2,7 @@
 //! `constraints`.
 
 use super::{Fields, Node};
+use crate::ParameterType;
 use crate::asset::Clip;
 use crate::error::{Error, Result};
 use crate::graph::{
@@ -244,7 +245,7 @@ fn with_condition(
         None => (text, Comparison::Equal, "true".into()),
     };
     let table = &builder.graph.parameters;
-    let sort = table.items[table.find("parameter", name)?.index()].type_name;
+    let sort = table.items[table.find("parameter", name)?.index()].holds;
     let number = value.parse::<f64>().ok();
     let whole = number.filter(|x| f64::from(*x as i32) == *x);
     let flag = match comparison {
@@ -253,19 +254,23 @@ fn with_condition(
         _ => None,
     };
     Ok(match (sort, number, whole, flag) {
-        ("float", Some(x), ..) => {
+        (ParameterType::Float, Some(x), ..) => {
             transition.when_float(builder.parameter(name)?, comparison, x as f32)
         }
-        ("int", _, Some(x), _) => {
+        (ParameterType::Int, _, Some(x), _) => {
             transition.when_int(builder.parameter(name)?, comparison, x as i32)
         }
-        ("bool", .., Some(flag)) => transition.when_bool(builder.parameter(name)?, flag),
-        ("trigger", .., Some(true)) => transition.on(builder.parameter(name)?),
+        (ParameterType::Bool, .., Some(flag)) => {
+            transition.when_bool(builder.parameter(name)?, flag)
+        }
+        (ParameterType::Trigger, .., Some(true)) => transition.on(builder.parameter(name)?),
         _ => {
             let form = match sort {
-                "float" | "int" => format!("write one comparison, such as \"{name} > 1\""),
-                "bool" => format!("write \"{name}\" or \"not {name}\""),
-                "trigger" => format!("write \"{name}\""),
+                ParameterType::Float | ParameterType::Int => {
+                    format!("write one comparison, such as \"{name} > 1\"")
+                }
+                ParameterType::Bool => format!("write \"{name}\" or \"not {name}\""),
+                ParameterType::Trigger => format!("write \"{name}\""),
                 _ => "it cannot be in a condition".into(),
             };
             return Err(Error::invalid(format!(

@@ -21,7 +21,8 @@ pub(super) fn read(top: &Fields, models: Models) -> Result<Model> {
         let parent = fields.read("parent", |parent| parent.joint(builder.joints()))?;
         builder.add_joint(joint.key, parent, fields.transform()?);
     }
-    for import in top.items("imports") {
+    for (before, import) in top.items("imports").into_iter().enumerate() {
+        import.at(limits::check("imports", before + 1, limits::IMPORTS))?;
         import_clips(&mut builder, import, models)?;
     }
     for clip in top.entries("clips")? {
@@ -113,14 +114,7 @@ fn edit_clip(builder: &mut ModelBuilder, node: Node) -> Result<()> {
             )));
         }
         let index = clip_index(builder, from)?;
-        let keys = |clip: &ClipBuilder| {
-            clip.tracks
-                .iter()
-                .map(|track| track.curve.values.len())
-                .sum::<usize>()
-        };
-        let all = builder.clips.iter().map(keys).sum::<usize>() + keys(&builder.clips[index]);
-        from.at(limits::check("keys", all, limits::BAKED_SAMPLES))?;
+        from.at(builder.check_room_for(&builder.clips[index..=index]))?;
         let mut copy = builder.clips[index].clone();
         copy.rename(node.key);
         builder.add_clip(copy);

@@ -3,8 +3,10 @@
 use crate::error::{Error, ErrorKind, Result};
 use crate::math::Transform;
 use crate::names;
+use std::collections::HashMap;
 use std::fmt::Display;
-use toml::de::{DeTable, DeValue};
+use toml::Spanned;
+use toml::de::{DeArray, DeTable, DeValue};
 
 /// A value, with the key that it stands under.
 #[derive(Clone, Copy)]
@@ -31,7 +33,7 @@ pub(super) fn parse<T>(file: &str, text: &str, read: impl FnOnce(Node) -> Result
             format!("{file}:{line}: {}", error.message()),
         )
     })?;
-    let value = &DeValue::Table(table.into_inner());
+    let value = &DeValue::Table(join_spellings(table.into_inner()));
     read(Node {
         file,
         text,
@@ -39,6 +41,33 @@ pub(super) fn parse<T>(file: &str, text: &str, read: impl FnOnce(Node) -> Result
         key: "the file",
         value,
     })
+}
+
+/// Makes one section of `[states.idle]` and `[States.walk]`. What cannot be joined stays apart, to
+/// be refused as given twice.
+fn join_spellings(top: DeTable) -> DeTable {
+    let mut joined = DeTable::new();
+    let mut spellings = HashMap::new();
+    for (key, mut value) in top {
+        let first = spellings
+            .entry(key.get_ref().to_ascii_lowercase())
+            .or_insert_with(|| key.clone());
+        match (joined.get_mut(first).map(Spanned::get_mut), value.get_mut()) {
+            (Some(DeValue::Table(old)), DeValue::Table(new))
+                if !new.keys().any(|name| old.contains_key(name)) =>
+            {
+                old.extend(std::mem::take(new));
+            }
+            (Some(DeValue::Array(old)), DeValue::Array(new)) => {
+                std::mem::replace(new, DeArray::new())
+                    .into_iter()
+                    .for_each(|item| old.push(item));
+                old.sort_by_key(|item| item.span().start);
+            }
+            _ => drop(joined.insert(key, value)),
+        }
+    }
+    joined
 }
 
 fn line(text: &str, offset: usize) -> usize {
@@ -202,7 +231,7 @@ impl<'a> Node<'a> {
         let Some(items) = self.value.as_array() else {
             return vec![self];
         };
-        let node = |item: &'a toml::Spanned<_>| Self {
+        let node = |item: &'a Spanned<_>| Self {
             offset: item.span().start,
             value: item.get_ref(),
             ..self

@@ -138,7 +138,9 @@ impl ModelBuilder {
             retarget(clip, [&from, &to], &transfer, &mut samples)
                 .map_err(|error| error.within(format_args!("clip {}", quoted(&clip.name))))
         });
-        self.clips.extend(remade.collect::<Result<Vec<_>>>()?);
+        let remade = remade.collect::<Result<Vec<_>>>()?;
+        self.check_room_for(&remade)?;
+        self.clips.extend(remade);
         for line in map.missing() {
             warn(&mut self.warnings, format_args!("retargeting: {line}"));
         }

@@ -5,7 +5,7 @@ use super::heading;
 use crate::colors::{BLUE, VIOLET};
 use crate::viewer::Viewer;
 use crate::world::World;
-use animstage::{Definition, Instance, ParameterValue};
+use animstage::{Definition, Instance, ParameterType, ParameterValue};
 use anyhow::Result;
 use eframe::egui::{Color32, DragValue, ProgressBar, Response, Ui};
 
@@ -99,19 +99,21 @@ fn parameters(
     instance: Instance,
     definition: &Definition,
 ) -> Result<()> {
-    for (name, type_name) in definition.parameters() {
+    for (name, holds) in definition.parameters() {
         let mut field = Field {
             world,
             instance,
             definition,
             name,
         };
-        let row = ui.horizontal_wrapped(|ui| match type_name {
-            "float" => field
+        let row = ui.horizontal_wrapped(|ui| match holds {
+            ParameterType::Float => field
                 .edit(|value: &mut f32| labelled(ui, name, [DragValue::new(value).speed(0.02)])),
-            "int" => field.edit(|value: &mut i32| labelled(ui, name, [DragValue::new(value)])),
-            "bool" => field.edit(|value: &mut bool| ui.checkbox(value, name)),
-            "vector" => field.edit(|value: &mut [f32; 3]| {
+            ParameterType::Int => {
+                field.edit(|value: &mut i32| labelled(ui, name, [DragValue::new(value)]))
+            }
+            ParameterType::Bool => field.edit(|value: &mut bool| ui.checkbox(value, name)),
+            ParameterType::Vector => field.edit(|value: &mut [f32; 3]| {
                 labelled(
                     ui,
                     name,
@@ -120,7 +122,7 @@ fn parameters(
                         .map(|part| DragValue::new(part).speed(0.02)),
                 )
             }),
-            "trigger" if ui.button(name).clicked() => Ok(field
+            ParameterType::Trigger if ui.button(name).clicked() => Ok(field
                 .world
                 .stage_mut()
                 .fire(instance, definition.parameter(name)?)?),
