@@ -1,4 +1,6 @@
 //! The built-in character and the demo scenes, made through animstage's public API alone.
+//!
+//! This crate serves the command line and the viewer. Its own API may change in any release.
 
 pub mod character;
 pub mod crowd;

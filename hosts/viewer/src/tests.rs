@@ -275,6 +275,22 @@ fn a_dropped_definition_reloads_when_saved_and_shows_its_errors() {
         (window.state().world.instance(0), &window.state().error),
         (instance, &None)
     );
+
+    // Another file that fails to open leaves this one watched.
+    assert!(
+        window
+            .state_mut()
+            .open(&folder.path().join("missing.toml"))
+            .is_err()
+    );
+    save("");
+    window.run_steps(4);
+    let world = &window.state().world;
+    let playing = world.stage().playback(world.instance(0), None).unwrap();
+    assert!(matches!(playing.motion, animstage::Motion::Clip(_)) && playing.state.is_none());
+    save("states.third = { clip = 'run' }");
+    window.run_steps(4);
+    window.get_by_label_contains("base: third");
 }
 
 #[test]

@@ -32,6 +32,8 @@ pub struct Viewer {
     /// What the renderer cannot draw.
     pub notices: Vec<String>,
     watch: Option<Watch>,
+    /// The file that last failed to open.
+    refused: Option<Watch>,
     /// What the stage was last given.
     tuning: Tuning,
     stage_lens: Lens,
@@ -51,6 +53,7 @@ impl Viewer {
             error: None,
             notices: Vec::new(),
             watch: source.path().map(Watch::new),
+            refused: None,
             tuning: controls.tuning.clone(),
             stage_lens: picture.lens(),
             next_glance: 0.0,
@@ -195,7 +198,7 @@ impl Viewer {
 
     /// A file with a mistake leaves the scene running, and opens once it is mended.
     pub fn open(&mut self, path: &Path) -> Result<()> {
-        self.watch = Some(Watch::new(path));
+        self.refused = Some(Watch::new(path));
         self.replace(Source::load(path)?)
     }
 
@@ -207,16 +210,16 @@ impl Viewer {
                 ..self.controls.population
             },
         )?;
-        self.watch.take_if(|_| source.path().is_none());
+        (self.watch, self.refused) = (source.path().map(Watch::new), None);
         (self.source, self.error, self.history) = (source, None, History::default());
         self.enter(world, true)
     }
 
     fn reload_if_saved(&mut self) -> Result<()> {
-        let saved = self
-            .watch
-            .as_mut()
-            .and_then(|watch| watch.was_saved().then_some(&watch.path));
+        self.refused
+            .take_if(|refused| Some(&*refused.path) == self.source.path());
+        let saved = (self.watch.iter_mut().chain(&mut self.refused))
+            .find_map(|watch| watch.was_saved().then_some(&watch.path));
         let Some(path) = saved else { return Ok(()) };
         let source = Source::load(path)?;
         match &source {

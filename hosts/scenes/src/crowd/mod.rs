@@ -12,6 +12,7 @@ use cast::Role;
 use fastrand::Rng;
 use glam::{Quat, Vec3};
 use std::f32::consts::PI;
+use std::mem::discriminant;
 
 /// The camera's vertical field of view, in radians.
 pub const FIELD_OF_VIEW: f32 = 50.0 * PI / 180.0;
@@ -116,12 +117,21 @@ impl Crowd {
         })
     }
 
-    /// Swaps the definition under the running crowd; see [`Stage::reload`].
+    /// Swaps the definition under the running crowd; see [`Stage::reload`]. If it gains its first
+    /// state or loses its last, the members start afresh as new instances.
     pub fn reload(&mut self, cast: &Cast) -> Result<()> {
         let definition = definition(cast, &self.settings)?;
         self.stage.reload(self.kind, &definition)?;
         self.stage
             .set_tiers(self.kind, &tiers(&definition, &self.settings)?)?;
+        if discriminant(&self.role) != discriminant(&cast.role) {
+            for member in &mut self.members {
+                self.stage.despawn(member.instance)?;
+                member.instance = self.stage.spawn(self.kind, member.position)?;
+                cast.role
+                    .begin(&mut self.stage, member.instance, &mut self.rng)?;
+            }
+        }
         (self.definition, self.role) = (definition, cast.role.clone());
         let scale = self.scale();
         (self.members.iter()).try_for_each(|member| self.stage.set_scale(member.instance, scale))

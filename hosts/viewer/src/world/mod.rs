@@ -101,6 +101,7 @@ impl World {
         }
         if let Some((instance, clip)) =
             clip.filter(|(_, clip)| self.kinds[0].definition.model().clip_info(*clip).is_ok())
+            && self.stage().contains(instance)
         {
             self.begin_audition(instance, clip)?;
         }
