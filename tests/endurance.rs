@@ -88,8 +88,9 @@ fn executor(rng: &mut Rng) -> Arc<dyn Executor> {
 
 #[test]
 fn nothing_is_lost_doubled_or_leaked() -> Result<()> {
-    let frames: usize = std::env::var("ANIMSTAGE_ENDURANCE_FRAMES")
-        .map_or(30_000, |frames| frames.parse().expect("a number of frames"));
+    let frames: usize = std::env::var("ANIMSTAGE_ENDURANCE_FRAMES").map_or(100_000, |frames| {
+        frames.parse().expect("a number of frames")
+    });
     let (rng, first) = (&mut Rng::with_seed(10), definition(false)?);
     let (greet, wave) = (first.parameter("greet")?, first.state("wave")?);
     let left = first.model().event("left")?;
@@ -170,7 +171,8 @@ fn nothing_is_lost_doubled_or_leaked() -> Result<()> {
         "{frames} frames, {events} events; the most bytes held in each fifth: {peak_by_fifth:?}"
     );
     assert!(events > frames && helped > 0 && demoted > 0);
-    // Peaks differ by what a pool or an old definition happens to hold at the time.
-    assert!(peak_by_fifth[4] <= peak_by_fifth[0].max(peak_by_fifth[1]) + (32 << 10));
+    // crossbeam's epoch collector frees the 2 KB records of ended threads 64 at a time. The rest is
+    // for what a pool or an old definition happens to hold.
+    assert!(peak_by_fifth[4] <= peak_by_fifth[0].max(peak_by_fifth[1]) + ((64 * 2 + 32) << 10));
     Ok(())
 }
