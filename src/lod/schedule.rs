@@ -42,6 +42,12 @@ impl Window {
             };
         }
         let (turn, divisor) = (frame % u64::from(divisor), u64::from(divisor));
+        // In this order, a quarter's frames are among its half's, so a change of rate skips no turn.
+        let turn = if divisor.is_power_of_two() {
+            turn.reverse_bits() >> (64 - divisor.trailing_zeros())
+        } else {
+            turn
+        };
         let start = (turn << 32) / divisor;
         Self {
             start: start as u32,

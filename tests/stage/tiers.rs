@@ -300,3 +300,21 @@ fn a_held_tier_poses_once_for_each_state() {
     let mut scene = scene.tiers([Tier::every(8)]);
     assert_near(scene.next_x(instance), 21.0 * FRAME, 1e-3);
 }
+
+#[test]
+fn a_change_of_rate_skips_no_turn() {
+    let mut scene = runners(64).tiers([1, 2, 4, 8].map(Tier::every));
+    let all: Vec<_> = (0..64)
+        .map(|_| scene.spawn_looping("run", ORIGIN))
+        .collect();
+    let mut rng = fastrand::Rng::with_seed(4);
+    for _ in 0..200 {
+        for instance in &all {
+            let tier = Some(rng.usize(..3));
+            scene.stage.force_tier(*instance, tier).unwrap();
+        }
+        scene.step(FRAME);
+        let ages = all.iter().map(|instance| scene.pose(*instance).age());
+        assert!(f64::from(ages.fold(0.0, f32::max)) < 3.5 * FRAME);
+    }
+}
