@@ -246,6 +246,7 @@ impl Page {
             super::page::set_bits(&mut marks.wanted, bit, !follows);
             marks.posed &= !bit;
             marks.shared &= !bit;
+            marks.unsharing &= !bit;
         }
     }
 }

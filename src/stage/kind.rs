@@ -316,6 +316,9 @@ impl Stage {
     pub fn set_tiers(&mut self, kind: Kind, tiers: &Tiers) -> Result<()> {
         let index = self.kind_index(kind)?;
         self.kinds[index].schedule = Schedule::new(tiers);
+        for page in self.pages.iter_mut().filter(|page| page.kind == index) {
+            page.sight.standings.fill(Default::default());
+        }
         self.size_memory();
         Ok(())
     }
@@ -364,7 +367,8 @@ impl Stage {
             }
             page.logic = logic;
             for marks in &mut page.sight.marks {
-                (marks.posed, marks.shared, marks.remembers) = (0, 0, 0);
+                (marks.posed, marks.remembers) = (0, 0);
+                (marks.shared, marks.unsharing) = (0, 0);
             }
         }
         (self.kinds[index].free, self.kinds[index].capacity) = (old.free, old.capacity);

@@ -8,6 +8,7 @@ use super::shared_poses::SharedPose;
 use crate::budget::Cost;
 use crate::budget::ladder::Probes;
 use crate::graph::{Beat, Graph, Record, RecordMut};
+use crate::lod::MOST_TIERS;
 use crate::math::Mat3x4;
 use crate::math::lanes::{LANES, Row};
 use crate::significance::Places;
@@ -68,6 +69,16 @@ pub(super) fn blocks_of(stretch: usize, blocks: usize) -> impl Iterator<Item = (
     (first..blocks.min(first + STRETCH / LANES)).map(move |block| (block, (block - first) * LANES))
 }
 
+/// As [`blocks_of`], for only the blocks that have a slot in `mask`.
+#[inline(always)]
+pub(super) fn blocks_with(stretch: usize, mut mask: u64) -> impl Iterator<Item = (usize, usize)> {
+    std::iter::from_fn(move || {
+        let shift = (mask != 0).then(|| mask.trailing_zeros() as usize / LANES * LANES)?;
+        mask &= !(0xff << shift);
+        Some(((stretch * STRETCH + shift) / LANES, shift))
+    })
+}
+
 #[inline(always)]
 pub(super) fn set_bits(mask: &mut u64, bits: u64, on: bool) {
     *mask = if on { *mask | bits } else { *mask & !bits };
@@ -97,6 +108,10 @@ pub(super) struct Marks {
     /// Put off on an earlier frame.
     pub(super) owed: u64,
     pub(super) shared: u64,
+    /// In a block that keeps its ranks and standing on this frame.
+    pub(super) resting: u64,
+    /// Due to go from a shared pose to a private one on this frame.
+    pub(super) unsharing: u64,
     /// Has a [`History`].
     pub(super) remembers: u64,
     /// Holds the pose of a held tier.
@@ -133,10 +148,26 @@ pub(super) struct Ranks {
     pub(super) rung: Row,
 }
 
-/// What decides who is posed. `marks` are by stretch, `parents` and `heights` by slot, the others by block.
+/// The slots of one stretch, by what their numbers say of them.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Standing {
+    /// The address of its first slot.
+    pub(super) first: u32,
+    pub(super) wanted: u64,
+    pub(super) exempt: u64,
+    pub(super) tiers: [u64; MOST_TIERS],
+    /// Below the first, second and third rung.
+    pub(super) below: [u64; 3],
+    pub(super) lesser: u64,
+    pub(super) under_floor: u64,
+}
+
+/// What decides who is posed. `marks` and `standings` are by stretch, `parents` and `heights` by
+/// slot, the others by block.
 #[derive(Debug)]
 pub(super) struct Sight {
     pub(super) marks: Vec<Marks>,
+    pub(super) standings: Vec<Standing>,
     pub(super) places: Vec<Places>,
     pub(super) hints: Vec<Hints>,
     pub(super) ranks: Vec<Ranks>,
@@ -300,6 +331,7 @@ impl Page {
             kind,
             sight: Sight {
                 marks: vec![Marks::default(); len.div_ceil(STRETCH)],
+                standings: vec![Standing::default(); len.div_ceil(STRETCH)],
                 places: vec![Places::default(); blocks],
                 hints: vec![Hints::NONE; blocks],
                 ranks: vec![Ranks::default(); blocks],

@@ -50,7 +50,6 @@ pub(super) struct SharedPose {
     first: u32,
     /// Negative for a one-shot.
     steps: i32,
-    held: bool,
 }
 
 impl SharedPose {
@@ -60,14 +59,7 @@ impl SharedPose {
         let step = u64::from(self.share_at(elapsed)) * u64::from(self.steps.unsigned_abs());
         // The low half, read as signed, is the way to the nearest step.
         let gap = (step as i32 as f32).abs() * (1.0 / (SHARE_UNIT * POSES_PER_SECOND)) as f32;
-        (
-            self.first + ((step + (1 << 31)) >> 32) as u32,
-            gap + if self.held {
-                time::seconds(elapsed) as f32
-            } else {
-                0.0
-            },
-        )
+        (self.first + ((step + (1 << 31)) >> 32) as u32, gap)
     }
 
     #[inline]
@@ -78,20 +70,6 @@ impl SharedPose {
         } else {
             share.clamp(0, u32::MAX.into())
         }) as u32
-    }
-
-    /// Stopped where it is `elapsed` later.
-    pub(super) fn held_at(self, elapsed: Ticks) -> Self {
-        Self {
-            share: self.share_at(elapsed),
-            rate: 0,
-            held: true,
-            ..self
-        }
-    }
-
-    pub(super) fn is_held(self) -> bool {
-        self.held
     }
 }
 
@@ -198,7 +176,6 @@ impl Library {
             rate: (phase.share_per_tick * SHARE_UNIT * SHARE_UNIT) as i64,
             share: (phase.share * SHARE_UNIT) as u32,
             first,
-            held: false,
             steps: if phase.looping {
                 steps as i32
             } else {

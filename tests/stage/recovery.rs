@@ -79,7 +79,7 @@ fn private_poses_are_kept_among_equals() {
 }
 
 #[test]
-fn a_shared_pose_that_is_put_off_tells_its_age() {
+fn a_shared_pose_that_is_put_off_keeps_up() {
     let (mut scene, all) = sharers(0, 200);
     scene.inject_cost(10);
     scene.budget(500);
@@ -87,17 +87,16 @@ fn a_shared_pose_that_is_put_off_tells_its_age() {
     for instance in &all {
         scene.play(*instance, Play::once(scene.clip("fall")).fade(0.3));
     }
-    scene.run(3, FRAME);
-    let waiting: Vec<_> = all
-        .iter()
-        .filter(|instance| scene.x(**instance) < 1.5)
-        .collect();
-    assert!(!waiting.is_empty());
-    assert!(
-        waiting
-            .iter()
-            .all(|instance| scene.pose(**instance).age() > 0.049)
-    );
+    assert!(scene.step(FRAME).put_off > 100);
+    for _ in 0..3 {
+        for instance in &all {
+            if scene.pose(*instance).shared().is_some() {
+                let time = scene.playback(*instance).time;
+                assert_near(scene.x(*instance), 100.0 + 2.0 * time, 2.1 * FRAME);
+            }
+        }
+        scene.step(FRAME);
+    }
 }
 
 #[test]

@@ -232,3 +232,34 @@ fn a_fade_is_drawn_privately_and_shared_again_after() {
     }
     assert_near(scene.x(all[0]), 0.5, 1e-3);
 }
+
+#[test]
+fn a_far_sharer_is_ranked_within_four_frames_and_at_once_if_the_host_says() {
+    const NEAR: [f32; 3] = [0.0, 0.0, -3.0];
+    type Change = fn(&mut Scene, Instance);
+    let changes: [(usize, Change); 5] = [
+        (4, |_, _| {}),
+        (1, |scene, _| scene.stage.camera_cut()),
+        (1, |scene, far| scene.stage.set_bias(far, 1.5).unwrap()),
+        (1, |scene, far| scene.stage.teleport(far, NEAR).unwrap()),
+        (1, |scene, _| {
+            let tiers = table([Tier::every(2).shared()]);
+            scene.stage.set_tiers(scene.kind, &tiers).unwrap();
+        }),
+    ];
+    for (frames, change) in changes {
+        for phase in 0..4 {
+            let (mut scene, all) = sharing_queue(200, 10, Tier::every(1).shared());
+            scene.run(8 + phase, FRAME);
+            assert!(scene.pose(all[150]).shared().is_some());
+            scene.stage.set_position(all[150], NEAR).unwrap();
+            scene.stage.despawn(all[170]).unwrap();
+            change(&mut scene, all[150]);
+            for _ in 0..frames {
+                let report = scene.step(FRAME);
+                assert_eq!((report.visible, report.shared), (199, 189));
+            }
+            assert!(scene.pose(all[150]).shared().is_none());
+        }
+    }
+}

@@ -108,7 +108,9 @@ impl Frame<'_> {
             set_bits(&mut activity.restated, bit, outcome.restated);
         }
         desk.tally.report.grew |= desk.events.capacity() != capacity;
-        *page.fired.borrow_mut() = (worker, first_event..desk.events.len());
+        if desk.events.len() > first_event {
+            *page.fired.borrow_mut() = (worker, first_event..desk.events.len());
+        }
     }
 
     /// Joins the workers' events in page order, which no worker count changes.
@@ -118,11 +120,17 @@ impl Frame<'_> {
         events.taken = 0;
         events.delivered.clear();
         events.delivered.append(&mut events.pending);
-        for page in self.pages {
-            let (worker, range) = page.fired.borrow().clone();
-            events
-                .delivered
-                .extend_from_slice(&self.desks[worker].borrow().events[range]);
+        if self
+            .desks
+            .iter()
+            .any(|desk| !desk.borrow().events.is_empty())
+        {
+            for page in self.pages {
+                let (worker, range) = page.fired.borrow().clone();
+                events
+                    .delivered
+                    .extend_from_slice(&self.desks[worker].borrow().events[range]);
+            }
         }
         self.total.borrow_mut().report.grew |= events.delivered.capacity() != capacity;
     }

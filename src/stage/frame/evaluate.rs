@@ -107,7 +107,7 @@ impl<'f> Frame<'f> {
                     first
                         .iter_mut()
                         .flatten()
-                        .for_each(|task| self.put_off(page, task, &plan, tally));
+                        .for_each(|task| self.put_off(page, logic, task, &plan, tally));
                     continue;
                 }
                 let (batch, rest) = std::mem::take(&mut tasks).split_at_mut(count);
@@ -173,7 +173,14 @@ impl<'f> Frame<'f> {
         (count, expected)
     }
 
-    fn put_off(&self, page: &LentPage, task: &mut Task, plan: &Plan, tally: &mut Tally) {
+    fn put_off(
+        &self,
+        page: &LentPage,
+        logic: &Logic,
+        task: &mut Task,
+        plan: &Plan,
+        tally: &mut Tally,
+    ) {
         let (address, canvas) = (
             Address::new(page.index, task.slot.into()),
             &mut *task.canvas,
@@ -185,12 +192,17 @@ impl<'f> Frame<'f> {
         } else {
             tally.spending.put_off += canvas.cost.average;
         }
-        // A shared pose that no longer stands for its instance is held, and ages, like any other.
-        if let Drawn::Shared(place) = &mut canvas.picture.drawn
-            && !place.is_held()
+        // One that was to leave its shared pose goes on sharing, so that pose must keep up with it.
+        let definition = &page.kind.definition.0;
+        if let (Drawn::Shared(place), Some(library)) =
+            (&mut canvas.picture.drawn, &definition.shared)
+            && logic.activity[address.stretch()].altered & address.bit() != 0
         {
-            *place = place.held_at(self.timeline.previous - canvas.picture.time);
-            canvas.picture.time = self.timeline.previous;
+            let plan = page.kind.schedule.plans().get(usize::from(task.tier));
+            let detail = plan.map_or(Detail::FULL, |plan| plan.tier.detail);
+            let record = logic.record(&definition.graph, address.slot());
+            *place = library.find(definition, &record, self.timeline.now, detail);
+            (canvas.picture.time, canvas.picture.frame) = (self.timeline.now, self.number as u32);
         }
     }
 

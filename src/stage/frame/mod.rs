@@ -171,9 +171,7 @@ impl<'f> Jobs<'f> for Frame<'f> {
             Job::Significance => chunk.for_each(|page| self.rank(&self.pages[page])),
             Job::Advance => self.advance(chunk, worker.index(), &mut desk()),
             Job::Fit => self.fit(),
-            Job::Select => {
-                chunk.for_each(|page| self.select(&self.pages[page], worker, &mut desk().tally))
-            }
+            Job::Select => self.select(chunk, worker, &mut desk().tally),
             Job::Chunk => self.plan_chunks(worker),
             Job::Pose(band) => self.pose(band, chunk, worker, &mut desk()),
             Job::Join => self
@@ -189,9 +187,11 @@ impl Frame<'_> {
     fn fit(&self) {
         let Decision { fit, probes, floor } = &mut *self.decision.borrow_mut();
         probes.clear();
-        self.pages
-            .iter()
-            .for_each(|page| probes.extend_from_slice(&page.sight.borrow().probes));
+        if self.budget.limit().is_some() {
+            for page in self.pages {
+                probes.extend_from_slice(&page.sight.borrow().probes);
+            }
+        }
         let rates = self
             .kinds
             .iter()

@@ -5,7 +5,7 @@ use crate::budget::ladder::{self, Probes};
 use crate::math::dispatch;
 use crate::math::lanes::{LANES, prefetch, prefetch_whole, splat};
 use crate::significance::{Scores, score};
-use crate::stage::page::{Address, Canvas, Hints, Marks, Sight, blocks_of, slots};
+use crate::stage::page::{Address, Canvas, Hints, Marks, Sight, blocks_with, slots};
 use fearless_simd::{mask32x8, prelude::*};
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -14,6 +14,9 @@ const PROBES: usize = 512;
 
 /// The columns are cold by the next frame, and too short for the hardware to get ahead in.
 const BLOCKS_AHEAD: usize = 12;
+
+/// A block that shares all of its poses, far from the floor, is ranked once in this many frames.
+const RESTING_FRAMES: u64 = 4;
 
 impl Frame<'_> {
     pub(super) fn rank(&self, page: &LentPage) {
@@ -41,15 +44,21 @@ impl Frame<'_> {
     ) -> usize {
         let (model, schedule) = (&page.kind.definition.model().0, &page.kind.schedule);
         let last_tier = (schedule.plans().len() - 1) as f32;
+        let is_pages_turn = (self.number + page.index as u64).is_multiple_of(RESTING_FRAMES);
+        let may_rest = page.kind.definition.0.shared.is_some()
+            && !(is_pages_turn || self.camera_cut || self.preview);
+        let any_rests = may_rest && find_resting(sight);
         let mut candidates = 0;
         for (stretch, marks) in sight.marks.iter_mut().enumerate() {
+            if !any_rests {
+                marks.resting = 0;
+            }
             let own = marks.alive & !marks.follower;
-            let (exempt, mut wanted, mut prominent) = (own & self.exempt(marks), 0, 0);
+            let (exempt, mut wanted, mut prominent) = (own & self.exempt(marks), marks.resting, 0);
             // Those with no past to keep to start from no tier and no demotion.
             let with_past = if self.camera_cut { 0 } else { marks.wanted };
-            for (block, shift) in blocks_of(stretch, if own == 0 { 0 } else { sight.places.len() })
-            {
-                if let Some(places) = sight.places.get(block + BLOCKS_AHEAD) {
+            for (block, shift) in blocks_with(stretch, own & !marks.resting) {
+                if !any_rests && let Some(places) = sight.places.get(block + BLOCKS_AHEAD) {
                     prefetch_whole(places);
                     prefetch_whole(sight.ranks.as_ptr().wrapping_add(block + BLOCKS_AHEAD));
                 }
@@ -101,9 +110,9 @@ impl Frame<'_> {
             let put_off = page.put_off[stretch].load(Relaxed);
             page.put_off[stretch].store(0, Relaxed);
             (marks.wanted, marks.prominent) = (wanted, wanted & prominent);
-            marks.owed = (marks.owed | put_off) & wanted;
+            marks.owed = (marks.owed | put_off & !marks.unsharing) & wanted;
             marks.posed &= wanted | marks.follower;
-            marks.shared &= wanted;
+            marks.shared = (marks.shared | put_off & marks.unsharing) & wanted;
             candidates += (wanted & !exempt).count_ones() as usize;
         }
         candidates
@@ -198,6 +207,28 @@ impl Frame<'_> {
             }
         }
     }
+}
+
+/// Marks the blocks where a late rank can do no harm, since all share a pose already and the host
+/// says nothing of any. If there is one, it asks for the memory of the others and returns true.
+#[inline(always)]
+fn find_resting(sight: &mut Sight) -> bool {
+    let mut any = 0;
+    for (stretch, (marks, standing)) in sight.marks.iter_mut().zip(&sight.standings).enumerate() {
+        let special = marks.prominent | marks.exempt | marks.occluded | marks.hinted;
+        let restless = marks.alive & !(marks.shared & marks.posed & standing.wanted & !special);
+        marks.resting = blocks_with(stretch, restless).fold(marks.alive, |resting, (_, shift)| {
+            resting & !(0xff << shift)
+        });
+        any |= marks.resting;
+    }
+    for (stretch, marks) in sight.marks.iter().enumerate().filter(|_| any != 0) {
+        for (block, _) in blocks_with(stretch, marks.alive & !marks.resting) {
+            prefetch_whole(&raw const sight.places[block]);
+            prefetch_whole(&raw const sight.ranks[block]);
+        }
+    }
+    any != 0
 }
 
 #[inline(always)]

@@ -1,32 +1,16 @@
 //! Turning the fit's plan into a page's tasks: who is due, and in which band.
 
 use super::work::{Choice, list_runs};
-use super::{Frame, LentPage, Tally};
+use super::{Decision, Frame, LentPage, Tally};
 use crate::budget::{Plan, ladder};
-use crate::lod::MOST_TIERS;
 use crate::math::dispatch;
 use crate::math::lanes::{LANES, prefetch, splat};
 use crate::stage::page::{
-    Activity, Address, Canvas, Drawn, Logic, Marks, Picture, Ranks, STRETCH, Sight, blocks_of,
-    slots,
+    Activity, Address, Canvas, Drawn, Logic, Marks, Picture, Ranks, STRETCH, Sight, Standing,
+    blocks_with, slots,
 };
-use animstage_jobs::Worker;
-
+use animstage_jobs::{Chunk, Worker};
 use fearless_simd::{mask32x8, prelude::*, u32x8};
-
-/// The slots of one stretch, by what their numbers say of them.
-#[derive(Clone, Copy, Default)]
-struct Standing {
-    /// The address of its first slot.
-    first: u32,
-    wanted: u64,
-    exempt: u64,
-    tiers: [u64; MOST_TIERS],
-    /// Below the first, second and third rung.
-    below: [u64; 3],
-    lesser: u64,
-    under_floor: u64,
-}
 
 /// The slots of one stretch, by what their tiers say of them.
 #[derive(Clone, Copy, Default)]
@@ -51,10 +35,20 @@ struct Selector<'a, 'f> {
 }
 
 impl<'f> Frame<'f> {
-    pub(super) fn select(&self, page: &LentPage<'f>, worker: &Worker<'f>, tally: &mut Tally) {
-        let (sight, logic) = (&mut **page.sight.borrow_mut(), &**page.logic.borrow());
-        let canvases = std::mem::take(&mut *page.canvases.borrow_mut());
+    pub(super) fn select(&self, pages: &mut Chunk, worker: &Worker<'f>, tally: &mut Tally) {
         let decision = self.decision.borrow();
+        pages.for_each(|page| self.select_page(&self.pages[page], &decision, worker, tally));
+    }
+
+    fn select_page(
+        &self,
+        page: &LentPage<'f>,
+        decision: &Decision,
+        worker: &Worker<'f>,
+        tally: &mut Tally,
+    ) {
+        let (sight, logic) = (&mut **page.sight.borrow_mut(), &**page.logic.borrow_mut());
+        let canvases = std::mem::take(&mut *page.canvases.borrow_mut());
         let shares = page.kind.definition.0.shared.is_some();
         let floor = if shares {
             decision.floor.significance
@@ -100,14 +94,15 @@ impl Selector<'_, '_> {
             any |= marks.wanted | marks.follower;
             let activity = logic.activity[stretch];
             (marks.fading, marks.layered) = (activity.fading, activity.layered);
-            let standing = self.weigh(simd, stretch, marks, &mut sight.ranks);
+            let standing = &mut sight.standings[stretch];
+            *standing = self.weigh(simd, stretch, marks, standing, &mut sight.ranks);
             let mut lifted = activity.fading;
             for slot in slots(stretch, lifted & marks.hinted) {
                 lifted &= !(u64::from(sight.hints[slot / LANES].tier.0[slot % LANES] >= 0.0)
                     << (slot % STRETCH));
             }
-            let treatment = self.treat(simd, &standing, lifted, choice, tally);
-            let wants_history = self.choose(marks, activity, &standing, treatment, choice, tally);
+            let treatment = self.treat(simd, standing, lifted, choice, tally);
+            let wants_history = self.choose(marks, activity, standing, treatment, choice, tally);
 
             let room = sight.history_changes.capacity() - sight.history_changes.len();
             let may_gain = if self.page.kind.histories.is_empty() {
@@ -128,13 +123,14 @@ impl Selector<'_, '_> {
         any != 0
     }
 
-    /// Puts a stretch on the ladder, and turns its numbers into flags.
+    /// Puts a stretch on the ladder, and turns its numbers into flags. Resting blocks keep theirs.
     #[inline(always)]
     fn weigh<S: Simd>(
         &self,
         simd: S,
         stretch: usize,
         marks: &Marks,
+        before: &Standing,
         ranks: &mut [Ranks],
     ) -> Standing {
         let plans = self.page.kind.schedule.plans();
@@ -144,9 +140,12 @@ impl Selector<'_, '_> {
             first,
             wanted: marks.wanted,
             exempt,
-            ..Standing::default()
+            tiers: before.tiers.map(|members| members & marks.resting),
+            below: before.below.map(|below| below & marks.resting),
+            lesser: before.lesser & marks.resting,
+            under_floor: before.under_floor & marks.resting,
         };
-        for (block, shift) in blocks_of(stretch, ranks.len()) {
+        for (block, shift) in blocks_with(stretch, marks.wanted & !marks.resting) {
             let ranks = &mut ranks[block];
             let (significance, tier) = (ranks.significance.load(simd), ranks.tier.load(simd));
             let rank = ladder::rank(simd, significance, first + shift as u32);
@@ -259,9 +258,13 @@ impl Selector<'_, '_> {
         };
         let replaced = treatment.held & (stale | !marks.settled) | marks.settled & !treatment.held;
         let due = treatment.on_beat | smooth | replaced | paused;
+        // With a shared pose to go on with, these wait for all that have none.
+        let in_no_hurry = marks.shared & may_share;
         let required = private & (exempt | choice.first);
-        let overdue = private & !required & (marks.owed | marks.shared | treatment.has_turn);
-        let ranked = private & !required & !overdue & due;
+        let is_late = marks.owed | marks.shared | treatment.has_turn;
+        let overdue = private & !(required | in_no_hurry) & is_late;
+        let ranked = private & !required & !overdue & (due | in_no_hurry);
+        let lesser = lesser | in_no_hurry;
 
         choice.bands = [
             required,
@@ -278,6 +281,7 @@ impl Selector<'_, '_> {
 
         marks.due = required | overdue | ranked;
         marks.posed = wanted | marks.follower;
+        marks.unsharing = marks.shared & private;
         (marks.owed, marks.shared) = (0, shared);
         marks.stale = stale & !marks.due;
         marks.settled = marks.settled & !marks.due | treatment.held & marks.due;

@@ -82,7 +82,7 @@ pub(super) fn arena_bytes(instances: usize, poses: usize, pages: usize, run_len:
     let runs = poses / run_len + pages * LISTS;
     poses * size_of::<Option<Task>>()
         + (instances / STRETCH + pages) * size_of::<Choice>()
-        + pages * align_of::<Run>()
+        + pages * (align_of::<Run>() + size_of::<&[Run]>())
         + runs * (size_of::<Run>() + size_of::<Entry>())
 }
 
@@ -196,9 +196,11 @@ pub(super) fn list_runs<'f>(
 impl<'f> Frame<'f> {
     /// Strings the pages' runs together by band, with running costs for the scheduler to cut at.
     pub(super) fn plan_chunks(&self, worker: &Worker<'f>) {
+        let runs =
+            &*worker.alloc_slice(self.pages.len(), |page| *self.pages[page].runs.borrow_mut());
         let all = || {
-            self.pages.iter().flat_map(|page| {
-                page.runs.borrow().iter().map(move |run| Entry {
+            self.pages.iter().zip(runs).flat_map(|(page, runs)| {
+                runs.iter().map(move |run| Entry {
                     page,
                     run,
                     cost_so_far: 0,
