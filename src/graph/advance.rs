@@ -5,11 +5,32 @@ use super::machine::TransitionData;
 use super::record::{Playhead, Record, RecordMut};
 use super::{Beat, MOST_LAYERS, NONE};
 use crate::asset::Travel;
-use crate::time::Ticks;
+use crate::time::{TICKS_PER_SECOND, Ticks};
 
-/// Conditions that hold both ways would chain for ever. After this many transitions at one tick,
-/// the layer waits for the next step.
-const MOST_TRANSITIONS_AT_ONCE: usize = 8;
+/// Conditions that hold both ways would chain for ever, and tiny exit times nearly so. After this
+/// many transitions in one millisecond, the layer waits for the next step.
+const MOST_TRANSITIONS_AT_ONCE: u32 = 8;
+
+/// What one layer has done so far in a step.
+#[derive(Clone, Copy, Default)]
+struct Course {
+    /// How far it moved in the tick that just ended. What it crossed on the way to the step's start
+    /// was the step before's to act on.
+    last_move: Ticks,
+    /// The transitions that it took in this millisecond of the stage's clock.
+    taken: u32,
+    millisecond: u32,
+}
+
+impl Course {
+    fn count_transition(&mut self, now: Ticks) {
+        let millisecond = (now / (TICKS_PER_SECOND / 1000)) as u32;
+        if std::mem::replace(&mut self.millisecond, millisecond) != millisecond {
+            self.taken = 0;
+        }
+        self.taken += 1;
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Happening {
@@ -61,19 +82,17 @@ impl RecordMut<'_> {
             self.derive_rates(from);
         }
         let (mut now, mut unsettled) = (from, false);
-        // How far each layer moved in the tick that ended at `now`. What it crossed on the way to
-        // `from` was the step before's to act on.
-        let mut last_moves = [0; MOST_LAYERS];
-        let last_moves = &mut last_moves[..self.faders.len()];
+        let mut courses = [Course::default(); MOST_LAYERS];
+        let courses = &mut courses[..self.faders.len()];
         let (next, [base_event, other_event]) = loop {
             let mut next = NEVER;
-            for (layer, &last_move) in last_moves.iter().enumerate() {
+            for (layer, course) in courses.iter_mut().enumerate() {
                 let fader = self.faders[layer];
                 if fader.duration > 0 && now >= fader.start + fader.duration {
                     self.end_fade(layer);
                     outcome.altered = true;
                 }
-                let exit = self.take_transitions(layer, now, last_move, fire);
+                let exit = self.take_transitions(layer, now, course, fire);
                 unsettled |= exit.is_none();
                 let fader = &mut self.faders[layer];
                 let fade_end = if fader.duration > 0 {
@@ -94,9 +113,9 @@ impl RecordMut<'_> {
             }
             now = until;
             // Before any layer's transition moves the anchor that they all share.
-            for (layer, last_move) in last_moves.iter_mut().enumerate() {
+            for (layer, course) in courses.iter_mut().enumerate() {
                 let clock = self.view().clock(self.view().current(layer));
-                *last_move = clock.at(now) - clock.at(now - 1);
+                course.last_move = clock.at(now) - clock.at(now - 1);
             }
         };
         outcome.beat = self.view().beat(to).unwrap_or(Beat::silent(base_event));
@@ -113,19 +132,20 @@ impl RecordMut<'_> {
         &mut self,
         layer: usize,
         now: Ticks,
-        mut last_move: Ticks,
+        course: &mut Course,
         fire: &mut impl FnMut(Occurrence),
     ) -> Option<Ticks> {
-        for _ in 0..MOST_TRANSITIONS_AT_ONCE {
+        while course.taken < MOST_TRANSITIONS_AT_ONCE {
             self.announce(layer, now, fire);
             match self.view().next_transition(
                 self.graph,
                 layer,
                 now,
-                std::mem::take(&mut last_move),
+                std::mem::take(&mut course.last_move),
             ) {
                 Err(next_exit) => return Some(next_exit),
                 Ok(transition) => {
+                    course.count_transition(now);
                     transition.triggers().for_each(|word| self.words[word] = 0);
                     let next = self.view().enter(transition.to, 1.0, 0);
                     self.switch(layer, next, now, transition.fade, transition.inertial);

@@ -53,6 +53,23 @@ fn conditions_that_hold_both_ways_do_not_hang() {
 }
 
 #[test]
+fn a_ring_of_tiny_fades_or_exit_times_does_not_hang() {
+    let shapes: [fn(Transition) -> Transition; 2] =
+        [|plain| plain.inertialize(1e-9), |plain| plain.exit_at(1e-8)];
+    for shape in shapes {
+        let (mut builder, [a, b, _]) = three_states();
+        let on = builder.add_parameter("on", true).unwrap();
+        for (from, to) in [(a, b), (b, a)] {
+            let transition = shape(Transition::new(from, to).when_bool(on, true));
+            builder.add_transition(transition).unwrap();
+        }
+        let mut scene = Scene::built(&builder, 1);
+        scene.spawn();
+        assert_eq!(scene.run(10, 1.0).len(), 10 * 8 * 2);
+    }
+}
+
+#[test]
 fn an_upper_layer_fades_in_and_out_of_nothing_without_a_pop() {
     for inertial in [false, true] {
         let (mut builder, _) = three_states();
