@@ -317,7 +317,7 @@ impl Stage {
         let index = self.kind_index(kind)?;
         self.kinds[index].schedule = Schedule::new(tiers);
         for page in self.pages.iter_mut().filter(|page| page.kind == index) {
-            page.sight.standings.fill(Default::default());
+            page.sight.end_rest();
         }
         self.size_memory();
         Ok(())

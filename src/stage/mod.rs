@@ -151,7 +151,9 @@ impl Stage {
 
     /// Sets the budget, from the next frame on.
     pub fn set_budget(&mut self, budget: Budget) {
-        self.budget = budget;
+        if std::mem::replace(&mut self.budget, budget) != budget {
+            (self.pages.iter_mut()).for_each(|page| page.sight.end_rest());
+        }
     }
 
     /// Measures frames by `clock`, or with `None` by the machine's.

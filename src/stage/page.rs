@@ -180,6 +180,13 @@ pub(super) struct Sight {
     pub(super) history_changes: Vec<u16>,
 }
 
+impl Sight {
+    /// Has every block ranked on the next frame.
+    pub(super) fn end_rest(&mut self) {
+        self.standings.fill(Standing::default());
+    }
+}
+
 /// What advancing found, for one stretch.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Activity {

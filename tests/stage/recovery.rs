@@ -88,14 +88,31 @@ fn a_shared_pose_that_is_put_off_keeps_up() {
         scene.play(*instance, Play::once(scene.clip("fall")).fade(0.3));
     }
     assert!(scene.step(FRAME).put_off > 100);
-    for _ in 0..3 {
-        for instance in &all {
-            if scene.pose(*instance).shared().is_some() {
-                let time = scene.playback(*instance).time;
-                assert_near(scene.x(*instance), 100.0 + 2.0 * time, 2.1 * FRAME);
-            }
+    let mut waiting = all.clone();
+    waiting.retain(|instance| scene.pose(*instance).shared().is_some());
+    assert!(waiting.len() > 100);
+    assert_eq!(scene.stage.report().shared as usize, waiting.len());
+    // They show the new state at once, and never go back into the fade.
+    for _ in 0..25 {
+        for instance in &waiting {
+            let time = scene.playback(*instance).time;
+            assert_near(scene.x(*instance), 100.0 + 2.0 * time, 2.1 * FRAME);
         }
         scene.step(FRAME);
+    }
+}
+
+#[test]
+fn lifting_the_budget_ends_all_forced_sharing_at_once() {
+    for phase in 0..4 {
+        let mut scene = sharers(0, 2000).0.tiers([Tier::every(1)]);
+        scene.inject_cost(10);
+        scene.budget(100);
+        scene.run(20 + phase, FRAME);
+        assert!(scene.stage.report().shared > 1900);
+        scene.stage.set_budget(Budget::Unlimited);
+        let report = scene.step(FRAME);
+        assert_eq!((report.shared, report.demoted), (0, 0));
     }
 }
 

@@ -192,6 +192,7 @@ impl<'f> Frame<'f> {
         } else {
             tally.spending.put_off += canvas.cost.average;
         }
+        tally.report.shared += u32::from(matches!(canvas.picture.drawn, Drawn::Shared(_)));
         // One that was to leave its shared pose goes on sharing, so that pose must keep up with it.
         let definition = &page.kind.definition.0;
         if let (Drawn::Shared(place), Some(library)) =

@@ -93,7 +93,6 @@ impl Selector<'_, '_> {
             }
             any |= marks.wanted | marks.follower;
             let activity = logic.activity[stretch];
-            (marks.fading, marks.layered) = (activity.fading, activity.layered);
             let standing = &mut sight.standings[stretch];
             *standing = self.weigh(simd, stretch, marks, standing, &mut sight.ranks);
             let mut lifted = activity.fading;
@@ -244,7 +243,12 @@ impl Selector<'_, '_> {
             .for_each(|bits| *bits |= exempt | marks.follower);
         let may_share = standing.under_floor & wanted & !(exempt | marks.leader | treatment.held);
         let is_plain = !(activity.fading | activity.layered & !treatment.without_layers);
-        let shared = may_share & (treatment.shared & is_plain | frozen);
+        // One that has shown the end of its fade would pop if it went back to the middle.
+        let mut skips_fade = marks.shared & marks.fading & activity.fading;
+        if self.frame.budget.limit().is_none() {
+            skips_fade = 0;
+        }
+        let shared = may_share & (treatment.shared & is_plain | frozen | skips_fade);
         choice.to_share = shared & (!(marks.shared & marks.posed) | activity.altered);
         choice.first = (wanted | marks.follower) & !marks.posed;
 
@@ -281,6 +285,7 @@ impl Selector<'_, '_> {
 
         marks.due = required | overdue | ranked;
         marks.posed = wanted | marks.follower;
+        (marks.fading, marks.layered) = (activity.fading, activity.layered);
         marks.unsharing = marks.shared & private;
         (marks.owed, marks.shared) = (0, shared);
         marks.stale = stale & !marks.due;

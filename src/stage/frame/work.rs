@@ -17,7 +17,7 @@ pub(super) fn run_len(naive: bool) -> usize {
 pub(super) enum Band {
     /// Exempt instances and first poses, which no clock stops.
     Required,
-    /// Those that were put off, and frozen ones whose turn it is.
+    /// Private poses that were put off, and frozen ones whose turn it is.
     Overdue,
     /// The others, by significance.
     Greater,
