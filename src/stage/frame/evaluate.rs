@@ -60,6 +60,15 @@ pub(super) struct Scratch<'f> {
     upcoming: [usize; LANES],
 }
 
+impl LentPage<'_> {
+    /// What a task of this `tier` evaluates: past the table's rows, everything.
+    #[inline]
+    fn detail(&self, tier: u8) -> Detail {
+        let plan = self.kind.schedule.plans().get(usize::from(tier));
+        plan.map_or(Detail::FULL, |plan| plan.tier.detail)
+    }
+}
+
 impl<'f> Frame<'f> {
     pub(super) fn pose(
         &self,
@@ -199,8 +208,7 @@ impl<'f> Frame<'f> {
             (&mut canvas.picture.drawn, &definition.shared)
             && logic.activity[address.stretch()].altered & address.bit() != 0
         {
-            let plan = page.kind.schedule.plans().get(usize::from(task.tier));
-            let detail = plan.map_or(Detail::FULL, |plan| plan.tier.detail);
+            let detail = page.detail(task.tier);
             let record = logic.record(&definition.graph, address.slot());
             *place = library.find(definition, &record, self.timeline.now, detail);
             (canvas.picture.time, canvas.picture.frame) = (self.timeline.now, self.number as u32);
@@ -283,7 +291,7 @@ impl<'f> Frame<'f> {
             let pose = &mut poses[lane * definition.rig.pose_rows..][..definition.rig.pose_rows];
             let record = logic.record(&definition.graph, task.slot.into());
             let plan = plans.get(usize::from(task.tier));
-            let detail = plan.map_or(Detail::FULL, |plan| plan.tier.detail);
+            let detail = page.detail(task.tier);
             let mut sampler = Sampler {
                 kernels,
                 record,
@@ -361,12 +369,11 @@ impl<'f> Frame<'f> {
         batch: &[Option<Task>],
         mut storage: &'a mut [Op],
     ) -> [&'a [Op]; LANES] {
-        let (graph, plans) = (&page.kind.definition.0.graph, page.kind.schedule.plans());
+        let graph = &page.kind.definition.0.graph;
         let (mut listed, most_ops): ([&[Op]; LANES], _) = ([&[]; LANES], graph.most_ops());
         for (task, listed) in batch.iter().flatten().zip(&mut listed) {
             if !task.interpolated && storage.len() >= most_ops {
-                let plan = plans.get(usize::from(task.tier));
-                let detail = plan.map_or(Detail::FULL, |plan| plan.tier.detail);
+                let detail = page.detail(task.tier);
                 let mut list = OpList::new(storage);
                 (logic.record(graph, task.slot.into())).emit(self.timeline.now, detail, &mut list);
                 let count = list.as_slice().len();
