@@ -22,13 +22,13 @@ pub struct RootMotion {
 
 /// A rigid motion over the ground.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Travel {
+pub(crate) struct RootDelta {
     pub(crate) x: f64,
     pub(crate) z: f64,
     pub(crate) yaw: f64,
 }
 
-impl Travel {
+impl RootDelta {
     /// This motion, then `next` from where this one ends.
     pub(crate) fn then(self, next: Self) -> Self {
         let (sin, cos) = if self.yaw == 0.0 {
@@ -89,11 +89,11 @@ impl Travel {
 /// Where a clip has carried its instance by each key, from where it began.
 #[derive(Debug)]
 pub(crate) struct RootTrack {
-    keys: Vec<(Ticks, Travel)>,
+    keys: Vec<(Ticks, RootDelta)>,
 }
 
 impl RootTrack {
-    pub(crate) fn at(&self, time: Ticks) -> Travel {
+    pub(crate) fn at(&self, time: Ticks) -> RootDelta {
         let next = self.keys.partition_point(|(at, _)| *at <= time).max(1);
         let (from_time, from) = self.keys[next - 1];
         let Some(&(to_time, to)) = self.keys.get(next) else {
@@ -149,7 +149,7 @@ impl RootTrack {
             let carried = matrix.translation - DQuat::from_rotation_y(yaw) * start.translation;
             keys.push((
                 time,
-                Travel {
+                RootDelta {
                     x: carried.x,
                     z: carried.z,
                     yaw,

@@ -3,8 +3,8 @@
 use super::clock::{Clock, NEVER};
 use super::machine::TransitionData;
 use super::record::{Playhead, Record, RecordMut};
-use super::{Beat, MOST_LAYERS, NONE};
-use crate::asset::Travel;
+use super::{EventCursor, MOST_LAYERS, NONE};
+use crate::asset::RootDelta;
 use crate::time::{TICKS_PER_SECOND, Ticks};
 
 /// Conditions that hold both ways would chain for ever, and tiny exit times nearly so. After this
@@ -52,8 +52,8 @@ pub(crate) struct Occurrence {
 /// What a step did to a record, and when it next needs one.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Outcome {
-    pub(crate) beat: Beat,
-    pub(crate) travel: Travel,
+    pub(crate) cursor: EventCursor,
+    pub(crate) root_delta: RootDelta,
     /// A rate, weight or playhead changed; not only events fired.
     pub(crate) altered: bool,
     /// A current playhead was replaced or moved.
@@ -67,7 +67,7 @@ pub(crate) struct Outcome {
 
 impl RecordMut<'_> {
     /// Moves the record over the step from `from` to `to`. Until the deadline of the
-    /// [`Outcome::beat`], that beat can take the steps in its place.
+    /// [`Outcome::cursor`], that cursor can take the steps in its place.
     pub(crate) fn advance(
         &mut self,
         from: Ticks,
@@ -106,7 +106,7 @@ impl RecordMut<'_> {
             let until = next.min(to);
             let next_events = self.fire_events(now, until, fire);
             if self.graph.has_root_motion {
-                outcome.travel = outcome.travel.then(self.view().travel(now, until));
+                outcome.root_delta = outcome.root_delta.then(self.view().root_delta(now, until));
             }
             if next > to {
                 break (next, next_events);
@@ -118,9 +118,12 @@ impl RecordMut<'_> {
                 course.last_move = clock.at(now) - clock.at(now - 1);
             }
         };
-        outcome.beat = self.view().beat(to).unwrap_or(Beat::silent(base_event));
+        outcome.cursor = self
+            .view()
+            .event_cursor(to)
+            .unwrap_or(EventCursor::silent(base_event));
         let deadline = if unsettled { to } else { next.min(other_event) };
-        outcome.beat.deadline = outcome.beat.deadline.min(deadline);
+        outcome.cursor.deadline = outcome.cursor.deadline.min(deadline);
         outcome.altered |= outcome.restated;
         self.view().describe(&mut outcome);
         outcome

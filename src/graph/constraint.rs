@@ -1,4 +1,4 @@
-//! Rules that change single joints after the layers, steered by parameters.
+//! Constraints, which change single joints after the layers, steered by parameters.
 
 use super::Graph;
 use super::parameter::{Parameter, Word};
@@ -29,7 +29,7 @@ pub struct Constraint {
 
 #[derive(Clone, Copy, Debug)]
 enum Action<F, V, T> {
-    Reach {
+    TwoBoneIk {
         root: usize,
         middle: usize,
         target: V,
@@ -61,7 +61,7 @@ impl Constraint {
     ) -> Self {
         Self {
             joint: tip,
-            action: Action::Reach {
+            action: Action::TwoBoneIk {
                 root,
                 middle,
                 target,
@@ -151,18 +151,18 @@ impl Constraint {
 
 /// A [`Constraint`] with its parameters resolved.
 #[derive(Clone, Debug)]
-pub(crate) struct Rule {
+pub(crate) struct BoundConstraint {
     joint: usize,
     action: Action<Word<f32>, Word<[f32; 3]>, Word<Transform>>,
     weight: Option<Word<f32>>,
 }
 
-impl Rule {
-    /// Marks the channels that the rule changes, and the joints that it reads.
+impl BoundConstraint {
+    /// Marks the channels that the constraint changes, and the joints that it reads.
     pub(crate) fn mark(&self, moved: &mut [[bool; 3]]) {
         let rotation = Channel::Rotation as usize;
         match self.action {
-            Action::Reach { root, middle, .. } => [root, middle, self.joint]
+            Action::TwoBoneIk { root, middle, .. } => [root, middle, self.joint]
                 .iter()
                 .for_each(|joint| moved[*joint][rotation] = true),
             Action::Aim { .. } => moved[self.joint][rotation] = true,
@@ -171,10 +171,10 @@ impl Rule {
         }
     }
 
-    /// The weight at which the rule applies, if it does.
+    /// The weight at which the constraint applies, if it does.
     #[inline]
     pub(crate) fn active_weight(&self, words: &[u32], with_ik: bool) -> Option<f32> {
-        let is_ik = matches!(self.action, Action::Reach { .. } | Action::Aim { .. });
+        let is_ik = matches!(self.action, Action::TwoBoneIk { .. } | Action::Aim { .. });
         let weight = self.weight.map_or(1.0, |word| word.read(words).min(1.0));
         (weight > 0.0 && (with_ik || !is_ik)).then_some(weight)
     }
@@ -183,7 +183,7 @@ impl Rule {
         let joint = self.joint;
         let point = |word: Word<[f32; 3]>| Vec3::from(word.read(words));
         match self.action {
-            Action::Reach {
+            Action::TwoBoneIk {
                 root,
                 middle,
                 target,
@@ -230,13 +230,13 @@ impl Graph {
             joint < skeleton.joints.len(),
             "a constraint's joint does not exist",
         )?;
-        crate::limits::check("constraints", self.rules.len() + 1, 4096)?;
+        crate::limits::check("constraints", self.constraints.len() + 1, 4096)?;
         let direction = |axis: Vec3| {
             axis.try_normalize()
                 .ok_or_else(|| crate::Error::invalid("an axis has no length or is not finite"))
         };
         let action = match constraint.action {
-            Action::Reach {
+            Action::TwoBoneIk {
                 root,
                 middle,
                 target,
@@ -249,7 +249,7 @@ impl Graph {
                     in_line,
                     "an IK chain needs its tip below its middle, and its middle below its root",
                 )?;
-                Action::Reach {
+                Action::TwoBoneIk {
                     root,
                     middle,
                     target: self.word(target)?,
@@ -296,7 +296,7 @@ impl Graph {
             .weight
             .map(|weight| self.word(weight))
             .transpose()?;
-        self.rules.push(Rule {
+        self.constraints.push(BoundConstraint {
             joint,
             action,
             weight,

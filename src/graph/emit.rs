@@ -117,7 +117,7 @@ impl Record<'_> {
         };
         list(Register::Layer);
         match data.combine {
-            Combine::Cover => return ops.push(Op::Cover { mask, weight }),
+            Combine::Override => return ops.push(Op::Override { mask, weight }),
             Combine::AddToFirstFrame => list(Register::Reference),
             Combine::AddTo { clip, time } => ops.push(Op::Sample {
                 clip,

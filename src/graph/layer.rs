@@ -67,7 +67,7 @@ impl LayerSettings {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Combine {
-    Cover,
+    Override,
     AddToFirstFrame,
     AddTo { clip: u16, time: Ticks },
 }
@@ -83,7 +83,7 @@ pub(crate) struct LayerData {
 impl LayerData {
     pub(super) fn base() -> Self {
         Self {
-            combine: Combine::Cover,
+            combine: Combine::Override,
             weight: None,
             default_state: NONE,
             from_any_state: Vec::new(),
@@ -106,7 +106,7 @@ impl Graph {
             .transpose()?;
         let model = &self.model.0;
         let combine = match settings.additive {
-            None => Combine::Cover,
+            None => Combine::Override,
             Some(Reference::FirstFrame) => Combine::AddToFirstFrame,
             Some(Reference::Rest) => Combine::AddTo {
                 clip: Op::REST,

@@ -5,12 +5,12 @@
 //! the pose operations for one moment; it never changes the record.
 
 mod advance;
-mod beat;
 mod blend_space;
 mod clock;
 mod command;
 mod constraint;
 mod emit;
+mod event_cursor;
 mod fade;
 mod layer;
 mod machine;
@@ -20,12 +20,12 @@ mod record;
 mod root_motion;
 
 pub(crate) use advance::{Happening, Occurrence};
-pub(crate) use beat::Beat;
 pub use blend_space::{Blend, BlendSpace};
 pub use command::{Play, Playback};
+pub(crate) use constraint::BoundConstraint;
 pub use constraint::Constraint;
-pub(crate) use constraint::Rule;
 pub(crate) use emit::Detail;
+pub(crate) use event_cursor::EventCursor;
 pub use layer::{Layer, LayerSettings, Reference};
 pub use machine::{Comparison, Motion, State, StateSettings, Transition};
 pub(crate) use motion::Playable;
@@ -61,7 +61,7 @@ pub(crate) struct Graph {
     pub(crate) states: Table<machine::StateData>,
     /// How many the states and layers hold.
     transitions: usize,
-    pub(crate) rules: Vec<Rule>,
+    pub(crate) constraints: Vec<BoundConstraint>,
     pub(crate) has_root_motion: bool,
 }
 
@@ -81,7 +81,7 @@ impl Graph {
             masks: vec![Mask::new(&model.0, &vec![1.0; model.joints().len()])],
             states: Table::default(),
             transitions: 0,
-            rules: Vec::new(),
+            constraints: Vec::new(),
             has_root_motion: clips.iter().any(|clip| clip.root.is_some()),
         };
         graph.layers.push(0, "base", layer::LayerData::base());

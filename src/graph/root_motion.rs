@@ -1,14 +1,14 @@
 //! How far the base layer carries an instance. It reads clocks and root tracks, never a pose.
 
 use super::record::{Playhead, Record};
-use crate::asset::Travel;
+use crate::asset::RootDelta;
 use crate::time::Ticks;
 
 impl Record<'_> {
     /// The travel from `from` to `to`, between which no playhead starts or ends.
-    pub(crate) fn travel(&self, from: Ticks, to: Ticks) -> Travel {
+    pub(crate) fn root_delta(&self, from: Ticks, to: Ticks) -> RootDelta {
         let playheads = self.playheads(0);
-        let mut total = Travel::default();
+        let mut total = RootDelta::default();
         for (at, playhead) in playheads.iter().enumerate() {
             let Some(playable) = self
                 .playable(playhead)

@@ -27,7 +27,7 @@ pub(crate) enum Op {
         first: bool,
     },
     /// Lays the layer register over the result.
-    Cover { mask: u16, weight: f32 },
+    Override { mask: u16, weight: f32 },
     /// Adds to the result how the layer register differs from the reference.
     Add { mask: u16, weight: f32 },
 }
@@ -35,7 +35,7 @@ pub(crate) enum Op {
 impl Op {
     pub(crate) const REST: u16 = u16::MAX;
     /// What fresh storage for a list is filled with.
-    pub(crate) const FILLER: Self = Self::Cover {
+    pub(crate) const FILLER: Self = Self::Override {
         mask: 0,
         weight: 0.0,
     };
@@ -151,7 +151,7 @@ pub(crate) fn run_ops<S: Simd>(
                     sample::<S, true>(simd, clip, time, weight, target(model, groups, rows));
                 }
             }
-            Op::Cover { mask, weight } => {
+            Op::Override { mask, weight } => {
                 let mask = &masks[usize::from(mask)];
                 blend::cover(
                     simd,

@@ -23,7 +23,7 @@ impl Logic {
             Some(stride) if stride.frame == frame as u32 => stride.motion,
             Some(_) => self
                 .record(graph, slot)
-                .travel(timeline.previous, timeline.now)
+                .root_delta(timeline.previous, timeline.now)
                 .to_public(),
         }
     }
@@ -186,7 +186,7 @@ impl Stage {
         record.emit(self.timeline.now, Detail::FULL, &mut ops);
         kernels.sample(ops.as_slice(), pose, spare);
         kernels.constrain(Some(&record), Detail::FULL, pose);
-        let mut posed = match graph.rules.is_empty() {
+        let mut posed = match graph.constraints.is_empty() {
             true => Posed::new(&graph.model.0, pose),
             false => Posed::completed(&graph.model.0, pose),
         };

@@ -7,7 +7,7 @@
 use super::shared_poses::SharedPose;
 use crate::budget::Cost;
 use crate::budget::ladder::Probes;
-use crate::graph::{Beat, Graph, Record, RecordMut};
+use crate::graph::{EventCursor, Graph, Record, RecordMut};
 use crate::lod::MOST_TIERS;
 use crate::math::Mat3x4;
 use crate::math::lanes::{LANES, Row};
@@ -219,7 +219,7 @@ pub(super) struct Logic {
     pub(super) generations: Vec<u32>,
     /// When each slot next needs any work, as a [`coarse`] time: a column that is quick to scan.
     pub(super) alarms: Vec<u32>,
-    pub(super) beats: Vec<Beat>,
+    pub(super) beats: Vec<EventCursor>,
     pub(super) activity: Vec<Activity>,
     pub(super) records: Vec<u64>,
     pub(super) record_len: usize,
@@ -234,7 +234,7 @@ impl Logic {
         Self {
             generations,
             alarms: vec![u32::MAX; len],
-            beats: vec![Beat::default(); len],
+            beats: vec![EventCursor::default(); len],
             activity: vec![Activity::default(); len.div_ceil(STRETCH)],
             records: vec![0; len * record_len],
             record_len,
@@ -272,7 +272,7 @@ impl Logic {
 
     pub(super) fn retire(&mut self, slot: usize) {
         self.generations[slot] = self.generations[slot].wrapping_add(1);
-        (self.alarms[slot], self.beats[slot]) = (u32::MAX, Beat::default());
+        (self.alarms[slot], self.beats[slot]) = (u32::MAX, EventCursor::default());
     }
 }
 

@@ -57,11 +57,14 @@ impl Rig {
 
         let mut constrained = vec![[false; 3]; joints.len()];
         graph
-            .rules
+            .constraints
             .iter()
             .for_each(|rule| rule.mark(&mut constrained));
         let mut moved = model.layout.changed.clone();
-        graph.rules.iter().for_each(|rule| rule.mark(&mut moved));
+        graph
+            .constraints
+            .iter()
+            .for_each(|rule| rule.mark(&mut moved));
         let mut exact: Vec<bool> = constrained
             .iter()
             .map(|parts| parts.contains(&true))
@@ -78,7 +81,7 @@ impl Rig {
             }
         }
         let programs = [moved, reduced].map(|moved| Program::new(model, &outputs, &moved));
-        let reads_all = wanted.local_transforms || !graph.rules.is_empty();
+        let reads_all = wanted.local_transforms || !graph.constraints.is_empty();
         Self {
             palette: model.palette.len(),
             skin_joints: model.skin_joints(),
@@ -154,14 +157,14 @@ impl Kernels<'_> {
         detail: Detail,
         pose: &mut [Row],
     ) -> usize {
-        if self.graph.rules.is_empty() && self.rig.local_transforms.is_empty() {
+        if self.graph.constraints.is_empty() && self.rig.local_transforms.is_empty() {
             return 0;
         }
         let (mut posed, mut applied) = (Posed::new(&self.graph.model.0, pose), 0);
         let Some(Record { words, .. }) = record else {
             return 0;
         };
-        for rule in &self.graph.rules {
+        for rule in &self.graph.constraints {
             if let Some(weight) = rule.active_weight(words, detail.ik) {
                 rule.apply(&mut posed, words, weight);
                 applied += 1;

@@ -2,7 +2,7 @@
 
 use super::definition::{ALIVE, FIRST_DEATH_LOOK, Plant, Sort};
 use super::motion::{Clock, mix, wrap};
-use super::roster::{Body, Chance, Growth, Squad, Story};
+use super::unit_table::{Archetype, Body, Chance, EventState, Growth};
 use super::{Unit, UnitDefinition, Units};
 use crate::error::Result;
 use crate::{Mat3x4, Pose, Socket, Transform};
@@ -19,7 +19,7 @@ const SINK: f32 = 0.4;
 pub struct Appearance<'a> {
     unit: Unit,
     entity: u64,
-    squad: &'a Squad,
+    archetype: &'a Archetype,
     row: usize,
     clock: Clock,
     pose: Option<Pose<'a>>,
@@ -71,7 +71,7 @@ impl<'a> Appearance<'a> {
 
     /// Its definition.
     pub fn definition(&self) -> &'a UnitDefinition {
-        &self.squad.definition
+        &self.archetype.definition
     }
 
     /// Its palette and sockets in model space; `None` out of view.
@@ -81,7 +81,7 @@ impl<'a> Appearance<'a> {
 
     /// From model space to the world, with bank, wobble, growth, tipping and collapse.
     pub fn transform(&self) -> Transform {
-        let (data, body, share) = (self.squad.data(), self.body(), self.share());
+        let (data, body, share) = (self.archetype.data(), self.body(), self.share());
         let (mut rotation, mut scale) = (
             Quat::from_rotation_y(wrap(body.path.heading(share))),
             Vec3::ONE,
@@ -95,7 +95,7 @@ impl<'a> Appearance<'a> {
                     * Quat::from_rotation_z(sway(2.3) - lean.y);
             }
             Sort::Organic(plant) => {
-                let growth = self.story().growth.share(plant, self.clock);
+                let growth = self.event_state().growth.share(plant, self.clock);
                 scale *= mix([plant.seed_scale, 1.0], growth) * (1.0 + plant.pulse * self.pulse());
             }
             _ => {}
@@ -130,8 +130,8 @@ impl<'a> Appearance<'a> {
 
     /// The numbers, among [`Model::meshes`](crate::Model::meshes), of those to draw.
     pub fn meshes(&self) -> impl Iterator<Item = usize> + use<'a> {
-        let (look, module) = (1 << self.look(), 1 << self.story().module);
-        let showings = self.squad.data().showings.iter().enumerate();
+        let (look, module) = (1 << self.look(), 1 << self.event_state().module);
+        let showings = self.archetype.data().showings.iter().enumerate();
         showings
             .filter(move |(_, mesh)| {
                 mesh.looks & look != 0 && (mesh.modules == 0 || mesh.modules & module != 0)
@@ -141,17 +141,17 @@ impl<'a> Appearance<'a> {
 
     /// Numbers for its materials.
     pub fn shader_values(&self) -> ShaderValues {
-        let (data, story) = (self.squad.data(), self.story());
+        let (data, event_state) = (self.archetype.data(), self.event_state());
         let faded = |seconds: f32| (seconds - data.lying(self.body())) / data.death.fade;
         let flash =
             |(tick, share): (u32, f32)| share * (1.0 - ease(self.clock.since(tick.into()) / FLASH));
         ShaderValues {
             opacity: 1.0 - self.dead_for().map_or(0.0, faded).clamp(0.0, 1.0),
-            damage: story.damaged.map_or(0.0, flash),
+            damage: event_state.damaged.map_or(0.0, flash),
             build_progress: mix(self.body().path.builds, self.share()),
             build_blend: self.construction().1,
             growth: match &data.sort {
-                Sort::Organic(plant) => story.growth.share(plant, self.clock),
+                Sort::Organic(plant) => event_state.growth.share(plant, self.clock),
                 _ => 1.0,
             },
             pulse: self.pulse(),
@@ -161,14 +161,14 @@ impl<'a> Appearance<'a> {
     /// How far each wheel has rolled since the unit was bound, in radians, in the file's order.
     pub fn wheel_angles(&self) -> impl Iterator<Item = f64> + use<'a> {
         let (path, share) = (&self.body().path, self.share());
-        let wheels = self.squad.data().parts.wheels.iter();
+        let wheels = self.archetype.data().parts.wheels.iter();
         wheels.map(move |wheel| path.distance(share, wheel.offset) / f64::from(wheel.radius))
     }
 
     /// How far to scroll each track's texture, from 0 to 1.
     pub fn track_offsets(&self) -> impl Iterator<Item = f32> + use<'a> {
         let (path, share) = (&self.body().path, self.share());
-        let tracks = self.squad.data().parts.tracks.iter();
+        let tracks = self.archetype.data().parts.tracks.iter();
         tracks.map(move |track| {
             (path.distance(share, track.offset) / f64::from(track.length)).rem_euclid(1.0) as f32
         })
@@ -176,18 +176,18 @@ impl<'a> Appearance<'a> {
 
     /// Each turret's yaw on what carries it, from −π to π.
     pub fn turret_angles(&self) -> impl Iterator<Item = f32> + use<'a> {
-        let (hinges, now) = (self.squad.data().parts.hinges.iter(), self.clock.now);
-        (hinges.zip(self.squad.swings(self.row)))
+        let (hinges, now) = (self.archetype.data().parts.hinges.iter(), self.clock.now);
+        (hinges.zip(self.archetype.swings(self.row)))
             .filter(|(hinge, _)| !hinge.is_pitch)
             .map(move |(_, swing)| wrap(swing.angle(now)))
     }
 
     fn body(&self) -> &'a Body {
-        &self.squad.bodies[self.row]
+        &self.archetype.bodies[self.row]
     }
 
-    fn story(&self) -> &'a Story {
-        &self.squad.stories[self.row]
+    fn event_state(&self) -> &'a EventState {
+        &self.archetype.event_states[self.row]
     }
 
     fn share(&self) -> f32 {
@@ -195,12 +195,12 @@ impl<'a> Appearance<'a> {
     }
 
     fn dead_for(&self) -> Option<f32> {
-        let died = self.body().is_dead.then(|| self.story().died)??;
+        let died = self.body().is_dead.then(|| self.event_state().died)??;
         Some(self.clock.since(died.into()))
     }
 
     fn pulse(&self) -> f32 {
-        let work = self.story().working;
+        let work = self.event_state().working;
         let Some(since) = work.since else { return 0.0 };
         let ramp = ease(self.clock.since(since.into()) / WORK_RAMP);
         let beat = 0.5
@@ -216,7 +216,7 @@ impl<'a> Appearance<'a> {
     /// The phase of construction as a look, and how far through it the unit is.
     fn construction(&self) -> (u8, f32) {
         let progress = mix(self.body().path.builds, self.share());
-        match self.squad.data().sort {
+        match self.archetype.data().sort {
             Sort::Building { scaffold_at } if progress < scaffold_at => (0, progress / scaffold_at),
             Sort::Building { scaffold_at } if progress < 1.0 => {
                 (1, (progress - scaffold_at) / (1.0 - scaffold_at))
@@ -226,7 +226,7 @@ impl<'a> Appearance<'a> {
     }
 
     fn look(&self) -> u8 {
-        let data = self.squad.data();
+        let data = self.archetype.data();
         let swapped = |seconds| {
             data.death
                 .stages
@@ -235,7 +235,7 @@ impl<'a> Appearance<'a> {
         };
         match (self.dead_for().and_then(swapped), &data.sort) {
             (Some(stage), _) => FIRST_DEATH_LOOK + stage as u8,
-            (None, Sort::Organic(plant)) => self.story().growth.stage.min(plant.last_stage),
+            (None, Sort::Organic(plant)) => self.event_state().growth.stage.min(plant.last_stage),
             (None, _) => self.construction().0,
         }
     }
@@ -260,18 +260,18 @@ impl Units {
         Ok(placed
             * self
                 .stage
-                .driven_socket(unit.0, socket, Some(&self.roster))?)
+                .driven_socket(unit.0, socket, Some(&self.table))?)
     }
 
     fn appearance_with<'a>(&'a self, unit: Unit, pose: Option<Pose<'a>>) -> Result<Appearance<'a>> {
-        let (roster, (squad, row)) = (&self.roster, self.roster.find(unit)?);
-        let entity = roster.entities[unit.0.index()];
+        let (table, (archetype, row)) = (&self.table, self.table.find(unit)?);
+        let entity = table.entities[unit.0.index()];
         Ok(Appearance {
             unit,
             entity,
-            squad: &roster.squads[squad],
+            archetype: &table.archetypes[archetype],
             row,
-            clock: roster.clock,
+            clock: table.clock,
             pose,
         })
     }

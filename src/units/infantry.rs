@@ -1,7 +1,7 @@
 //! Choosing how infantry stands or moves. It calls the stage only when something changes.
 
 use super::definition::{Gait, Walker};
-use super::roster::{Body, Chance};
+use super::unit_table::{Body, Chance};
 use crate::error::Result;
 use crate::{Instance, Play, Stage};
 

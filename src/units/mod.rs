@@ -19,14 +19,14 @@
 //! # Ok::<(), animstage::Error>(())
 //! ```
 
-mod agenda;
 mod appearance;
 mod cue;
 mod definition;
+mod event_queue;
 mod infantry;
 mod input;
 mod motion;
-mod roster;
+mod unit_table;
 
 pub use appearance::{Appearance, ShaderValues};
 pub use cue::{Cue, CueKind};
@@ -36,17 +36,17 @@ pub use input::{UnitEvent, UnitSnapshot};
 use crate::error::{Error, Result, require};
 use crate::names::{self, Table};
 use crate::{Capacity, EventName, FrameReport, Instance, Kind, Stage};
-use agenda::{Agenda, Task};
 use animstage_profiling::named_span;
 use definition::{Sort, Stock};
+use event_queue::{EventQueue, Task};
 use glam::Vec3;
 use motion::{Clock, Path, aim_hinges};
-use roster::{Body, Growth, Roster, Squad, Story};
 use std::num::NonZeroU64;
 use std::time::{Duration, Instant};
 use tracing::Span;
+use unit_table::{Archetype, Body, EventState, Growth, UnitTable};
 
-/// The agenda entries, and the cues of one frame, that are reserved for each unit beside those of
+/// The queue entries, and the cues of one frame, that are reserved for each unit beside those of
 /// its weapons and its stages of death.
 const ROOM_PER_UNIT: usize = 4;
 
@@ -72,18 +72,18 @@ impl Unit {
 #[derive(Debug)]
 pub struct Units {
     stage: Stage,
-    roster: Roster,
+    table: UnitTable,
     /// Whether the clock has been set, and whether a frame has been drawn.
     has_time: bool,
     has_drawn: bool,
-    agenda: Agenda,
+    queue: EventQueue,
     cues: Vec<Cue>,
     /// How many of those the host has taken.
     taken: usize,
     cue_names: Table<()>,
     /// What syncing and posting took since the last frame, which counts towards the next.
-    owed: Duration,
-    /// The capacity of the agenda and the cues after the last frame.
+    deferred_time: Duration,
+    /// The capacity of the queue and the cues after the last frame.
     room: usize,
     spans: [Span; 3],
 }
@@ -101,19 +101,19 @@ impl Units {
         };
         Ok(Self {
             stage,
-            roster: Roster {
+            table: UnitTable {
                 clock,
-                seats: Vec::new(),
+                slots: Vec::new(),
                 entities: Vec::new(),
-                squads: Vec::new(),
+                archetypes: Vec::new(),
             },
             has_time: false,
             has_drawn: false,
-            agenda: Agenda::default(),
+            queue: EventQueue::default(),
             cues: Vec::new(),
             taken: 0,
             cue_names: Table::default(),
-            owed: Duration::ZERO,
+            deferred_time: Duration::ZERO,
             room: 0,
             spans: ["units sync", "units events", "units cues"].map(named_span),
         })
@@ -137,29 +137,29 @@ impl Units {
             Capacity::new(capacity).events(capacity.saturating_mul(6).saturating_add(64));
         let kind = self.stage.add_kind(definition.definition(), reserved)?;
         let (data, rows) = (&definition.0, capacity.next_multiple_of(8));
-        self.roster.squads.push(Squad {
+        self.table.archetypes.push(Archetype {
             kind,
             definition: definition.clone(),
             bodies: Vec::with_capacity(rows),
-            stories: Vec::with_capacity(rows),
+            event_states: Vec::with_capacity(rows),
             swings: Vec::with_capacity(rows * data.parts.hinges.len()),
             guns: Vec::with_capacity(rows * data.parts.weapons.len()),
         });
-        self.roster.make_room(self.stage.index_limit());
+        self.table.make_room(self.stage.index_limit());
         let room = rows * (ROOM_PER_UNIT + 2 * data.parts.weapons.len() + data.death.stages.len());
-        self.agenda.reserve(room);
+        self.queue.reserve(room);
         self.cues
             .reserve_exact(self.cues.capacity() - self.cues.len() + room);
-        self.room = self.agenda.capacity() + self.cues.capacity();
+        self.room = self.queue.capacity() + self.cues.capacity();
         self.learn_names(definition);
         Ok(kind)
     }
 
     /// Swaps the definition of `kind` under its units; see [`Stage::reload`].
     pub fn reload(&mut self, kind: Kind, definition: &UnitDefinition) -> Result<()> {
-        let squad = self.squad_index(kind)?;
+        let archetype = self.archetype_index(kind)?;
         self.stage.reload(kind, definition.definition())?;
-        self.roster.squads[squad].redefine(definition);
+        self.table.archetypes[archetype].redefine(definition);
         self.learn_names(definition);
         Ok(())
     }
@@ -176,27 +176,27 @@ impl Units {
         tick: u32,
         snapshot: &UnitSnapshot,
     ) -> Result<Unit> {
-        let index = self.squad_index(kind)?;
+        let index = self.archetype_index(kind)?;
         snapshot.check()?;
         let unit = Unit(self.stage.spawn(kind, snapshot.position)?);
-        self.roster.make_room(self.stage.index_limit());
-        let Roster {
+        self.table.make_room(self.stage.index_limit());
+        let UnitTable {
             clock,
-            seats,
+            slots,
             entities,
-            squads,
-        } = &mut self.roster;
+            archetypes,
+        } = &mut self.table;
         if !std::mem::replace(&mut self.has_time, true) {
             clock.now = tick.into();
         }
-        let (seat, squad) = (&mut seats[unit.0.index()], &mut squads[index]);
-        if seat.squad.is_none() {
-            (seat.squad, seat.row) = (Some(index as u16), squad.bodies.len() as u32);
+        let (slot, archetype) = (&mut slots[unit.0.index()], &mut archetypes[index]);
+        if slot.archetype.is_none() {
+            (slot.archetype, slot.row) = (Some(index as u16), archetype.bodies.len() as u32);
         }
-        seat.bound = NonZeroU64::new(unit.0.to_bits());
+        slot.bound = NonZeroU64::new(unit.0.to_bits());
         entities[unit.0.index()] = entity;
 
-        let (data, row) = (&*squad.definition.0, seat.row as usize);
+        let (data, row) = (&*archetype.definition.0, slot.row as usize);
         let hash = names::hash(0, &entity.to_le_bytes());
         let mut body = Body {
             path: Path::new(tick, snapshot),
@@ -206,9 +206,9 @@ impl Units {
             is_dead: false,
             is_busy: false,
         };
-        let mut story = Story {
+        let mut event_state = EventState {
             bound: tick,
-            ..Story::default()
+            ..EventState::default()
         };
         match &data.sort {
             Sort::Infantry(walker) => {
@@ -218,7 +218,7 @@ impl Units {
             Sort::Organic(plant) => {
                 let stage = snapshot.growth_stage.min(plant.last_stage);
                 let from = f32::from(stage) / f32::from(plant.last_stage);
-                story.growth = Growth {
+                event_state.growth = Growth {
                     stage,
                     from,
                     since: tick,
@@ -226,20 +226,19 @@ impl Units {
                     was_mature: stage == plant.last_stage,
                 };
                 if stage == 0 {
-                    self.agenda
-                        .add(tick.into(), unit, Task::Cue(Stock::Planted));
+                    self.queue.add(tick.into(), unit, Task::Cue(Stock::Planted));
                 }
             }
             _ => {}
         }
         fill_row(
-            &mut squad.guns,
+            &mut archetype.guns,
             row,
             data.parts.weapons.len(),
             Default::default(),
         );
         let swings = fill_row(
-            &mut squad.swings,
+            &mut archetype.swings,
             row,
             data.parts.hinges.len(),
             Default::default(),
@@ -251,15 +250,15 @@ impl Units {
             *clock,
             snapshot.aim.into(),
         );
-        fill_row(&mut squad.bodies, row, 1, body);
-        fill_row(&mut squad.stories, row, 1, story);
+        fill_row(&mut archetype.bodies, row, 1, body);
+        fill_row(&mut archetype.event_states, row, 1, event_state);
         Ok(unit)
     }
 
     /// Removes a unit, with the cues that it has yet to give.
     pub fn unbind(&mut self, unit: Unit) -> Result<()> {
-        self.roster.find(unit)?;
-        self.roster.seats[unit.0.index()].bound = None;
+        self.table.find(unit)?;
+        self.table.slots[unit.0.index()].bound = None;
         self.stage.despawn(unit.0)
     }
 
@@ -272,10 +271,12 @@ impl Units {
         snapshots: impl IntoIterator<Item = (Unit, UnitSnapshot)>,
     ) -> Result<()> {
         let (start, _span) = (Instant::now(), self.spans[0].clone().entered());
-        let result = self.apply_all(snapshots, Roster::prefetch_body, |units, unit, snapshot| {
-            units.sync_one(tick, unit, snapshot)
-        });
-        self.owed += start.elapsed();
+        let result = self.apply_all(
+            snapshots,
+            UnitTable::prefetch_body,
+            |units, unit, snapshot| units.sync_one(tick, unit, snapshot),
+        );
+        self.deferred_time += start.elapsed();
         result
     }
 
@@ -290,10 +291,12 @@ impl Units {
         events: impl IntoIterator<Item = (Unit, UnitEvent)>,
     ) -> Result<()> {
         let (start, _span) = (Instant::now(), self.spans[1].clone().entered());
-        let result = self.apply_all(events, Roster::prefetch_story, |units, unit, event| {
-            units.hear(tick, unit, *event)
-        });
-        self.owed += start.elapsed();
+        let result = self.apply_all(
+            events,
+            UnitTable::prefetch_event_state,
+            |units, unit, event| units.hear(tick, unit, *event),
+        );
+        self.deferred_time += start.elapsed();
         result
     }
 
@@ -304,7 +307,7 @@ impl Units {
     /// The report and the budget include the time of syncing and posting since the last frame.
     pub fn update(&mut self, tick: f64) -> Result<FrameReport> {
         let now = Instant::now();
-        let clock = self.roster.clock;
+        let clock = self.table.clock;
         require(
             tick.abs() <= 2.0 * f64::from(u32::MAX),
             "a tick is not finite, or is out of range",
@@ -314,23 +317,23 @@ impl Units {
             "the tick is before that of the last frame",
         )?;
         if !self.has_time || tick < clock.now {
-            self.roster.clock.now = tick;
+            self.table.clock.now = tick;
         }
         (self.has_time, self.has_drawn) = (true, true);
-        let step = ((tick - self.roster.clock.now) * f64::from(clock.tick_seconds)).min(60.0);
+        let step = ((tick - self.table.clock.now) * f64::from(clock.tick_seconds)).min(60.0);
         let start = now
-            .checked_sub(std::mem::take(&mut self.owed))
+            .checked_sub(std::mem::take(&mut self.deferred_time))
             .unwrap_or(now);
         self.cues.clear();
         self.taken = 0;
         self.spans[1].clone().in_scope(|| self.catch_up(tick));
-        self.roster.clock.now = tick;
-        let mut report = self.stage.update_driven(start, step, Some(&self.roster))?;
+        self.table.clock.now = tick;
+        let mut report = self.stage.update_driven(start, step, Some(&self.table))?;
 
         let joined = Instant::now();
         self.spans[2].clone().in_scope(|| self.pass_on_events());
-        self.owed = joined.elapsed();
-        let room = self.agenda.capacity() + self.cues.capacity();
+        self.deferred_time = joined.elapsed();
+        let room = self.queue.capacity() + self.cues.capacity();
         report.grew |= std::mem::replace(&mut self.room, room) != room;
         Ok(report)
     }
@@ -356,13 +359,13 @@ impl Units {
 
     /// Fits a [module](UnitDefinition::module), with its meshes and weapons. Units start with the first.
     pub fn set_module(&mut self, unit: Unit, module: usize) -> Result<()> {
-        let (squad, row) = self.roster.find(unit)?;
-        let squad = &mut self.roster.squads[squad];
+        let (archetype, row) = self.table.find(unit)?;
+        let archetype = &mut self.table.archetypes[archetype];
         require(
-            module < squad.data().modules.items.len(),
+            module < archetype.data().modules.items.len(),
             "the unit has no module of this number",
         )?;
-        squad.stories[row].module = module as u8;
+        archetype.event_states[row].module = module as u8;
         Ok(())
     }
 
@@ -383,7 +386,7 @@ impl Units {
     fn apply_all<T: Copy>(
         &mut self,
         entries: impl IntoIterator<Item = (Unit, T)>,
-        prefetch: impl Fn(&Roster, Unit),
+        prefetch: impl Fn(&UnitTable, Unit),
         apply: impl Fn(&mut Self, Unit, &T) -> Result<()>,
     ) -> Result<()> {
         let mut entries = entries.into_iter().peekable();
@@ -399,7 +402,7 @@ impl Units {
             }
         };
         for entry in entries {
-            prefetch(&self.roster, entry.0);
+            prefetch(&self.table, entry.0);
             let place = &mut waiting[count % PREFETCH_AHEAD];
             if count >= PREFETCH_AHEAD {
                 apply_one(self, place);
@@ -414,10 +417,10 @@ impl Units {
 
     #[inline]
     fn sync_one(&mut self, tick: u32, unit: Unit, snapshot: &UnitSnapshot) -> Result<()> {
-        let (squad, row) = self.roster.find(unit)?;
+        let (archetype, row) = self.table.find(unit)?;
         snapshot.check()?;
-        let (clock, squad) = (self.roster.clock, &mut self.roster.squads[squad]);
-        let (data, body) = (&*squad.definition.0, &mut squad.bodies[row]);
+        let (clock, archetype) = (self.table.clock, &mut self.table.archetypes[archetype]);
+        let (data, body) = (&*archetype.definition.0, &mut archetype.bodies[row]);
         if tick <= body.path.ticks[1] {
             return Ok(());
         }
@@ -430,7 +433,7 @@ impl Units {
         }
         let hinges = &data.parts.hinges;
         if !hinges.is_empty() && !body.is_dead {
-            let swings = &mut squad.swings[row * hinges.len()..][..hinges.len()];
+            let swings = &mut archetype.swings[row * hinges.len()..][..hinges.len()];
             aim_hinges(hinges, swings, &body.path, clock, snapshot.aim.into());
         }
         match &data.sort {
@@ -440,11 +443,11 @@ impl Units {
                 return walker.steer(&mut self.stage, unit.0, body, turning, data.fade);
             }
             Sort::Building { .. } if body.path.builds[0] < 1.0 && body.path.builds[1] == 1.0 => {
-                self.agenda.add(tick.into(), unit, Task::Cue(Stock::Built));
+                self.queue.add(tick.into(), unit, Task::Cue(Stock::Built));
             }
             Sort::Organic(_) if body.growth_stage != snapshot.growth_stage => {
                 body.growth_stage = snapshot.growth_stage;
-                self.agenda.add(
+                self.queue.add(
                     tick.into(),
                     unit,
                     Task::Event(UnitEvent::Grew(snapshot.growth_stage)),
@@ -455,12 +458,12 @@ impl Units {
         Ok(())
     }
 
-    fn squad_index(&self, kind: Kind) -> Result<usize> {
+    fn archetype_index(&self, kind: Kind) -> Result<usize> {
         let index = self
-            .roster
-            .squads
+            .table
+            .archetypes
             .iter()
-            .position(|squad| squad.kind == kind);
+            .position(|archetype| archetype.kind == kind);
         index.ok_or_else(|| Error::bad_handle("the kind is not a kind of these units"))
     }
 

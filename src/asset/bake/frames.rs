@@ -1,6 +1,6 @@
 //! Choosing the times at which a clip stores a frame.
 
-use super::gauge::{Gauge, Truth};
+use super::error_metric::{ErrorMetric, ReferencePose};
 use crate::asset::Track;
 use crate::asset::curve::Side;
 use crate::asset::skeleton::SourcePose;
@@ -42,7 +42,7 @@ pub(crate) fn source_frames(tracks: &[Track], length: Ticks) -> Vec<Frame> {
 /// frames that their neighbours imply, and with more wherever the motion bends. `spend` is called
 /// for each frame added, and may refuse.
 pub(super) fn choose(
-    gauge: &Gauge,
+    metric: &ErrorMetric,
     keyed: &[Frame],
     limit: f64,
     mut spend: impl FnMut() -> Result<()>,
@@ -50,10 +50,10 @@ pub(super) fn choose(
     let mut chosen = vec![keyed[0]];
     let mut start = 0;
     while start + 1 < keyed.len() {
-        let span = longest_span(gauge, &keyed[start..], limit);
+        let span = longest_span(metric, &keyed[start..], limit);
         if span == 1 {
             subdivide(
-                gauge,
+                metric,
                 [keyed[start], keyed[start + 1]],
                 limit,
                 &mut chosen,
@@ -70,20 +70,20 @@ pub(super) fn choose(
 }
 
 /// How many of the spans that start `keyed` can be stored as one.
-fn longest_span(gauge: &Gauge, keyed: &[Frame], limit: f64) -> usize {
-    let from = gauge.pose(keyed[0]);
-    let mut inner: Vec<(Ticks, Truth)> = Vec::new();
+fn longest_span(metric: &ErrorMetric, keyed: &[Frame], limit: f64) -> usize {
+    let from = metric.pose(keyed[0]);
+    let mut inner: Vec<(Ticks, ReferencePose)> = Vec::new();
     let mut span = 1;
     while span < LONGEST_SPAN && span + 1 < keyed.len() {
         let (dropped, end) = (keyed[span], keyed[span + 1]);
         if dropped.1 == Side::Before || dropped.0 == keyed[span - 1].0 {
             break;
         }
-        inner.push((dropped.0, gauge.truth(dropped)));
-        let to = gauge.pose(end);
+        inner.push((dropped.0, metric.reference(dropped)));
+        let to = metric.pose(end);
         let share = |time: Ticks| (time - keyed[0].0) as f64 / (end.0 - keyed[0].0) as f64;
-        let holds = |(time, truth): &(Ticks, Truth)| {
-            gauge.blending_error([&from, &to], share(*time), truth) <= limit
+        let holds = |(time, reference): &(Ticks, ReferencePose)| {
+            metric.blending_error([&from, &to], share(*time), reference) <= limit
         };
         if !inner.iter().all(holds) {
             break;
@@ -93,7 +93,7 @@ fn longest_span(gauge: &Gauge, keyed: &[Frame], limit: f64) -> usize {
         for pair in keyed[if span == 1 { 0 } else { span }..span + 2].windows(2) {
             for t in [0.25, 0.65] {
                 let time = pair[0].0 + ((pair[1].0 - pair[0].0) as f64 * t) as Ticks;
-                inner.push((time, gauge.truth((time, Side::After))));
+                inner.push((time, metric.reference((time, Side::After))));
             }
         }
         if !inner[checked..].iter().all(holds) {
@@ -106,7 +106,7 @@ fn longest_span(gauge: &Gauge, keyed: &[Frame], limit: f64) -> usize {
 
 /// Adds the frames that are needed strictly between `ends`.
 fn subdivide(
-    gauge: &Gauge,
+    metric: &ErrorMetric,
     ends: [Frame; 2],
     limit: f64,
     chosen: &mut Vec<Frame>,
@@ -117,17 +117,17 @@ fn subdivide(
     if length < 1 << 14 {
         return Ok(());
     }
-    let poses: [SourcePose; 2] = ends.map(|frame| gauge.pose(frame));
+    let poses: [SourcePose; 2] = ends.map(|frame| metric.pose(frame));
     let holds = |t: &f64| {
-        let truth = gauge.truth((start + (length as f64 * t) as Ticks, Side::After));
-        gauge.blending_error([&poses[0], &poses[1]], *t, &truth) <= limit
+        let reference = metric.reference((start + (length as f64 * t) as Ticks, Side::After));
+        metric.blending_error([&poses[0], &poses[1]], *t, &reference) <= limit
     };
     if PROBES.iter().all(holds) {
         return Ok(());
     }
     spend()?;
     let middle = (start + length / 2, Side::After);
-    subdivide(gauge, [ends[0], middle], limit, chosen, spend)?;
+    subdivide(metric, [ends[0], middle], limit, chosen, spend)?;
     chosen.push(middle);
-    subdivide(gauge, [middle, ends[1]], limit, chosen, spend)
+    subdivide(metric, [middle, ends[1]], limit, chosen, spend)
 }

@@ -3,9 +3,9 @@
 //! The tolerance is shared out: a tenth for tracks taken as constant, a half for the choice of
 //! frames, and the rest for 16-bit keys. The last two are measured in model space.
 
+mod error_metric;
 mod fold;
 mod frames;
-mod gauge;
 mod quantize;
 
 use super::ClipBuilder;
@@ -13,9 +13,9 @@ use super::clip::BakedClip;
 use super::layout::Layout;
 use super::skeleton::Skeleton;
 use crate::error::Result;
+use error_metric::ErrorMetric;
 pub(super) use fold::fold_constants;
 pub(crate) use frames::source_frames;
-use gauge::Gauge;
 
 const FOLDING_SHARE: f64 = 0.1;
 const FRAMES_SHARE: f64 = 0.5;
@@ -39,23 +39,23 @@ impl Baker<'_> {
     pub(super) fn bake(&mut self, clip: &ClipBuilder) -> Result<BakedClip> {
         let keyed = source_frames(&clip.tracks, clip.length());
         self.spend(keyed.len() + 1)?;
-        let mut gauge = Gauge::new(self.skeleton, self.layout, clip);
+        let mut metric = ErrorMetric::new(self.skeleton, self.layout, clip);
         for &frame in &keyed {
-            self.radius = self.radius.max(gauge.survey(frame, self.radii)?);
+            self.radius = self.radius.max(metric.survey(frame, self.radii)?);
         }
         let limit = self.tolerance * FRAMES_SHARE;
-        let frames = frames::choose(&gauge, &keyed, limit, || self.spend(1))?;
+        let frames = frames::choose(&metric, &keyed, limit, || self.spend(1))?;
         let rows = self.layout.sampled_rows();
         let packed = frames
             .iter()
-            .map(|frame| self.layout.pack(&gauge.pose(*frame), rows));
+            .map(|frame| self.layout.pack(&metric.pose(*frame), rows));
         let times = frames.iter().map(|(time, _)| *time).collect();
         let limit = self.tolerance * KEYS_SHARE;
         Ok(quantize::encode(
             self.layout,
             times,
             packed.collect(),
-            |frame, decoded| gauge.packing_error(frames[frame], decoded) <= limit,
+            |frame, decoded| metric.packing_error(frames[frame], decoded) <= limit,
         ))
     }
 

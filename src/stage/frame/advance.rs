@@ -90,14 +90,14 @@ impl Frame<'_> {
                 self.timeline.now,
                 &mut fire,
             );
-            logic.alarms[slot] = coarse(outcome.beat.advance(graph, now, &mut fire));
-            logic.beats[slot] = outcome.beat;
+            logic.alarms[slot] = coarse(outcome.cursor.advance(graph, now, &mut fire));
+            logic.beats[slot] = outcome.cursor;
             sort_by_time(&mut desk.events[own_events..]);
 
             if let Some(stride) = logic.strides.get_mut(slot) {
                 *stride = Stride {
                     frame: self.number as u32,
-                    motion: outcome.travel.to_public(),
+                    motion: outcome.root_delta.to_public(),
                 };
             }
             let (activity, bit) = (&mut logic.activity[slot / STRETCH], instance.address.bit());

@@ -144,7 +144,7 @@ impl<'f> Frame<'f> {
     #[inline]
     fn driver_of(&self, page: &LentPage) -> Option<&'f dyn Driver> {
         self.driver
-            .filter(|_| !page.kind.definition.0.graph.rules.is_empty())
+            .filter(|_| !page.kind.definition.0.graph.constraints.is_empty())
     }
 
     /// How many of `tasks` make the next batch, and what their averages come to.

@@ -50,7 +50,7 @@ pub(super) enum Chance {
 
 /// What events change. Times are ticks.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Story {
+pub(super) struct EventState {
     pub(super) bound: u32,
     /// The first tick that is still news, for each sort of event but a shot.
     pub(super) unheard: [u32; 5],
@@ -89,17 +89,17 @@ pub(super) struct Gun {
 
 /// The units of one kind, by row.
 #[derive(Debug)]
-pub(super) struct Squad {
+pub(super) struct Archetype {
     pub(super) kind: Kind,
     pub(super) definition: UnitDefinition,
     pub(super) bodies: Vec<Body>,
-    pub(super) stories: Vec<Story>,
+    pub(super) event_states: Vec<EventState>,
     /// One for each hinge of each row, and one for each weapon.
     pub(super) swings: Vec<Swing>,
     pub(super) guns: Vec<Gun>,
 }
 
-impl Squad {
+impl Archetype {
     #[inline]
     pub(super) fn data(&self) -> &UnitData {
         &self.definition.0
@@ -148,14 +148,14 @@ impl Squad {
             room,
             parts.map(|parts| parts.weapons.len()),
         );
-        for (body, story) in self.bodies.iter_mut().zip(&mut self.stories) {
+        for (body, event_state) in self.bodies.iter_mut().zip(&mut self.event_states) {
             match (&old.0.sort, &definition.0.sort) {
                 (Sort::Infantry(old), Sort::Infantry(new)) if old.has_states_of(new) => {}
                 (Sort::Infantry(_), Sort::Infantry(_)) => body.footing.leave(),
                 _ => body.footing = Footing::default(),
             }
-            if usize::from(story.module) >= definition.0.modules.items.len() {
-                story.module = 0;
+            if usize::from(event_state.module) >= definition.0.modules.items.len() {
+                event_state.module = 0;
             }
         }
     }
@@ -164,32 +164,32 @@ impl Squad {
 /// Where the unit with one instance index is. The stage reuses an index only within its kind,
 /// so the row stays when the unit goes.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Seat {
+pub(super) struct UnitSlot {
     /// The instance's bits, which are never zero, while it is bound.
     pub(super) bound: Option<NonZeroU64>,
     pub(super) row: u32,
-    pub(super) squad: Option<u16>,
+    pub(super) archetype: Option<u16>,
 }
 
 #[derive(Debug)]
-pub(super) struct Roster {
+pub(super) struct UnitTable {
     pub(super) clock: Clock,
     /// Both by instance index.
-    pub(super) seats: Vec<Seat>,
+    pub(super) slots: Vec<UnitSlot>,
     pub(super) entities: Vec<u64>,
-    pub(super) squads: Vec<Squad>,
+    pub(super) archetypes: Vec<Archetype>,
 }
 
-impl Roster {
-    /// The unit's squad and row.
+impl UnitTable {
+    /// The unit's archetype and row.
     #[inline]
     pub(super) fn find(&self, unit: Unit) -> Result<(usize, usize)> {
-        let seat = self.seats.get(unit.0.index()).filter(|seat| {
-            seat.bound
+        let slot = self.slots.get(unit.0.index()).filter(|slot| {
+            slot.bound
                 .is_some_and(|bits| bits.get() == unit.0.to_bits())
         });
-        match seat.and_then(|seat| Some((seat.squad?, seat.row))) {
-            Some((squad, row)) => Ok((squad.into(), row as usize)),
+        match slot.and_then(|slot| Some((slot.archetype?, slot.row))) {
+            Some((archetype, row)) => Ok((archetype.into(), row as usize)),
             None => Err(Error::bad_handle(
                 "the unit was unbound, or belongs to another stage",
             )),
@@ -197,65 +197,68 @@ impl Roster {
     }
 
     #[inline]
-    fn seated(&self, index: usize) -> Option<(&Squad, usize)> {
-        let seat = self.seats.get(index).filter(|seat| seat.bound.is_some())?;
-        Some((&self.squads[usize::from(seat.squad?)], seat.row as usize))
+    fn bound_row(&self, index: usize) -> Option<(&Archetype, usize)> {
+        let slot = self.slots.get(index).filter(|slot| slot.bound.is_some())?;
+        Some((
+            &self.archetypes[usize::from(slot.archetype?)],
+            slot.row as usize,
+        ))
     }
 
     pub(super) fn make_room(&mut self, indices: usize) {
-        self.seats.resize(indices, Seat::default());
+        self.slots.resize(indices, UnitSlot::default());
         self.entities.resize(indices, 0);
     }
 
     /// Says that a snapshot for the unit will be applied shortly.
     #[inline]
     pub(super) fn prefetch_body(&self, unit: Unit) {
-        if let Some((squad, row)) = self.seated(unit.0.index()) {
-            let body = squad.bodies.as_ptr().wrapping_add(row);
+        if let Some((archetype, row)) = self.bound_row(unit.0.index()) {
+            let body = archetype.bodies.as_ptr().wrapping_add(row);
             prefetch(body);
             prefetch(body.wrapping_byte_add(64));
-            prefetch(squad.swings(row).as_ptr());
+            prefetch(archetype.swings(row).as_ptr());
         }
     }
 
     /// Likewise for an event.
     #[inline]
-    pub(super) fn prefetch_story(&self, unit: Unit) {
-        if let Some((squad, row)) = self.seated(unit.0.index()) {
-            let story = squad.stories.as_ptr().wrapping_add(row);
-            prefetch(story);
-            prefetch(story.wrapping_byte_add(size_of::<Story>() - 1));
+    pub(super) fn prefetch_event_state(&self, unit: Unit) {
+        if let Some((archetype, row)) = self.bound_row(unit.0.index()) {
+            let event_state = archetype.event_states.as_ptr().wrapping_add(row);
+            prefetch(event_state);
+            prefetch(event_state.wrapping_byte_add(size_of::<EventState>() - 1));
             prefetch(
-                squad
+                archetype
                     .guns
                     .as_ptr()
-                    .wrapping_add(row * squad.data().parts.weapons.len()),
+                    .wrapping_add(row * archetype.data().parts.weapons.len()),
             );
         }
     }
 }
 
-impl Driver for Roster {
+impl Driver for UnitTable {
     fn prefetch(&self, index: usize) {
-        if let Some((squad, row)) = self.seated(index) {
-            prefetch(&raw const squad.bodies[row]);
-            prefetch(squad.swings(row).as_ptr());
+        if let Some((archetype, row)) = self.bound_row(index) {
+            prefetch(&raw const archetype.bodies[row]);
+            prefetch(archetype.swings(row).as_ptr());
             prefetch(
-                squad
+                archetype
                     .guns
                     .as_ptr()
-                    .wrapping_add(row * squad.data().parts.weapons.len()),
+                    .wrapping_add(row * archetype.data().parts.weapons.len()),
             );
         }
     }
 
     fn drive(&self, index: usize, detailed: bool, pose: &mut Posed) {
-        let Some((squad, row)) = self.seated(index) else {
+        let Some((archetype, row)) = self.bound_row(index) else {
             return;
         };
-        let (parts, body, clock) = (&squad.data().parts, &squad.bodies[row], self.clock);
+        let (parts, body, clock) = (&archetype.data().parts, &archetype.bodies[row], self.clock);
         let share = body.path.share(clock.now);
-        let guns = &squad.guns[row * parts.weapons.len()..];
+        let guns = &archetype.guns[row * parts.weapons.len()..];
         for (weapon, gun) in parts.weapons.iter().zip(guns) {
             if let (Some((back, seconds)), Some(fired)) = (weapon.recoil, gun.fired) {
                 let share = clock.since(fired.into()) / seconds;
@@ -273,7 +276,7 @@ impl Driver for Roster {
             );
         }
         // Backwards, so that a yaw carries a pitch of the same joint.
-        for (hinge, swing) in parts.hinges.iter().zip(squad.swings(row)).rev() {
+        for (hinge, swing) in parts.hinges.iter().zip(archetype.swings(row)).rev() {
             let mut angle = swing.angle(clock.now);
             if !detailed {
                 angle = (angle / hinge.step + 0.5_f32.copysign(angle)) as i32 as f32 * hinge.step;

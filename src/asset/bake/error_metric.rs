@@ -13,12 +13,12 @@ use glam::{DAffine3, DVec4};
 const LARGEST_EXTENT: f64 = 1e18;
 
 /// The exact pose at one time.
-pub(super) struct Truth {
+pub(super) struct ReferencePose {
     pub(super) pose: SourcePose,
     matrices: Vec<DAffine3>,
 }
 
-pub(super) struct Gauge<'a> {
+pub(super) struct ErrorMetric<'a> {
     skeleton: &'a Skeleton,
     layout: &'a Layout,
     clip: &'a ClipBuilder,
@@ -30,7 +30,7 @@ pub(super) struct Gauge<'a> {
     longest_translation: f64,
 }
 
-impl<'a> Gauge<'a> {
+impl<'a> ErrorMetric<'a> {
     pub(super) fn new(skeleton: &'a Skeleton, layout: &'a Layout, clip: &'a ClipBuilder) -> Self {
         let skinned = skeleton.skins.iter().flat_map(|skin| &skin.joints);
         let probes: Vec<_> = (0..skeleton.joints.len())
@@ -54,16 +54,16 @@ impl<'a> Gauge<'a> {
         pose
     }
 
-    pub(super) fn truth(&self, frame: Frame) -> Truth {
+    pub(super) fn reference(&self, frame: Frame) -> ReferencePose {
         let pose = self.pose(frame);
         let matrices = self.skeleton.matrices(&self.layout.order, &pose);
-        Truth { pose, matrices }
+        ReferencePose { pose, matrices }
     }
 
     /// Takes `frame` into the sizes that errors are relative to, and returns how far from the
     /// origin its skin reaches.
     pub(super) fn survey(&mut self, frame: Frame, radii: &[f32]) -> Result<f64> {
-        let matrices = self.truth(frame).matrices;
+        let matrices = self.reference(frame).matrices;
         for ((joint, bind), size) in self.probes.iter().zip(&mut self.basis_sizes) {
             let matrix = bind.map_or(matrices[*joint], |bind| matrices[*joint] * bind);
             let length = matrix.translation.length();
@@ -81,7 +81,12 @@ impl<'a> Gauge<'a> {
     }
 
     /// The error of interpolating, as the kernels do, the share `t` of the way between two frames.
-    pub(super) fn blending_error(&self, ends: [&SourcePose; 2], t: f64, truth: &Truth) -> f64 {
+    pub(super) fn blending_error(
+        &self,
+        ends: [&SourcePose; 2],
+        t: f64,
+        reference: &ReferencePose,
+    ) -> f64 {
         let series = [1.0 - t, t].map(|t| slerp_series(t as f32).map(f64::from));
         let mut pose = ends[0].clone();
         for track in self
@@ -103,13 +108,13 @@ impl<'a> Gauge<'a> {
             };
             pose.set(track.channel, track.target, value);
         }
-        self.error(&pose, truth)
+        self.error(&pose, reference)
     }
 
     /// The error of `rows` as the stored form of `frame`.
     pub(super) fn packing_error(&self, frame: Frame, rows: &[Row]) -> f64 {
-        let truth = self.truth(frame);
-        let mut pose = truth.pose.clone();
+        let reference = self.reference(frame);
+        let mut pose = reference.pose.clone();
         for track in &self.clip.tracks {
             let (first, count, lane) = self.layout.address(track.channel, track.target);
             let mut value = DVec4::ZERO;
@@ -121,15 +126,15 @@ impl<'a> Gauge<'a> {
             }
             pose.set(track.channel, track.target, value);
         }
-        self.error(&pose, &truth)
+        self.error(&pose, &reference)
     }
 
-    fn error(&self, pose: &SourcePose, truth: &Truth) -> f64 {
+    fn error(&self, pose: &SourcePose, reference: &ReferencePose) -> f64 {
         let matrices = self.skeleton.matrices(&self.layout.order, pose);
         let or_one = |size: f64| if size > 0.0 { size } else { 1.0 };
         let (mut moved, mut worst) = (0.0_f64, 0.0_f64);
         for ((joint, bind), size) in self.probes.iter().zip(&self.basis_sizes) {
-            let (got, wanted) = (matrices[*joint], truth.matrices[*joint]);
+            let (got, wanted) = (matrices[*joint], reference.matrices[*joint]);
             let gap = DAffine3 {
                 matrix3: got.matrix3 - wanted.matrix3,
                 translation: got.translation - wanted.translation,
@@ -138,7 +143,7 @@ impl<'a> Gauge<'a> {
             moved = moved.max(gap.translation.abs().max_element());
             worst = worst.max(largest_element(&gap) / or_one(*size));
         }
-        let morphs = pose.morphs.iter().zip(&truth.pose.morphs);
+        let morphs = pose.morphs.iter().zip(&reference.pose.morphs);
         let weights = morphs.map(|(got, wanted)| (got - wanted).abs());
         weights.fold(
             worst.max(moved / or_one(self.longest_translation)),

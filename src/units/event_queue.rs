@@ -2,7 +2,7 @@
 //! view, a tier or the budget, so cues are the same for all of those.
 
 use super::definition::{Sort, Stock, UnitData, Weapon};
-use super::roster::{Body, Chance, Work};
+use super::unit_table::{Body, Chance, Work};
 use super::{Cue, CueKind, Unit, UnitEvent, Units};
 use crate::error::{Error, Result, require};
 use crate::{EventKind, EventName, Motion, Play, Socket};
@@ -64,12 +64,12 @@ impl PartialEq for Entry {
 impl Eq for Entry {}
 
 #[derive(Debug, Default)]
-pub(super) struct Agenda {
+pub(super) struct EventQueue {
     entries: BinaryHeap<Entry>,
     added: u64,
 }
 
-impl Agenda {
+impl EventQueue {
     pub(super) fn add(&mut self, tick: f64, unit: Unit, task: Task) {
         self.added += 1;
         self.entries.push(Entry {
@@ -107,15 +107,15 @@ impl UnitData {
 }
 
 impl Units {
-    /// Checks an event, and puts it on the agenda unless it was heard before.
+    /// Checks an event, and puts it in the queue unless it was heard before.
     pub(super) fn hear(&mut self, tick: u32, unit: Unit, mut event: UnitEvent) -> Result<()> {
-        let (squad, row) = self.roster.find(unit)?;
-        let squad = &mut self.roster.squads[squad];
-        let (data, story) = (&*squad.definition.0, &mut squad.stories[row]);
+        let (archetype, row) = self.table.find(unit)?;
+        let archetype = &mut self.table.archetypes[archetype];
+        let (data, event_state) = (&*archetype.definition.0, &mut archetype.event_states[row]);
         let mut wind_up = None;
         let unheard = match &mut event {
             UnitEvent::Fired(weapon) => {
-                let among_all = match data.modules.items.get(usize::from(story.module)) {
+                let among_all = match data.modules.items.get(usize::from(event_state.module)) {
                     Some(weapons) => weapons.get(*weapon).copied(),
                     None => Some(*weapon).filter(|weapon| *weapon < data.parts.weapons.len()),
                 };
@@ -125,15 +125,15 @@ impl Units {
                     .attack
                     .as_ref()
                     .map(|attack| (*weapon as u8, attack.lead));
-                &mut squad.guns[row * data.parts.weapons.len() + *weapon].unheard
+                &mut archetype.guns[row * data.parts.weapons.len() + *weapon].unheard
             }
-            UnitEvent::Died => &mut story.unheard[0],
+            UnitEvent::Died => &mut event_state.unheard[0],
             UnitEvent::Damaged(share) => {
                 require(
                     *share >= 0.0,
                     "a share of damage is negative or not a number",
                 )?;
-                &mut story.unheard[1]
+                &mut event_state.unheard[1]
             }
             UnitEvent::Started(state) => {
                 let states = &data.definition.0.graph.states;
@@ -143,44 +143,44 @@ impl Units {
                         "the unit has no such state on its base layer",
                     ));
                 }
-                &mut story.unheard[2]
+                &mut event_state.unheard[2]
             }
-            UnitEvent::Stopped => &mut story.unheard[3],
-            UnitEvent::Grew(_) => &mut story.unheard[4],
+            UnitEvent::Stopped => &mut event_state.unheard[3],
+            UnitEvent::Grew(_) => &mut event_state.unheard[4],
         };
         if tick < *unheard {
             return Ok(());
         }
         *unheard = tick.saturating_add(1);
-        self.agenda.add(tick.into(), unit, Task::Event(event));
+        self.queue.add(tick.into(), unit, Task::Event(event));
         if let Some((weapon, lead)) = wind_up {
             let (start, task) = (
-                f64::from(tick) - self.roster.clock.ticks(lead),
+                f64::from(tick) - self.table.clock.ticks(lead),
                 Task::WindUp { weapon, shot: tick },
             );
-            if start <= self.roster.clock.now && tick >= story.bound {
+            if start <= self.table.clock.now && tick >= event_state.bound {
                 return self.carry_out(start, unit, task);
             }
-            self.agenda.add(start, unit, task);
+            self.queue.add(start, unit, task);
         }
         Ok(())
     }
 
     /// Carries out all that is due up to `tick`. The stage still stands at the frame before.
     pub(super) fn catch_up(&mut self, tick: f64) {
-        while let Some(entry) = self.agenda.take_until(tick) {
+        while let Some(entry) = self.queue.take_until(tick) {
             // It can only fail for a unit that is gone, or a state that a reload took away.
             _ = self.carry_out(entry.tick, entry.unit, entry.task);
         }
     }
 
     fn carry_out(&mut self, tick: f64, unit: Unit, task: Task) -> Result<()> {
-        let (squad, row) = self.roster.find(unit)?;
-        let (clock, entity) = (self.roster.clock, self.roster.entities[unit.0.index()]);
-        let (stage, squad) = (&mut self.stage, &mut self.roster.squads[squad]);
-        let (data, story) = (&*squad.definition.0, &mut squad.stories[row]);
+        let (archetype, row) = self.table.find(unit)?;
+        let (clock, entity) = (self.table.clock, self.table.entities[unit.0.index()]);
+        let (stage, archetype) = (&mut self.stage, &mut self.table.archetypes[archetype]);
+        let (data, event_state) = (&*archetype.definition.0, &mut archetype.event_states[row]);
         // What happened before the unit was bound shapes it, but is no news.
-        let is_news = tick >= story.bound.into();
+        let is_news = tick >= event_state.bound.into();
         let (age, fade) = (
             || clock.since(tick).clamp(0.0, 86_400.0),
             if is_news { data.fade } else { 0.0 },
@@ -217,7 +217,7 @@ impl Units {
             }
             // A unit may fire on the tick that it dies, whichever the simulation says first.
             Task::Event(UnitEvent::Fired(index))
-                if story.died.is_none_or(|died| tick <= died.into()) =>
+                if event_state.died.is_none_or(|died| tick <= died.into()) =>
             {
                 if let Some(&Weapon {
                     muzzle,
@@ -228,12 +228,12 @@ impl Units {
                 {
                     cue(CueKind::Muzzle, muzzle, socket);
                     cue(CueKind::Sound, sound, socket);
-                    squad.gun_mut(row, index).fired = Some(tick as u32);
+                    archetype.gun_mut(row, index).fired = Some(tick as u32);
                 }
             }
-            _ if story.died.is_some() => {}
+            _ if event_state.died.is_some() => {}
             Task::Event(UnitEvent::Fired(_)) => {}
-            Task::Cue(Stock::Planted) if story.growth.was_planted => {}
+            Task::Cue(Stock::Planted) if event_state.growth.was_planted => {}
             Task::Cue(stock) => life(stock),
             Task::WindUp { weapon, shot } => {
                 let Some(Weapon {
@@ -244,16 +244,16 @@ impl Units {
                 else {
                     return Ok(());
                 };
-                let in_rhythm = story.attack.is_some_and(|(playing, beat)| {
+                let in_rhythm = event_state.attack.is_some_and(|(playing, beat)| {
                     let laps = (f64::from(shot) - f64::from(beat)) / clock.ticks(*interval);
                     playing == weapon && (laps - laps.round()).abs() as f32 * interval < IN_RHYTHM
                 });
-                story.last_wind_up = shot;
+                event_state.last_wind_up = shot;
                 let next = f64::from(shot) + (clock.ticks(*interval) - 0.01).ceil();
-                self.agenda
+                self.queue
                     .add(next - NOTICE, unit, Task::StandDown { shot });
                 if !in_rhythm {
-                    story.attack = Some((weapon, shot));
+                    event_state.attack = Some((weapon, shot));
                     let until_shot = -clock.since(shot.into());
                     let play = Play::state(attack.state)
                         .age((attack.lead - until_shot).rem_euclid(*interval));
@@ -261,34 +261,34 @@ impl Units {
                 }
             }
             Task::StandDown { shot } => {
-                if let Some(play) = stand_down().filter(|_| story.last_wind_up == shot) {
-                    story.attack = None;
+                if let Some(play) = stand_down().filter(|_| event_state.last_wind_up == shot) {
+                    event_state.attack = None;
                     // The loop slows to a stop, short of a shot that will not come.
                     stage.play(unit.0, play.inertialize(fade))?;
                 }
             }
             Task::Event(UnitEvent::Damaged(share)) => {
-                story.damaged = Some((tick as u32, share.min(1.0)));
+                event_state.damaged = Some((tick as u32, share.min(1.0)));
                 life(Stock::Damaged);
             }
             Task::Event(UnitEvent::Started(state)) => {
-                if !story.working.is_on {
-                    story.working = Work {
+                if !event_state.working.is_on {
+                    event_state.working = Work {
                         is_on: true,
                         since: Some(tick as u32),
                     };
                 }
                 life(Stock::Started);
                 if let Some(state) = state {
-                    let body = &mut squad.bodies[row];
-                    (story.special, body.is_busy) = (Some(state), true);
+                    let body = &mut archetype.bodies[row];
+                    (event_state.special, body.is_busy) = (Some(state), true);
                     body.footing.leave();
                     stage.play(unit.0, Play::state(state).age(age()).fade(fade))?;
                 }
             }
             Task::Event(UnitEvent::Stopped) => {
-                if story.working.is_on {
-                    story.working = Work {
+                if event_state.working.is_on {
+                    event_state.working = Work {
                         is_on: false,
                         since: Some(tick as u32),
                     };
@@ -300,7 +300,7 @@ impl Units {
                 let Sort::Organic(plant) = &data.sort else {
                     return Ok(());
                 };
-                let (growth, stage) = (&mut story.growth, stage.min(plant.last_stage));
+                let (growth, stage) = (&mut event_state.growth, stage.min(plant.last_stage));
                 if stage != growth.stage {
                     growth.from = growth.share(plant, super::motion::Clock { now: tick, ..clock });
                     (growth.stage, growth.since) = (stage, tick as u32);
@@ -311,16 +311,16 @@ impl Units {
                 }
             }
             Task::Event(UnitEvent::Died) => {
-                let body = &mut squad.bodies[row];
-                (story.died, body.is_dead) = (Some(tick as u32), true);
+                let body = &mut archetype.bodies[row];
+                (event_state.died, body.is_dead) = (Some(tick as u32), true);
                 life(Stock::Died);
                 for (index, stage) in (0..).zip(&data.death.stages) {
-                    self.agenda
+                    self.queue
                         .add(tick + clock.ticks(stage.at), unit, Task::DeathStage(index));
                 }
                 let done = tick + clock.ticks(data.lying(body) + data.death.fade);
-                self.agenda.add(done, unit, Task::Cue(Stock::Done));
-                if let Some(play) = story.attack.take().and(stand_down()) {
+                self.queue.add(done, unit, Task::Cue(Stock::Done));
+                if let Some(play) = event_state.attack.take().and(stand_down()) {
                     stage.play(unit.0, play.inertialize(fade))?;
                 }
                 match body.pick(Chance::Death, &data.death.clips) {
@@ -335,10 +335,10 @@ impl Units {
 
     /// Ends the state that the simulation asked for, if one is playing.
     fn resume(&mut self, unit: Unit, fade: f32) -> Result<()> {
-        let (squad, row) = self.roster.find(unit)?;
-        let squad = &mut self.roster.squads[squad];
-        let (data, body) = (&*squad.definition.0, &mut squad.bodies[row]);
-        if squad.stories[row].special.take().is_none() || body.is_dead {
+        let (archetype, row) = self.table.find(unit)?;
+        let archetype = &mut self.table.archetypes[archetype];
+        let (data, body) = (&*archetype.definition.0, &mut archetype.bodies[row]);
+        if archetype.event_states[row].special.take().is_none() || body.is_dead {
             return Ok(());
         }
         body.is_busy = false;
@@ -351,17 +351,17 @@ impl Units {
 
     /// Turns the clip events of the stage's last step into cues.
     pub(super) fn pass_on_events(&mut self) {
-        let (clock, stage_time) = (self.roster.clock, self.stage.time());
+        let (clock, stage_time) = (self.table.clock, self.stage.time());
         for at in 0..self.stage.events().len() {
             let event = self.stage.events()[at];
             let unit = Unit(event.instance);
             if matches!(event.kind, EventKind::Entered(_) | EventKind::Exited(_)) {
                 continue;
             }
-            let Ok((squad, _)) = self.roster.find(unit) else {
+            let Ok((archetype, _)) = self.table.find(unit) else {
                 continue;
             };
-            let data = self.roster.squads[squad].data();
+            let data = self.table.archetypes[archetype].data();
             let is_marker = |name| {
                 data.parts
                     .weapons
@@ -372,7 +372,7 @@ impl Units {
             match event.kind {
                 EventKind::Clip { name, .. } if !is_marker(name) => self.cues.push(Cue {
                     unit,
-                    entity: self.roster.entities[unit.0.index()],
+                    entity: self.table.entities[unit.0.index()],
                     kind: CueKind::Clip,
                     name,
                     socket: None,

@@ -10,7 +10,7 @@ use crate::time::Ticks;
 /// All that it takes to fire the events of a base layer that only loops, without its record.
 #[derive(Clone, Copy, Debug)]
 #[repr(align(32))]
-pub(crate) struct Beat {
+pub(crate) struct EventCursor {
     /// The record must be advanced by the step that reaches this.
     pub(crate) deadline: Ticks,
     anchor: Ticks,
@@ -22,7 +22,7 @@ pub(crate) struct Beat {
     event: u8,
 }
 
-impl Beat {
+impl EventCursor {
     /// Nothing fires until `deadline`.
     pub(crate) const fn silent(deadline: Ticks) -> Self {
         Self {
@@ -79,8 +79,8 @@ impl Beat {
 }
 
 impl Record<'_> {
-    /// The beat from `now` on, with no deadline yet, if the base layer is a steady loop.
-    pub(super) fn beat(&self, now: Ticks) -> Option<Beat> {
+    /// The cursor from `now` on, with no deadline yet, if the base layer is a steady loop.
+    pub(super) fn event_cursor(&self, now: Ticks) -> Option<EventCursor> {
         let [playhead] = self.playheads(0) else {
             return None;
         };
@@ -97,7 +97,7 @@ impl Record<'_> {
         let within = clock.wrapped(now);
         let ahead = events.iter().position(|event| event.time > within);
         let mark = ahead.map_or(events[0].time + clock.length, |event| events[event].time);
-        Some(Beat {
+        Some(EventCursor {
             deadline: NEVER,
             anchor: clock.anchor,
             distance: clock.unbounded(now) - clock.position + mark - within,
@@ -109,7 +109,7 @@ impl Record<'_> {
     }
 }
 
-impl Default for Beat {
+impl Default for EventCursor {
     fn default() -> Self {
         Self::silent(NEVER)
     }
