@@ -2,3 +2,4 @@
 //! old one, since its users cannot be edited either.
 
 mod v0_1;
+mod v0_1_surface;
