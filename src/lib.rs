@@ -17,18 +17,22 @@ struct Guide;
 
 mod asset;
 mod budget;
+mod definition;
 mod error;
 mod graph;
 mod import;
+mod instances;
 mod limits;
 mod lod;
+mod logic;
 mod math;
 mod names;
+mod output;
 mod pose;
-mod significance;
 mod stage;
 mod time;
 pub mod units;
+mod visibility;
 
 /// The job graph, pools and executors that a [`Stage`] runs on.
 pub use animstage_jobs as jobs;
@@ -36,7 +40,8 @@ pub use asset::{
     Clip, ClipBuilder, ClipInfo, EventName, Joint, Keys, Mesh, Model, ModelBuilder, Morph,
     MorphTarget, RootMotion, Skin,
 };
-pub use budget::Budget;
+pub use budget::{Budget, Clock};
+pub use definition::{Definition, DefinitionBuilder, Socket, Tier, Tiers};
 pub use error::{Error, ErrorKind, Result};
 pub use graph::{
     Blend, BlendSpace, Comparison, Constraint, Layer, LayerSettings, Motion, Parameter,
@@ -44,11 +49,9 @@ pub use graph::{
     Trigger,
 };
 pub use import::JointMap;
-pub use lod::{Tier, Tiers};
+pub use instances::{Capacity, Instance, Kind};
+pub use logic::{Event, EventKind, Sender};
 pub use math::{InstructionSet, Mat3x4, Transform};
-pub use significance::View;
-pub use stage::{
-    Capacity, Clock, Definition, DefinitionBuilder, Demotion, Event, EventKind, FrameReport,
-    Instance, InstanceReport, JobSpan, Kind, Overrun, Pose, Sender, Snapshot, SnapshotReader,
-    Socket, Stage,
-};
+pub use output::{Pose, Snapshot, SnapshotReader};
+pub use stage::{Demotion, FrameReport, InstanceReport, JobSpan, Overrun, Stage};
+pub use visibility::View;

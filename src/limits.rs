@@ -16,6 +16,14 @@ pub(crate) const IMPORTS: usize = 1024;
 pub(crate) const TRANSITIONS: usize = 16_384;
 /// Of one transition.
 pub(crate) const CONDITIONS: usize = 64;
+pub(crate) const KINDS: usize = 16_384;
+/// Over all kinds of a stage.
+pub(crate) const INSTANCES: usize = 4 << 20;
+/// What one kind reserves for a frame.
+pub(crate) const EVENTS: usize = 16 << 20;
+/// The longest chain of attachments above an instance.
+pub(crate) const ATTACHMENT_DEPTH: usize = 64;
+pub(crate) const VIEWS: usize = 64;
 /// The poses and records that one kind reserves.
 pub(crate) const RESERVED_MEBIBYTES: usize = 4096;
 /// Of a glTF file with the buffers and images that it names.
@@ -42,12 +50,11 @@ pub(crate) fn check(what: &str, count: usize, limit: usize) -> Result<()> {
 
 /// Refuses `bytes` of `what` if the system would, since a failed allocation aborts the process.
 pub(crate) fn check_available(what: &str, bytes: usize) -> Result<()> {
-    const NOT_WORTH_ASKING: usize = 64 << 20;
-    let mut untouched = Vec::<u8>::new();
-    if bytes <= NOT_WORTH_ASKING
-        || std::hint::black_box(&mut untouched)
-            .try_reserve_exact(bytes)
-            .is_ok()
+    // The margin is for the allocator's own records, and for lists too small to be worth counting.
+    let asked = bytes.saturating_add(bytes / 32 + (256 << 10));
+    if std::hint::black_box(&mut Vec::<u8>::new())
+        .try_reserve_exact(asked)
+        .is_ok()
     {
         return Ok(());
     }

@@ -40,6 +40,8 @@ pub(crate) fn checked_ticks(seconds: f32) -> Result<Ticks> {
 pub(crate) struct Timeline {
     pub(crate) previous: Ticks,
     pub(crate) now: Ticks,
+    /// How many steps there have been.
+    pub(crate) frame: u64,
     remainder: f64,
 }
 
@@ -48,6 +50,7 @@ impl Timeline {
         let exact = step_seconds * TICKS_PER_SECOND as f64 + self.remainder;
         let whole = exact.round().max(0.0);
         self.remainder = exact - whole;
+        self.frame += 1;
         self.previous = self.now;
         self.now += whole as Ticks;
     }

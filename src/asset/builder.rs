@@ -167,7 +167,7 @@ impl ModelBuilder {
             sources.push(source);
         }
 
-        let layout = Layout::new(&skeleton, &parents_first, &sources);
+        let layout = Layout::of(&skeleton, &parents_first);
         let radii = skin_radii(&skeleton, &meshes);
         let mut baker = Baker {
             skeleton: &skeleton,

@@ -1,5 +1,6 @@
 //! A baked clip: frames of whole rows, which any time can be sampled from with no cursor.
 
+use super::layout::Vectors;
 use super::root_track::RootTrack;
 use crate::math::lanes::{LANES, Row};
 use crate::time::Ticks;
@@ -25,9 +26,13 @@ pub(crate) struct BakedClip {
     /// Of at least two frames. Two equal times make a jump.
     pub(crate) times: Box<[Ticks]>,
     pub(crate) frames_per_tick: f32,
-    /// Every sampled row: its value if it never changes, and otherwise the middle of its range.
+    /// The translations and scales that leave rest. Only these have rows here.
+    pub(crate) vectors: Vectors,
+    /// How many of a frame's rows, from its start, are rotations.
+    pub(crate) rotation_rows: usize,
+    /// Every row: its value if it never changes, and otherwise the middle of its range.
     pub(crate) base: Box<[Row]>,
-    /// For each group of rotations, then for each linear row: whether the frames hold it.
+    /// For each group of rotations, then for each other row: whether the frames hold it.
     pub(crate) changes: Box<[bool]>,
     /// One for each row of a frame.
     pub(crate) steps: Box<[Row]>,

@@ -1,128 +1,161 @@
 //! Where each number of a local pose lives.
 //!
-//! A pose is a run of [`Row`]s with eight joints, a *group*, across each row. Rotations come
-//! first, four rows a group. Then come the rows that clips change and that blend linearly:
-//! translations, scales and morph weights. Together these are the *sampled* rows. The translations
-//! and scales that no clip changes come last, and usually nothing reads or writes them.
+//! A pose is a run of [`Row`]s with eight joints, a *group*, across each row. Rotations come first,
+//! four rows a group. Then each group has two *vectors* of three rows: its translations and its
+//! scales. Morph weights come last.
+//!
+//! The layout depends on the joints alone, so models with equal skeletons share one, whatever
+//! their clips, skins and morphs.
 
+use super::Channel;
+use super::intern::{Interner, serial};
 use super::skeleton::{Skeleton, SourcePose};
-use super::{Channel, ClipBuilder};
-use crate::math::Transform;
 use crate::math::lanes::{LANES, Row};
+use crate::math::set_bits;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
-/// What a row that is not a rotation holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct LinearRow {
-    pub(crate) channel: Channel,
-    /// A group of joints, or of morphs.
-    pub(crate) group: usize,
+/// A scale this near to 1 is an exporter's rounding.
+const UNIT_SCALE_NOISE: f64 = 1e-6;
+
+/// A set of a layout's vectors. Most translations and scales never leave rest, so a clip stores,
+/// and a pose holds, only the vectors in its set. Vectors that are 64 apart share a bit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Vectors(u64);
+
+impl Vectors {
+    #[inline(always)]
+    pub(crate) fn only(vector: usize) -> Self {
+        Self(1 << (vector % 64))
+    }
+
+    #[inline(always)]
+    pub(crate) fn contains(self, vector: usize) -> bool {
+        self.0 >> (vector % 64) & 1 == 1
+    }
+}
+
+impl std::ops::BitOrAssign for Vectors {
+    #[inline(always)]
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
 }
 
 #[derive(Debug)]
 pub(crate) struct Layout {
     /// The joint in each lane of each group, with parents before their children.
     pub(crate) order: Vec<usize>,
-    /// The inverse of `order`.
+    /// The inverse of `order`: each joint's place.
     pub(crate) place: Vec<usize>,
+    /// By joint.
+    pub(crate) parents: Vec<Option<usize>>,
     pub(crate) groups: usize,
-    /// For each joint, whether any clip changes its translation, rotation and scale.
-    pub(crate) changed: Vec<[bool; 3]>,
-    /// The first of three rows, by group.
-    pub(crate) translation_row: Vec<usize>,
-    pub(crate) scale_row: Vec<usize>,
-    pub(crate) morph_row: usize,
-    /// The sampled rows that follow the rotations.
-    pub(crate) linear: Vec<LinearRow>,
+    /// The rest pose, without morph weights.
     pub(crate) rest: Vec<Row>,
+    pub(crate) serial: u32,
 }
 
 impl Layout {
-    pub(crate) fn new(skeleton: &Skeleton, parents_first: &[usize], clips: &[ClipBuilder]) -> Self {
-        let joints = skeleton.joints.len();
-        let mut changed = vec![[false; 3]; joints];
-        let mut busyness = vec![0_usize; joints];
-        for track in clips.iter().flat_map(|clip| &clip.tracks) {
-            if track.channel != Channel::Morph {
-                changed[track.target][track.channel as usize] = true;
-                busyness[track.target] += usize::from(track.curve.times.len() > 1);
+    /// The layout of `skeleton`, shared with every model of the same hierarchy and rest pose.
+    pub(crate) fn of(skeleton: &Skeleton, parents_first: &[usize]) -> Arc<Self> {
+        static LAYOUTS: Interner<Layout> = Interner::new();
+        let parents: Vec<_> = skeleton.joints.iter().map(|joint| joint.parent).collect();
+        let mut depths = vec![0; parents.len()];
+        let mut is_leaf = vec![true; parents.len()];
+        for &joint in parents_first {
+            if let Some(parent) = parents[joint] {
+                depths[joint] = depths[parent] + 1;
+                is_leaf[parent] = false;
             }
         }
-        // Joints that often move go together, so that the others fill groups that cost nothing.
-        for &joint in parents_first.iter().rev() {
-            if let Some(parent) = skeleton.joints[joint].parent {
-                busyness[parent] = busyness[parent].max(busyness[joint]);
-            }
-        }
+        // Fingers and faces are the deepest joints, so they fill groups that most clips hold still.
+        // Leaves at the top are the nodes of meshes, cameras and lights, which seldom move at all.
         let mut order = parents_first.to_vec();
-        order.sort_by_key(|joint| std::cmp::Reverse(busyness[*joint]));
-        let mut place = vec![0; joints];
+        order.sort_by_key(|&joint| (is_leaf[joint] && depths[joint] <= 1, depths[joint]));
+        let mut place = vec![0; order.len()];
         for (at, joint) in order.iter().enumerate() {
             place[*joint] = at;
         }
-        let groups = joints.div_ceil(LANES);
         let mut layout = Self {
+            groups: order.len().div_ceil(LANES),
             order,
             place,
-            groups,
-            changed,
-            translation_row: vec![0; groups],
-            scale_row: vec![0; groups],
-            morph_row: 0,
-            linear: Vec::new(),
+            parents,
             rest: Vec::new(),
+            serial: serial(),
         };
-        layout.assign_rows(skeleton.morphs.len());
-        layout.rest = layout.pack(
-            &skeleton.rest_pose(),
-            groups * 10 + skeleton.morphs.len().div_ceil(LANES),
-        );
-        layout
+        layout.rest = layout.pack(&skeleton.rest_pose());
+        layout.rest.truncate(layout.morph_row());
+        LAYOUTS.intern(layout)
     }
 
-    fn assign_rows(&mut self, morphs: usize) {
-        self.morph_row = self.groups * 4;
-        let channel = Channel::Morph;
-        (self.linear).extend((0..morphs.div_ceil(LANES)).map(|group| LinearRow { channel, group }));
-        let mut next = self.sampled_rows();
-        for sampled in [true, false] {
-            for (group, joints) in self.order.chunks(LANES).enumerate() {
-                for (channel, rows) in [
-                    (Channel::Translation, &mut self.translation_row),
-                    (Channel::Scale, &mut self.scale_row),
-                ] {
-                    if joints.iter().any(|j| self.changed[*j][channel as usize]) == sampled {
-                        rows[group] = next;
-                        next += 3;
-                        if sampled {
-                            self.linear.extend([LinearRow { channel, group }; 3]);
-                        }
-                    }
-                }
-            }
-        }
+    /// The vector that holds the translation or the scale of `joint`.
+    #[inline(always)]
+    pub(crate) fn vector(&self, channel: Channel, joint: usize) -> usize {
+        self.place[joint] / LANES * 2 + usize::from(channel == Channel::Scale)
     }
 
-    pub(crate) fn sampled_rows(&self) -> usize {
-        self.groups * 4 + self.linear.len()
+    /// The first of a vector's three rows.
+    #[inline(always)]
+    pub(crate) fn vector_row(&self, vector: usize) -> usize {
+        self.groups * 4 + vector * 3
+    }
+
+    /// The members of `set`, lowest first.
+    #[inline(always)]
+    pub(crate) fn vectors(&self, set: Vectors) -> impl Iterator<Item = usize> + use<> {
+        let count = self.groups * 2;
+        let (mut first, mut bits) = (0, set_bits(set.0));
+        std::iter::from_fn(move || {
+            let bit = bits.next().or_else(|| {
+                first += 64;
+                bits = set_bits(set.0);
+                bits.next()
+            })?;
+            (first + bit < count).then_some(first + bit)
+        })
+    }
+
+    /// The first row of morph weights.
+    #[inline(always)]
+    pub(crate) fn morph_row(&self) -> usize {
+        self.groups * 10
+    }
+
+    /// The rows that a pose of `rows` rows uses, if it holds only the vectors in `set`.
+    pub(crate) fn used_rows(
+        &self,
+        set: Vectors,
+        rows: usize,
+    ) -> impl Iterator<Item = usize> + use<'_> {
+        let vectors = self.vectors(set).map(|vector| self.vector_row(vector));
+        (0..self.groups * 4)
+            .chain(vectors.flat_map(|first| first..first + 3))
+            .chain(self.morph_row()..rows)
     }
 
     /// The first row, the number of rows and the lane of one joint's channel or of one morph.
     #[inline]
     pub(crate) fn address(&self, channel: Channel, target: usize) -> (usize, usize, usize) {
-        if channel == Channel::Morph {
-            return (self.morph_row + target / LANES, 1, target % LANES);
-        }
-        let (group, lane) = (self.place[target] / LANES, self.place[target] % LANES);
         match channel {
-            Channel::Rotation => (group * 4, 4, lane),
-            Channel::Translation => (self.translation_row[group], 3, lane),
-            _ => (self.scale_row[group], 3, lane),
+            Channel::Morph => (self.morph_row() + target / LANES, 1, target % LANES),
+            Channel::Rotation => (
+                self.place[target] / LANES * 4,
+                4,
+                self.place[target] % LANES,
+            ),
+            _ => (
+                self.vector_row(self.vector(channel, target)),
+                3,
+                self.place[target] % LANES,
+            ),
         }
     }
 
-    /// The first `rows` rows of `pose`.
-    pub(crate) fn pack(&self, pose: &SourcePose, rows: usize) -> Vec<Row> {
-        let mut packed = vec![Row::default(); rows];
+    /// All rows of `pose`.
+    pub(crate) fn pack(&self, pose: &SourcePose) -> Vec<Row> {
+        let mut packed = vec![Row::default(); self.morph_row() + pose.morphs.len().div_ceil(LANES)];
         // Lanes past the last joint hold a rotation too, so that no kernel divides by zero.
         for group in 0..self.groups {
             packed[group * 4 + 3] = Row([1.0; LANES]);
@@ -131,41 +164,79 @@ impl Layout {
         let joints = (0..pose.joints.len()).flat_map(|joint| parts.map(|part| (part, joint)));
         for (channel, target) in joints.chain((0..pose.morphs.len()).map(|m| (Channel::Morph, m))) {
             let (first, count, lane) = self.address(channel, target);
-            let value = pose.get(channel, target);
-            for part in (0..count).filter(|part| first + part < rows) {
-                packed[first + part].0[lane] = value[part] as f32;
+            for (part, value) in pose.get(channel, target).to_array()[..count]
+                .iter()
+                .enumerate()
+            {
+                let is_unit = channel == Channel::Scale && (value - 1.0).abs() < UNIT_SCALE_NOISE;
+                packed[first + part].0[lane] = if is_unit { 1.0 } else { *value as f32 };
             }
         }
         packed
     }
 
-    #[inline]
-    pub(crate) fn read<const N: usize>(
-        &self,
-        pose: &[Row],
-        channel: Channel,
-        joint: usize,
-    ) -> [f32; N] {
-        let (first, _, lane) = self.address(channel, joint);
-        std::array::from_fn(|part| pose[first + part].0[lane])
+    fn identity(&self) -> (&[Option<usize>], &[u32]) {
+        (&self.parents, bytemuck::cast_slice(&self.rest))
+    }
+}
+
+impl PartialEq for Layout {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for Layout {}
+
+impl Hash for Layout {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::asset::{ClipBuilder, Keys, Model, ModelBuilder};
+    use crate::math::Transform;
+
+    fn chain(joints: usize, bone: f32, moved: Option<usize>) -> Model {
+        let mut builder = ModelBuilder::new();
+        for joint in 0..joints {
+            let rest = Transform::from_translation([0.0, bone, 0.0]);
+            builder.add_joint(format!("{joint} {moved:?}"), joint.checked_sub(1), rest);
+        }
+        if let Some(joint) = moved {
+            let mut clip = ClipBuilder::new("slide");
+            clip.translation(joint, Keys::linear([(0.0, [0.0; 3]), (1.0, [1.0; 3])]));
+            builder.add_clip(clip).add_morph("smile", 0, 0.5);
+        }
+        builder.build().unwrap()
     }
 
-    #[inline]
-    pub(crate) fn write(&self, pose: &mut [Row], channel: Channel, target: usize, value: &[f32]) {
-        let (first, _, lane) = self.address(channel, target);
-        for (row, number) in pose[first..].iter_mut().zip(value) {
-            row.0[lane] = *number;
-        }
+    #[test]
+    fn equal_skeletons_share_a_layout_whatever_their_names_clips_and_morphs() {
+        let [bare, animated, taller] =
+            [(1.0, None), (1.0, Some(17)), (2.0, None)].map(|(bone, moved)| chain(20, bone, moved));
+        assert!(Arc::ptr_eq(&bare.0.layout, &animated.0.layout));
+        assert!(!Arc::ptr_eq(&bare.0.layout, &taller.0.layout));
     }
 
-    /// The local transform of `joint` in a pose that has all of its rows.
-    #[inline]
-    pub(crate) fn local(&self, pose: &[Row], joint: usize) -> Transform {
-        let rotation = glam::Vec4::from(self.read::<4>(pose, Channel::Rotation, joint));
-        Transform {
-            translation: self.read(pose, Channel::Translation, joint),
-            rotation: rotation.normalize_or(glam::Vec4::W).to_array(),
-            scale: self.read(pose, Channel::Scale, joint),
-        }
+    #[test]
+    fn a_layout_is_freed_with_its_last_model() {
+        let layout = Arc::downgrade(&chain(3, 0.123, None).0.layout);
+        assert!(layout.upgrade().is_none());
+    }
+
+    #[test]
+    fn vectors_past_the_64th_share_bits() {
+        let layout = &chain(600, 1.0, None).0.layout;
+        let mut set = Vectors::only(70);
+        set |= Vectors::only(30);
+        assert_eq!(
+            layout.vectors(set).collect::<Vec<_>>(),
+            [6, 30, 70, 94, 134]
+        );
+        assert_eq!(layout.vectors(Vectors::default()).count(), 0);
     }
 }

@@ -4,6 +4,7 @@ mod bake;
 mod builder;
 pub(crate) mod clip;
 pub(crate) mod curve;
+pub(crate) mod intern;
 pub(crate) mod layout;
 mod mesh;
 mod model;

@@ -6,6 +6,7 @@ use super::layout::Layout;
 use super::skeleton::{Joint, Morph, Skeleton, Skin};
 use crate::error::{Error, Result};
 use crate::math::Mat3x4;
+use crate::math::lanes::LANES;
 use crate::names::{Table, handle};
 use crate::time;
 use std::sync::Arc;
@@ -34,7 +35,7 @@ pub struct Model(pub(crate) Arc<ModelData>);
 #[derive(Debug)]
 pub(crate) struct ModelData {
     pub(crate) skeleton: Skeleton,
-    pub(crate) layout: Layout,
+    pub(crate) layout: Arc<Layout>,
     pub(crate) meshes: Vec<Mesh>,
     /// The joint and the offset behind each matrix of a palette.
     pub(crate) palette: Vec<(usize, Mat3x4)>,
@@ -53,6 +54,11 @@ impl ModelData {
     pub(crate) fn clip_index(&self, clip: Clip) -> Result<usize> {
         (self.clips.resolve(clip.0))
             .ok_or_else(|| Error::bad_handle("the clip belongs to another skeleton"))
+    }
+
+    /// The rows of one local pose.
+    pub(crate) fn pose_rows(&self) -> usize {
+        self.layout.morph_row() + self.skeleton.morphs.len().div_ceil(LANES)
     }
 
     /// The joints of the skins, or for a model with no skin its rigid parts.

@@ -1,11 +1,17 @@
 //! What poses cost, learned from the clock. All times are nanoseconds.
 
-/// The share of a new measurement in an average.
+/// The weight of a new measurement in an average.
 const RESPONSE: f32 = 0.25;
 
 /// A measurement counts as at most this many times the average, so that one preemption moves the
 /// average by a quarter and no more, while a lasting change comes through in a few steps.
 const LARGEST_JUMP: f32 = 2.0;
+
+/// A clock is coarse if more than this fraction of its readings show that poses took no time.
+const COARSE_FRACTION: f32 = 0.125;
+
+/// With a coarse clock, averages span about this many of its ticks.
+const TICKS_AVERAGED: f32 = 64.0;
 
 fn follow(average: f32, measured: f32, slack: f32) -> f32 {
     average + (measured.min(average * LARGEST_JUMP + slack) - average) * RESPONSE
@@ -15,52 +21,94 @@ fn follow(average: f32, measured: f32, slack: f32) -> f32 {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Cost {
     pub(crate) average: f32,
-    /// Zero until the first evaluation, and while in doubt.
+    /// Zero until the first evaluation.
     pub(crate) last: f32,
 }
 
-impl Cost {
-    #[inline(always)]
-    pub(crate) fn record(&mut self, measured: f32) {
-        // An average of one measurement may be of a preemption, so a lower second one replaces it.
-        let is_unproven = self.average == self.last && measured < self.last;
-        self.average = if self.last == 0.0 || is_unproven {
-            measured
-        } else {
-            follow(self.average, measured, 1.0)
-        };
-        self.last = measured;
-    }
-
-    /// Lowers an average that no frame has room for. It is then tried again in a few frames and
-    /// measured afresh, so that a wrong one cannot stand for ever.
-    pub(crate) fn doubt(&mut self) {
-        *self = Self {
-            average: self.average * (1.0 - RESPONSE),
-            last: 0.0,
-        };
-    }
+/// What one pose took.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Measurement {
+    pub(crate) nanoseconds: f32,
+    /// See [`CostModel::work`].
+    pub(crate) work: f32,
 }
 
 /// Where the time of one frame went.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Spending {
-    pub(crate) cpu: f32,
-    pub(crate) wall: f32,
     /// On poses that could have been put off: as measured, with preemptions cut down, and as the
     /// instances' averages had it.
     pub(crate) optional: f32,
     pub(crate) optional_calm: f32,
     pub(crate) optional_expected: f32,
-    /// On all poses, and their joints times operations.
-    pub(crate) posing: f32,
-    pub(crate) units: f32,
-    /// The part of `posing` that went on attached instances.
+    /// Likewise on the others.
+    pub(crate) required: f32,
+    pub(crate) required_expected: f32,
+    /// The part of all that which went on children, after the last look at the clock.
     pub(crate) attached: f32,
-    /// From the last look at the clock to the end, less those, in the budget's kind of time.
-    pub(crate) tail: Option<f32>,
-    /// The averages of the instances that were put off.
+    /// The prices of the instances that were put off.
     pub(crate) put_off: f32,
+    /// How much of the budget was spent at the last look at the clock.
+    pub(crate) last_check: Option<f32>,
+    /// The timings, how many of those were zero, and the least of the others.
+    timings: u32,
+    zero_timings: u32,
+    least_timing: Option<f32>,
+    /// The timings that are too short for the clock to tell apart, and the work in them.
+    pooled: Measurement,
+}
+
+impl Spending {
+    pub(crate) fn posing(&self) -> f32 {
+        self.optional + self.required
+    }
+
+    /// Takes note of the time between two looks at a clock with this `tick`.
+    #[inline]
+    pub(crate) fn observe(&mut self, timing: Measurement, tick: Option<f32>) {
+        self.timings += 1;
+        if timing.nanoseconds == 0.0 {
+            self.zero_timings += 1;
+        } else if self
+            .least_timing
+            .is_none_or(|least| timing.nanoseconds < least)
+        {
+            self.least_timing = Some(timing.nanoseconds);
+        }
+        if !tick.is_some_and(|tick| is_resolved(timing.nanoseconds, tick)) {
+            self.pooled.nanoseconds += timing.nanoseconds;
+            self.pooled.work += timing.work;
+        }
+    }
+
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.optional += other.optional;
+        self.optional_calm += other.optional_calm;
+        self.optional_expected += other.optional_expected;
+        self.required += other.required;
+        self.required_expected += other.required_expected;
+        self.attached += other.attached;
+        self.put_off += other.put_off;
+        self.last_check = self
+            .last_check
+            .into_iter()
+            .chain(other.last_check)
+            .reduce(f32::max);
+        self.timings += other.timings;
+        self.zero_timings += other.zero_timings;
+        self.least_timing = self
+            .least_timing
+            .into_iter()
+            .chain(other.least_timing)
+            .reduce(f32::min);
+        self.pooled.nanoseconds += other.pooled.nanoseconds;
+        self.pooled.work += other.pooled.work;
+    }
+}
+
+/// Whether a timing says more than that the clock happened to tick.
+fn is_resolved(nanoseconds: f32, tick: f32) -> bool {
+    nanoseconds > 1.5 * tick
 }
 
 /// What the stage as a whole has learned.
@@ -73,14 +121,20 @@ pub(crate) struct CostModel {
     pub(crate) overhead: f32,
     /// All that it spends besides poses.
     pub(crate) bookkeeping: f32,
+    /// What it spends after its last look at the clock, children aside.
     pub(crate) tail: f32,
-    /// The time on attached instances that each nanosecond of other poses brings after it.
-    pub(crate) attached: f32,
     /// CPU time over wall time.
     pub(crate) parallelism: f32,
     pub(crate) frame_cpu: f32,
     pub(crate) put_off: f32,
-    per_unit: f32,
+    /// The step of a clock that is too coarse to time a batch. Costs then come from the work in
+    /// each pose, at a rate that is averaged over many ticks.
+    pub(crate) tick: Option<f32>,
+    per_work: f32,
+    /// Sums over recent frames of the same fields of [`Spending`].
+    timings: f32,
+    zero_timings: f32,
+    pooled: Measurement,
 }
 
 impl Default for CostModel {
@@ -90,33 +144,105 @@ impl Default for CostModel {
             overhead: 0.0,
             bookkeeping: 0.0,
             tail: 0.0,
-            attached: 0.0,
             parallelism: 1.0,
             frame_cpu: 0.0,
             put_off: 0.0,
-            per_unit: 1.0,
+            tick: None,
+            per_work: 1.0,
+            timings: 0.0,
+            zero_timings: 0.0,
+            pooled: Measurement::default(),
         }
     }
 }
 
 impl CostModel {
-    /// The work in a pose of `ops` operations, per joint. The hierarchy weighs four operations.
+    /// The work in a pose, in no unit. The hierarchy weighs four operations.
     #[inline(always)]
-    pub(crate) fn units(ops: usize) -> f32 {
-        4.0 + ops as f32
+    pub(crate) fn work(joints: usize, ops: usize) -> f32 {
+        (joints.max(1) * (4 + ops)) as f32
     }
 
     /// What an instance is taken to cost until it has been measured.
     pub(crate) fn first_guess(&self, joints: usize, ops: usize) -> Cost {
         Cost {
-            average: self.per_unit * joints as f32 * Self::units(ops),
+            average: self.per_work * Self::work(joints, ops),
             last: 0.0,
         }
     }
 
-    /// `budget` scales how fast the overheads may grow from nothing.
-    pub(crate) fn learn(&mut self, spent: &Spending, budget: f32) {
-        if spent.optional_expected > 0.0 {
+    /// An instance's cost after one more `measurement`.
+    #[inline(always)]
+    pub(super) fn revise(&self, cost: Cost, measurement: Measurement, oversized: f32) -> Cost {
+        let last = match self.tick {
+            Some(tick) if !is_resolved(measurement.nanoseconds, tick) => {
+                self.per_work * measurement.work
+            }
+            _ => measurement.nanoseconds,
+        };
+        // An average of one measurement may be of a preemption, so a lower second one replaces it.
+        // An oversized instance is measured too seldom to work a wrong average off in steps.
+        let is_unproven = cost.average == cost.last || cost.average > oversized;
+        let average = match cost.last == 0.0 || is_unproven && last < cost.average {
+            true => last,
+            false => follow(cost.average, last, 1.0),
+        };
+        Cost { average, last }
+    }
+
+    /// Forgets how fine the clock is, since there is a new one.
+    pub(crate) fn forget_clock(&mut self) {
+        self.tick = None;
+        self.timings = 0.0;
+        self.zero_timings = 0.0;
+    }
+
+    /// Learns from a frame's timings how fine the clock is, and what a unit of work takes.
+    pub(crate) fn learn_from_timings(&mut self, spent: &Spending) {
+        if spent.timings == 0 {
+            return;
+        }
+        self.timings = self.timings * 0.9 + spent.timings as f32;
+        self.zero_timings = self.zero_timings * 0.9 + spent.zero_timings as f32;
+        let is_coarse = self.zero_timings > self.timings * COARSE_FRACTION;
+        let ticks = self.tick.into_iter().chain(spent.least_timing);
+        self.tick = is_coarse.then(|| ticks.fold(f32::INFINITY, f32::min));
+        let Some(tick) = self.tick else {
+            self.pooled = Measurement::default();
+            if spent.pooled.work > 0.0 {
+                self.per_work = follow(
+                    self.per_work,
+                    spent.pooled.nanoseconds / spent.pooled.work,
+                    0.01,
+                );
+            }
+            return;
+        };
+        let kept = 1.0 / (1.0 + spent.pooled.nanoseconds / (TICKS_AVERAGED * tick));
+        self.pooled.nanoseconds = self.pooled.nanoseconds * kept + spent.pooled.nanoseconds;
+        self.pooled.work = self.pooled.work * kept + spent.pooled.work;
+        if self.pooled.nanoseconds > 0.0 {
+            self.per_work = self.pooled.nanoseconds / self.pooled.work;
+        }
+    }
+
+    /// Learns from a whole frame, of which `tail` came after the last look at the clock. `budget`
+    /// scales how fast the overheads may grow from nothing.
+    pub(crate) fn learn(
+        &mut self,
+        spent: &Spending,
+        cpu: f32,
+        wall: f32,
+        tail: Option<f32>,
+        budget: f32,
+    ) {
+        let follow = |average: f32, measured: f32, slack: f32| match self.tick {
+            Some(_) => average + (measured - average) / TICKS_AVERAGED,
+            None => follow(average, measured, slack),
+        };
+        if self.tick.is_some() {
+            self.pace = 1.0;
+        } else if spent.optional_expected > 0.0 {
             // What was put off says nothing new, or one preempted first batch would speak for all.
             let calm = spent.optional_calm + spent.put_off * self.pace;
             self.pace = follow(
@@ -128,31 +254,51 @@ impl CostModel {
             // A pace that stops all work would never be measured again.
             self.pace = follow(self.pace, 1.0, 0.0);
         }
-        if spent.units > 0.0 {
-            self.per_unit = follow(self.per_unit, spent.posing / spent.units, 0.01);
-        }
-        if spent.posing > spent.attached {
-            // Too low a figure overruns the frame, so it rises faster than it falls.
-            let ratio = spent.attached / (spent.posing - spent.attached);
-            self.attached = follow(self.attached, ratio, 0.01).max(ratio.min(self.attached + 1.0));
-        }
-        if let Some(tail) = spent.tail {
+        if let Some(tail) = tail {
             self.tail = follow(self.tail, tail, budget * 0.02);
         }
-        if spent.wall > 0.0 {
-            self.parallelism = follow(self.parallelism, spent.cpu / spent.wall, 0.0);
+        if wall > 0.0 {
+            self.parallelism = follow(self.parallelism, cpu / wall, 0.0);
         }
         self.overhead = follow(
             self.overhead,
-            (spent.cpu - spent.optional).max(0.0),
+            (cpu - spent.optional).max(0.0),
             budget * 0.05,
         );
         self.bookkeeping = follow(
             self.bookkeeping,
-            (spent.cpu - spent.posing).max(0.0),
+            (cpu - spent.posing()).max(0.0),
             budget * 0.05,
         );
-        self.frame_cpu = follow(self.frame_cpu, spent.cpu, 1e6);
+        self.frame_cpu = follow(self.frame_cpu, cpu, 1e6);
         self.put_off = spent.put_off;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_coarse_clock_gives_the_costs_that_a_fine_one_does() {
+        for tick in [1.0, 100_000.0, 1_000_000.0] {
+            let (mut model, mut now, mut cost) = (CostModel::default(), 0.0_f64, Cost::default());
+            for _frame in 0..200 {
+                let (mut spent, mut timing) = (Spending::default(), Measurement::default());
+                for _pose in 0..37 {
+                    let before = (now / tick).floor();
+                    now += 7000.0;
+                    let nanoseconds = (((now / tick).floor() - before) * tick) as f32;
+                    timing = Measurement {
+                        nanoseconds,
+                        work: 5.0,
+                    };
+                    spent.observe(timing, model.tick);
+                }
+                model.learn_from_timings(&spent);
+                cost = model.revise(cost, timing, f32::INFINITY);
+            }
+            assert!((cost.average - 7000.0).abs() < 150.0, "{cost:?} at {tick}");
+        }
     }
 }

@@ -1,11 +1,11 @@
 //! Constraints, which change single joints after the layers, steered by parameters.
 
-use super::Graph;
 use super::parameter::{Parameter, Word};
+use super::{Graph, Record};
 use crate::asset::Channel;
 use crate::error::{Result, require};
 use crate::math::Transform;
-use crate::pose::Posed;
+use crate::pose::{Op, OpList};
 use glam::Vec3;
 
 /// A change to a few joints, made after the layers, in the order that constraints were added.
@@ -158,67 +158,85 @@ pub(crate) struct BoundConstraint {
 }
 
 impl BoundConstraint {
-    /// Marks the channels that the constraint changes, and the joints that it reads.
-    pub(crate) fn mark(&self, moved: &mut [[bool; 3]]) {
-        let rotation = Channel::Rotation as usize;
-        match self.action {
-            Action::TwoBoneIk { root, middle, .. } => [root, middle, self.joint]
-                .iter()
-                .for_each(|joint| moved[*joint][rotation] = true),
-            Action::Aim { .. } => moved[self.joint][rotation] = true,
-            Action::Replace { .. } => moved[self.joint] = [true; 3],
-            Action::Drive { channel, .. } => moved[self.joint][channel as usize] = true,
-        }
+    /// The lowest joint that the constraint reads or changes.
+    pub(crate) fn joint(&self) -> usize {
+        self.joint
     }
 
-    /// The weight at which the constraint applies, if it does.
+    /// The operation that applies the constraint, unless it would do nothing.
     #[inline]
-    pub(crate) fn active_weight(&self, words: &[u32], with_ik: bool) -> Option<f32> {
+    fn op(&self, words: &[u32], with_ik: bool) -> Option<Op> {
         let is_ik = matches!(self.action, Action::TwoBoneIk { .. } | Action::Aim { .. });
         let weight = self.weight.map_or(1.0, |word| word.read(words).min(1.0));
-        (weight > 0.0 && (with_ik || !is_ik)).then_some(weight)
-    }
-
-    pub(crate) fn apply(&self, pose: &mut Posed, words: &[u32], weight: f32) {
-        let joint = self.joint;
+        if weight <= 0.0 || is_ik && !with_ik {
+            return None;
+        }
+        let joint = self.joint as u16;
         let point = |word: Word<[f32; 3]>| Vec3::from(word.read(words));
-        match self.action {
+        Some(match self.action {
             Action::TwoBoneIk {
                 root,
                 middle,
                 target,
                 pole,
-            } => pose.reach(
-                [root, middle, joint],
-                point(target),
-                pole.map(point),
+            } => Op::TwoBoneIk {
+                joints: [root as u16, middle as u16, joint],
+                target: point(target),
+                pole: pole.map(point),
                 weight,
-            ),
+            },
             Action::Aim {
                 forward,
                 target,
                 limit,
-            } => pose.aim(joint, forward, point(target), limit, weight),
+            } => Op::Aim {
+                joint,
+                forward,
+                target: point(target),
+                limit,
+                weight,
+            },
             Action::Replace {
                 transform,
-                in_model: false,
-            } => pose.replace(joint, transform.read(words), weight),
-            Action::Replace {
-                transform,
-                in_model: true,
-            } => pose.replace_in_model(joint, transform.read(words), weight),
+                in_model,
+            } => Op::Replace {
+                joint,
+                in_model,
+                transform: transform.read(words),
+                weight,
+            },
             Action::Drive {
                 channel,
                 axis,
                 amount,
             } => match (channel, amount.read(words)) {
-                (Channel::Scale, factor) => {
-                    pose.scale(joint, axis * ((factor - 1.0) * weight) + 1.0)
-                }
-                (_, 0.0) => {}
-                (Channel::Rotation, angle) => pose.rotate(joint, axis, angle * weight),
-                (_, distance) => pose.translate(joint, axis * (distance * weight)),
+                (Channel::Scale, factor) => Op::Scale {
+                    joint,
+                    by: axis * ((factor - 1.0) * weight) + 1.0,
+                },
+                (_, 0.0) => return None,
+                (Channel::Rotation, angle) => Op::Rotate {
+                    joint,
+                    axis,
+                    angle: angle * weight,
+                },
+                (_, distance) => Op::Translate {
+                    joint,
+                    by: axis * (distance * weight),
+                },
             },
+        })
+    }
+}
+
+impl Record<'_> {
+    /// Lists the operations of the constraints, which follow those of the layers.
+    #[inline]
+    pub(crate) fn emit_constraints(&self, with_ik: bool, ops: &mut OpList) {
+        for constraint in &self.graph.constraints {
+            if let Some(op) = constraint.op(self.words, with_ik) {
+                ops.push(op);
+            }
         }
     }
 }

@@ -20,6 +20,12 @@ pub(crate) struct Detail {
     pub(crate) settled: bool,
 }
 
+impl Default for Detail {
+    fn default() -> Self {
+        Self::FULL
+    }
+}
+
 impl Detail {
     pub(crate) const FULL: Self = Self {
         layers: true,
@@ -33,9 +39,9 @@ impl Detail {
 pub(crate) struct Phase {
     pub(crate) playable: usize,
     pub(crate) mix: Mix,
-    /// The share of the cycle, and how much of it passes in a tick.
-    pub(crate) share: f64,
-    pub(crate) share_per_tick: f64,
+    /// The fraction of the cycle, and how much of it passes in a tick.
+    pub(crate) progress: f64,
+    pub(crate) progress_per_tick: f64,
     pub(crate) looping: bool,
 }
 
@@ -67,7 +73,7 @@ impl Sum<'_, '_> {
 }
 
 impl Record<'_> {
-    /// Lists the operations that make the pose at `time`, which may lie a little ahead.
+    /// Lists the operations of the layers at `time`, which may lie a little ahead.
     #[inline(always)]
     pub(crate) fn emit(&self, time: Ticks, detail: Detail, ops: &mut OpList) {
         let mut sum = Sum {
@@ -221,8 +227,8 @@ impl Record<'_> {
         Some(Phase {
             playable: playhead.playable.into(),
             mix,
-            share: clock.wrapped(time) as f64 / length,
-            share_per_tick: f64::from(clock.rate) / length,
+            progress: clock.wrapped(time) as f64 / length,
+            progress_per_tick: f64::from(clock.rate) / length,
             looping: clock.looping,
         })
     }

@@ -6,7 +6,7 @@ use super::{Graph, MOST_LAYERS, NONE};
 use crate::asset::Clip;
 use crate::error::{Error, Result, require};
 use crate::names::handle;
-use crate::pose::{Mask, Op};
+use crate::pose::Op;
 use crate::time::{self, Ticks};
 
 handle! {
@@ -141,7 +141,7 @@ impl Graph {
                 ..LayerData::base()
             },
         )?;
-        self.masks.push(Mask::new(model, &weights));
+        self.masks.push(weights);
         Ok(Layer(key))
     }
 

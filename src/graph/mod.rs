@@ -22,7 +22,6 @@ mod root_motion;
 pub(crate) use advance::{Happening, Occurrence};
 pub use blend_space::{Blend, BlendSpace};
 pub use command::{Play, Playback};
-pub(crate) use constraint::BoundConstraint;
 pub use constraint::Constraint;
 pub(crate) use emit::Detail;
 pub(crate) use event_cursor::EventCursor;
@@ -35,7 +34,6 @@ pub(crate) use record::{Record, RecordMut};
 
 use crate::asset::Model;
 use crate::names::Table;
-use crate::pose::Mask;
 
 /// Stands for no state, or no motion, in a record.
 const NONE: u16 = u16::MAX;
@@ -56,12 +54,12 @@ pub(crate) struct Graph {
     /// Each blend's index among the playables.
     pub(crate) blends: Table<u16>,
     pub(crate) layers: Table<layer::LayerData>,
-    /// By layer.
-    pub(crate) masks: Vec<Mask>,
+    /// For each layer, a weight for each joint.
+    pub(crate) masks: Vec<Vec<f32>>,
     pub(crate) states: Table<machine::StateData>,
     /// How many the states and layers hold.
     transitions: usize,
-    pub(crate) constraints: Vec<BoundConstraint>,
+    pub(crate) constraints: Vec<constraint::BoundConstraint>,
     pub(crate) has_root_motion: bool,
 }
 
@@ -78,7 +76,7 @@ impl Graph {
                 .collect(),
             blends: Table::default(),
             layers: Table::default(),
-            masks: vec![Mask::new(&model.0, &vec![1.0; model.joints().len()])],
+            masks: vec![vec![1.0; model.joints().len()]],
             states: Table::default(),
             transitions: 0,
             constraints: Vec::new(),

@@ -139,7 +139,7 @@ impl Graph {
         self.record_len() - cells::<Playhead>(playhead_range(self.layers.items.len() - 1).len() - 1)
     }
 
-    /// The most pose operations that a record emits.
+    /// The most pose operations that the layers of a record emit.
     pub(crate) fn most_ops(&self) -> usize {
         // A playhead and its ghost, three members each, and as many again for a reference.
         playhead_range(self.layers.items.len() - 1).end * 12 + self.layers.items.len()
@@ -176,7 +176,7 @@ impl Graph {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Record<'a> {
-    pub(super) graph: &'a Graph,
+    pub(crate) graph: &'a Graph,
     pub(super) header: &'a Header,
     pub(crate) words: &'a [u32],
     pub(super) faders: &'a [Fader],
@@ -184,7 +184,7 @@ pub(crate) struct Record<'a> {
 }
 
 pub(crate) struct RecordMut<'a> {
-    pub(super) graph: &'a Graph,
+    pub(crate) graph: &'a Graph,
     pub(super) header: &'a mut Header,
     pub(super) words: &'a mut [u32],
     pub(super) faders: &'a mut [Fader],

@@ -1,229 +1,179 @@
-//! Tier tables: how often, and in what detail, an instance is posed.
+//! Level of detail: which row of its tier table each instance in view gets, and what that asks for.
 
-mod schedule;
+mod demand;
+mod sharing;
+mod tables;
 
-pub(crate) use schedule::{Moment, Schedule, Window};
+pub(crate) use demand::{Demand, Moment, Treatment};
 
-use crate::error::{Result, require};
-use crate::graph::Detail;
+use crate::definition::tiers::MOST_TIERS;
+use crate::definition::{Definition, Tiers};
+use crate::instances::{BLOCK, Block, DenseTable, Sizing};
+use crate::logic::Activity;
+use crate::math::{Backend, assign_bits};
+use crate::visibility::InView;
+use bytemuck::{Pod, Zeroable};
+use sharing::Sharing;
+use tables::Tables;
 
-/// The most rows in a table. The tier after the last row is for instances out of view.
-pub(crate) const MOST_TIERS: usize = 7;
+pub(crate) type LodBlock = Block<LodColumns, LodFlags>;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Rate {
-    Every(u32),
-    /// At the camera height of the row before, and at this row's own.
-    Hertz(f32, f32),
-    Held,
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct LodColumns {
+    /// The number of the tier table.
+    table: [u32; BLOCK],
+    kind: [u32; BLOCK],
+    /// The row that the table chose on the last frame, before a fade lifted it.
+    tier: [f32; BLOCK],
 }
 
-/// One row of a tier table: a treatment, and when it applies.
-///
-/// A row fits if any of its conditions holds. The last row takes whatever is left.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Tier {
-    rate: Rate,
-    pub(crate) interpolated: bool,
-    pub(crate) detail: Detail,
-    pub(crate) reduced_joints: bool,
-    pub(crate) shared: bool,
-    significance: f32,
-    distance: f32,
-    camera_height: f32,
-    crowd: u32,
+/// The first five are the instance's [`Activity`].
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct LodFlags {
+    pub(crate) fading: u64,
+    pub(crate) layered: u64,
+    pub(crate) complex: u64,
+    /// These two last until the frame's selection has seen them.
+    pub(crate) altered: u64,
+    pub(crate) restated: u64,
+    /// The definition has shared poses.
+    pub(crate) can_share: u64,
+    /// On the last frame.
+    pub(crate) treatment: Treatment,
 }
 
-impl Tier {
-    fn new(rate: Rate) -> Self {
-        Self {
-            rate,
-            interpolated: false,
-            detail: Detail {
-                settled: rate == Rate::Held,
-                ..Detail::FULL
-            },
-            reduced_joints: false,
-            shared: false,
-            significance: f32::INFINITY,
-            distance: f32::NEG_INFINITY,
-            camera_height: f32::NEG_INFINITY,
-            crowd: 0,
-        }
-    }
-
-    /// Posed on every `frames`-th frame, and held between.
-    pub fn every(frames: u32) -> Self {
-        Self::new(Rate::Every(frames))
-    }
-
-    /// Posed `rate` times a second, whatever the frame rate, and held between.
-    pub fn hertz(rate: f32) -> Self {
-        Self::new(Rate::Hertz(rate, rate))
-    }
-
-    /// As [`Self::hertz`], at a rate that goes from `low_camera` to `high_camera` as the camera
-    /// climbs from the [height](Self::camera_below) of the row before to that of this one.
-    pub fn hertz_by_height(low_camera: f32, high_camera: f32) -> Self {
-        Self::new(Rate::Hertz(low_camera, high_camera))
-    }
-
-    /// One pose, replaced when the state changes. A one-shot shows its end.
-    pub fn held() -> Self {
-        Self::new(Rate::Held)
-    }
-
-    /// Interpolates between evaluations. A pose of one or two clips is evaluated instead, since
-    /// that costs no more.
-    pub fn interpolated(mut self) -> Self {
-        self.interpolated = true;
-        self
-    }
-
-    /// Leaves out IK and aiming.
-    pub fn without_ik(mut self) -> Self {
-        self.detail.ik = false;
-        self
-    }
-
-    /// Leaves out the layers above the base.
-    pub fn without_layers(mut self) -> Self {
-        self.detail.layers = false;
-        self
-    }
-
-    /// Draws only the heaviest clip of a blend space.
-    pub fn without_blends(mut self) -> Self {
-        self.detail.blends = false;
-        self
-    }
-
-    /// Leaves the definition's [minor joints](crate::DefinitionBuilder::minor_joint) at rest.
-    pub fn without_minor_joints(mut self) -> Self {
-        self.reduced_joints = true;
-        self
-    }
-
-    /// Uses [shared poses](crate::DefinitionBuilder::share_poses), if the definition has them.
-    pub fn shared(mut self) -> Self {
-        self.shared = true;
-        self
-    }
-
-    /// Fits an instance of at least this significance: its share of the screen's height.
-    pub fn from_significance(mut self, significance: f32) -> Self {
-        self.significance = significance;
-        self
-    }
-
-    /// Fits an instance within `distance` of a camera that sees it.
-    pub fn within(mut self, distance: f32) -> Self {
-        self.distance = distance;
-        self
-    }
-
-    /// Fits all while the first view is less than `height` above the ground.
-    pub fn camera_below(mut self, height: f32) -> Self {
-        self.camera_height = height;
-        self
-    }
-
-    /// Fits all while fewer than `instances` were in view on the frame before.
-    pub fn fewer_in_view_than(mut self, instances: u32) -> Self {
-        self.crowd = instances;
-        self
+impl LodBlock {
+    /// Twice the number of the lane's kind, and one more if it leaves its minor joints at rest.
+    #[inline(always)]
+    pub(crate) fn group(&self, lane: usize) -> usize {
+        self.columns.kind[lane] as usize * 2 + (self.flags.treatment.reduced >> lane & 1) as usize
     }
 }
 
-/// A tier table. An instance in view gets the first row that fits; one out of view is frozen, and
-/// its tier is the number of rows.
-///
-/// ```
-/// # use animstage::{Tier, Tiers};
-/// # let robot = animstage::Definition::load("examples/robot.toml")?;
-/// # let mut stage = animstage::Stage::new();
-/// # let kind = stage.add_kind(&robot, 1)?;
-/// # let instance = stage.spawn(kind, [0.0; 3])?;
-/// let tiers = Tiers::new([
-///     Tier::every(1).within(10.0),
-///     Tier::every(2).interpolated().without_ik().within(40.0),
-///     Tier::hertz(10.0).without_layers(),
-/// ])?;
-/// stage.set_tiers(kind, &tiers)?;
-/// # Ok::<(), animstage::Error>(())
-/// ```
-#[derive(Clone, Debug, PartialEq)]
-pub struct Tiers {
-    rows: Vec<Tier>,
+/// What one kind brings to the level of detail.
+#[derive(Clone, Copy, Default)]
+struct KindDetail {
+    table: u32,
+    /// How many instances keep private poses, if the definition has shared ones.
+    keep_private: Option<usize>,
 }
 
-impl Tiers {
-    /// A table of one to seven rows, best first.
-    pub fn new(rows: impl IntoIterator<Item = Tier>) -> Result<Self> {
-        let rows: Vec<_> = rows.into_iter().collect();
-        require(
-            (1..=MOST_TIERS).contains(&rows.len()),
-            "a tier table needs one to seven rows",
-        )?;
-        for row in &rows {
-            let has_rate = match row.rate {
-                Rate::Every(frames) => (1..=1024).contains(&frames),
-                Rate::Hertz(low, high) => [low, high]
-                    .iter()
-                    .all(|rate| (0.01..=1000.0).contains(rate)),
-                Rate::Held => true,
-            };
-            require(
-                has_rate,
-                "a tier's rate is not 1 to 1,024 frames, or 0.01 to 1,000 Hz",
-            )?;
-            let conditions = [row.significance, row.distance, row.camera_height];
-            require(
-                !conditions.iter().any(|x| x.is_nan()),
-                "a tier's condition is not a number",
-            )?;
-        }
-        Ok(Self { rows })
-    }
-
-    /// For a camera among the characters, and the default: every frame from a tenth of the screen
-    /// or within 8 units; every 2nd, interpolated, from a twenty-fifth; else every 4th.
-    pub fn action() -> Self {
-        let near = Tier::every(1).from_significance(0.1).within(8.0);
-        let middle = Tier::every(2).interpolated().from_significance(0.04);
-        Self {
-            rows: vec![near, middle, Tier::every(4)],
-        }
-    }
-
-    /// For a camera above a battle: every frame under 30 units or with fewer than 80 in view; 30
-    /// falling to 15 Hz with no blends or IK up to 60 units; above that one held pose.
-    pub fn rts() -> Self {
-        let close = Tier::every(1).camera_below(30.0).fewer_in_view_than(80);
-        let middle = Tier::hertz_by_height(30.0, 15.0)
-            .without_blends()
-            .without_ik()
-            .camera_below(60.0);
-        Self {
-            rows: vec![close, middle, Tier::held().without_blends().without_ik()],
-        }
-    }
-
-    /// Every instance in view asks for full quality, and only the budget demotes.
-    pub fn off() -> Self {
-        Self {
-            rows: vec![Tier::every(1)],
-        }
-    }
-
-    /// The rows, to build another table from.
-    pub fn rows(&self) -> &[Tier] {
-        &self.rows
-    }
+#[derive(Default)]
+pub(crate) struct Lod {
+    tables: Tables,
+    kinds: Vec<KindDetail>,
+    /// Live instances, by the number of rows in their table.
+    pub(crate) registered: [u32; MOST_TIERS + 1],
+    sharing: Sharing,
+    /// By entry in view.
+    pub(crate) entries: DenseTable<LodColumns, LodFlags>,
 }
 
-impl Default for Tiers {
-    fn default() -> Self {
-        Self::action()
+impl Lod {
+    /// Adds a kind that has so many `live` instances.
+    pub(crate) fn add_kind(
+        &mut self,
+        kind: usize,
+        definition: &Definition,
+        tiers: &Tiers,
+        live: usize,
+    ) {
+        let keep_private = definition
+            .0
+            .shared
+            .as_ref()
+            .map(|shared| shared.keep_private);
+        keep_private.inspect(|count| self.sharing.add(*count));
+        self.kinds
+            .resize(self.kinds.len().max(kind + 1), KindDetail::default());
+        self.kinds[kind] = KindDetail {
+            table: self.tables.add(tiers),
+            keep_private,
+        };
+        self.registered[self.tier_count(kind)] += live as u32;
+    }
+
+    pub(crate) fn remove_kind(&mut self, kind: usize, live: usize) {
+        self.registered[self.tier_count(kind)] -= live as u32;
+        self.tables.remove(self.kinds[kind].table);
+        self.kinds[kind]
+            .keep_private
+            .inspect(|count| self.sharing.remove(*count));
+    }
+
+    pub(crate) fn reserve(&mut self, kinds: usize, in_view: usize, sizing: &mut Sizing) {
+        self.kinds.truncate(kinds);
+        sizing.list(&mut self.kinds, kinds);
+        self.entries.reserve(in_view, sizing);
+        self.sharing.reserve(in_view, sizing);
+    }
+
+    /// The rows in the table of `kind`, which is also its tier out of view.
+    pub(crate) fn tier_count(&self, kind: usize) -> usize {
+        self.tables.rows(self.kinds[kind].table).len()
+    }
+
+    pub(crate) fn tiers(&self, kind: usize) -> &Tiers {
+        self.tables.get(self.kinds[kind].table)
+    }
+
+    pub(crate) fn spawn(&mut self, kind: usize) {
+        self.registered[self.tier_count(kind)] += 1;
+    }
+
+    pub(crate) fn despawn(&mut self, kind: usize) {
+        self.registered[self.tier_count(kind)] -= 1;
+    }
+
+    /// Adds an entry for an instance that has come into view.
+    pub(crate) fn push(&mut self, kind: usize, activity: Activity) {
+        let entry = self.entries.push();
+        let (block, lane) = self.entries.entry_mut(entry);
+        // Hysteresis applies only to instances that were in view on the last frame.
+        block.columns.tier[lane] = f32::MAX;
+        self.set_kind(entry, kind);
+        self.set_activity(entry, activity);
+    }
+
+    /// Has `entry` follow a change to its kind.
+    pub(crate) fn set_kind(&mut self, entry: usize, kind: usize) {
+        let (block, lane) = self.entries.entry_mut(entry);
+        block.columns.table[lane] = self.kinds[kind].table;
+        block.columns.kind[lane] = kind as u32;
+        assign_bits(
+            &mut block.flags.can_share,
+            1 << lane,
+            self.kinds[kind].keep_private.is_some(),
+        );
+    }
+
+    #[inline]
+    pub(crate) fn set_activity(&mut self, entry: usize, activity: Activity) {
+        let (block, lane) = self.entries.entry_mut(entry);
+        let (flags, bit) = (&mut block.flags, 1 << lane);
+        assign_bits(&mut flags.fading, bit, activity.fading);
+        assign_bits(&mut flags.layered, bit, activity.layered);
+        assign_bits(&mut flags.complex, bit, activity.complex);
+        assign_bits(&mut flags.altered, bit, activity.altered);
+        assign_bits(&mut flags.restated, bit, activity.restated);
+    }
+
+    /// The tier of `entry` on the last frame. A child has that of its `root`, as far as its own
+    /// table goes.
+    pub(crate) fn tier(&self, entry: usize, root: usize) -> usize {
+        let table = self.entries.read(entry / BLOCK).columns.table[entry % BLOCK];
+        let (block, lane) = (self.entries.read(root / BLOCK), root % BLOCK);
+        let lifted = (block.flags.treatment.lifted >> lane & 1) as usize;
+        (block.columns.tier[lane] as usize - lifted).min(self.tables.rows(table).len() - 1)
+    }
+
+    /// Finds who is too significant to share a pose on this frame.
+    pub(crate) fn update_sharing(&mut self, backend: Backend, in_view: &mut InView) {
+        let can_share = |block| self.entries.block_mut(block).flags.can_share != 0;
+        if self.sharing.is_in_use() && (0..in_view.blocks()).any(can_share) {
+            self.sharing.update(backend, in_view);
+        }
     }
 }

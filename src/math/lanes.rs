@@ -5,7 +5,7 @@ use fearless_simd::{f32x4, f32x8, i16x8, prelude::*};
 pub(crate) const LANES: usize = 8;
 
 /// Eight numbers in memory, aligned for one load.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(32))]
 pub(crate) struct Row(pub(crate) [f32; LANES]);
 
@@ -119,14 +119,14 @@ pub(crate) fn transpose_halves<S: Simd>(simd: S, rows: [f32x8<S>; 4]) -> [f32x8<
 
 /// The first, second and third number of each half of `row`, each across its half.
 #[inline(always)]
-pub(crate) fn spread_halves<S: Simd>(simd: S, row: &Row) -> [f32x8<S>; 3] {
+pub(crate) fn spread_halves<S: Simd>(simd: S, row: &[f32; LANES]) -> [f32x8<S>; 3] {
     #[cfg(target_arch = "x86_64")]
     if let Some(avx2) = simd.level().as_avx2() {
-        let spread = avx2::spread_halves(avx2, &row.0);
+        let spread = avx2::spread_halves(avx2, row);
         return unrolled!(at in [0, 1, 2] => f32x8::load_array(simd, spread[at]));
     }
     unrolled!(at in [0, 1, 2] => {
-        simd.combine_f32x4(f32x4::splat(simd, row.0[at]), f32x4::splat(simd, row.0[at + 4]))
+        simd.combine_f32x4(f32x4::splat(simd, row[at]), f32x4::splat(simd, row[at + 4]))
     })
 }
 
@@ -160,11 +160,15 @@ pub(crate) fn prefetch<T>(address: *const T) {
     let _ = address;
 }
 
-/// Asks for a line at every 64 bytes of the value at `address`.
+/// Asks for a line at every 64 bytes of `value`.
 #[inline(always)]
-pub(crate) fn prefetch_whole<T>(address: *const T) {
-    for line in 0..size_of::<T>().div_ceil(64) {
-        prefetch(address.wrapping_byte_add(line * 64));
+pub(crate) fn prefetch_whole<T: ?Sized>(value: &T) {
+    for line in 0..size_of_val(value).div_ceil(64) {
+        prefetch(
+            std::ptr::from_ref(value)
+                .cast::<u8>()
+                .wrapping_add(line * 64),
+        );
     }
 }
 

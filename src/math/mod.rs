@@ -1,9 +1,11 @@
-//! Transforms, and the SIMD lanes that the kernels compute in.
+//! Transforms, bit sets, and the SIMD lanes that the kernels compute in.
 
+mod bits;
 pub(crate) mod lanes;
 mod simd;
 mod transform;
 
+pub(crate) use bits::{BitSet, assign_bits, set_bits};
 pub use simd::InstructionSet;
 pub(crate) use simd::{Backend, dispatch};
 pub use transform::{Mat3x4, Transform};

@@ -1,11 +1,40 @@
 //! Combining whole poses: layers, and interpolation between evaluations.
 
-use super::ops::Mask;
-use super::sample::Target;
-use crate::asset::Channel;
-use crate::asset::layout::Layout;
-use crate::math::lanes::{Quat8, Row, splat};
+use super::local_pose::LocalPose;
+use crate::asset::ModelData;
+use crate::math::lanes::{LANES, Quat8, Row, splat};
 use fearless_simd::{f32x8, prelude::*};
+
+/// A weight for every joint and morph.
+#[derive(Debug)]
+pub(super) struct Mask {
+    /// By group; `None` where all eight are zero.
+    joints: Vec<Option<Row>>,
+    morphs: Vec<Row>,
+}
+
+impl Mask {
+    /// From a weight for each joint. A morph takes the weight of the joint that carries it.
+    pub(super) fn new(model: &ModelData, weights: &[f32]) -> Self {
+        let row = |joints: &[usize]| {
+            Row(std::array::from_fn(|lane| {
+                joints.get(lane).map_or(0.0, |joint| weights[*joint])
+            }))
+        };
+        let carriers: Vec<_> = model
+            .skeleton
+            .morphs
+            .iter()
+            .map(|morph| morph.joint)
+            .collect();
+        Self {
+            joints: (model.layout.order.chunks(LANES).map(row))
+                .map(|row| (row != Row::default()).then_some(row))
+                .collect(),
+            morphs: carriers.chunks(LANES).map(row).collect(),
+        }
+    }
+}
 
 #[inline(always)]
 fn nlerp<S: Simd>(simd: S, from: Quat8<S>, to: Quat8<S>, t: f32x8<S>) -> Quat8<S> {
@@ -14,27 +43,38 @@ fn nlerp<S: Simd>(simd: S, from: Quat8<S>, to: Quat8<S>, t: f32x8<S>) -> Quat8<S
         .plus_nearest(to.normalized(simd), t)
 }
 
+#[inline(always)]
+fn lerp<S: Simd>(from: f32x8<S>, to: f32x8<S>, t: f32x8<S>) -> f32x8<S> {
+    (to - from).mul_add(t, from)
+}
+
 /// Moves `pose` towards `layer` by `mask × weight`.
 #[inline(always)]
-pub(super) fn cover<S: Simd>(
+pub(super) fn lay_over<S: Simd>(
     simd: S,
-    layout: &Layout,
-    pose: Target,
+    pose: &mut LocalPose,
     layer: &[Row],
     mask: &Mask,
     weight: f32,
 ) {
-    let (rotations, linear) = layer.split_at(layout.groups * 4);
-    let groups = pose.rotations.iter_mut().zip(rotations.as_chunks::<4>().0);
-    for ((rows, layer), mask) in groups.zip(&mask.rotations) {
+    let rotations = pose.rows.as_chunks_mut().0[..pose.groups].iter_mut();
+    for ((rows, layer), mask) in rotations.zip(layer.as_chunks().0).zip(&mask.joints) {
         if let Some(mask) = mask {
             let (under, over) = (Quat8::load(simd, rows), Quat8::load(simd, layer));
             nlerp(simd, under, over, mask.load(simd) * weight).store(rows);
         }
     }
-    for ((row, layer), mask) in pose.linear.iter_mut().zip(linear).zip(&mask.linear) {
-        let under = row.load(simd);
-        row.store((layer.load(simd) - under).mul_add(mask.load(simd) * weight, under));
+    for vector in pose.layout.vectors(pose.vectors) {
+        if let Some(mask) = &mask.joints[vector / 2] {
+            for at in pose.layout.vector_row(vector)..pose.layout.vector_row(vector + 1) {
+                let (under, over) = (pose.rows[at].load(simd), layer[at].load(simd));
+                pose.rows[at].store(lerp(under, over, mask.load(simd) * weight));
+            }
+        }
+    }
+    for (at, mask) in (pose.layout.morph_row()..).zip(&mask.morphs) {
+        let (under, over) = (pose.rows[at].load(simd), layer[at].load(simd));
+        pose.rows[at].store(lerp(under, over, mask.load(simd) * weight));
     }
 }
 
@@ -42,20 +82,15 @@ pub(super) fn cover<S: Simd>(
 #[inline(always)]
 pub(super) fn add<S: Simd>(
     simd: S,
-    layout: &Layout,
-    pose: Target,
-    [layer, reference]: [&[Row]; 2],
+    pose: &mut LocalPose,
+    layer: &[Row],
+    reference: &[Row],
     mask: &Mask,
     weight: f32,
 ) {
-    let groups = layer
-        .as_chunks::<4>()
-        .0
-        .iter()
-        .zip(reference.as_chunks::<4>().0);
-    for ((rows, (layer, reference)), mask) in
-        pose.rotations.iter_mut().zip(groups).zip(&mask.rotations)
-    {
+    let rotations = pose.rows.as_chunks_mut().0[..pose.groups].iter_mut();
+    let sources = layer.as_chunks().0.iter().zip(reference.as_chunks().0);
+    for ((rows, (layer, reference)), mask) in rotations.zip(sources).zip(&mask.joints) {
         if let Some(mask) = mask {
             let turn = Quat8::load(simd, reference)
                 .conjugate()
@@ -64,40 +99,53 @@ pub(super) fn add<S: Simd>(
             Quat8::load(simd, rows).times(turn).store(rows);
         }
     }
-    let first = layout.groups * 4;
-    for (at, row) in pose.linear.iter_mut().enumerate() {
-        let reference = reference[first + at].load(simd);
-        let change =
-            (layer[first + at].load(simd) - reference) * mask.linear[at].load(simd) * weight;
-        let under = row.load(simd);
-        row.store(if layout.linear[at].channel == Channel::Scale {
-            let has_size = reference.abs().simd_gt(1e-12);
-            under.mul_add(has_size.select(change / reference, splat(simd, 0.0)), under)
-        } else {
-            under + change
-        });
+    for vector in pose.layout.vectors(pose.vectors) {
+        let Some(mask) = &mask.joints[vector / 2] else {
+            continue;
+        };
+        for at in pose.layout.vector_row(vector)..pose.layout.vector_row(vector + 1) {
+            let (under, reference) = (pose.rows[at].load(simd), reference[at].load(simd));
+            let change = (layer[at].load(simd) - reference) * mask.load(simd) * weight;
+            let is_scale = vector % 2 == 1;
+            pose.rows[at].store(if is_scale {
+                let has_size = reference.abs().simd_gt(1e-12);
+                under.mul_add(has_size.select(change / reference, splat(simd, 0.0)), under)
+            } else {
+                under + change
+            });
+        }
+    }
+    for (at, mask) in (pose.layout.morph_row()..).zip(&mask.morphs) {
+        let change = (layer[at].load(simd) - reference[at].load(simd)) * mask.load(simd) * weight;
+        let under = pose.rows[at].load(simd);
+        pose.rows[at].store(under + change);
     }
 }
 
-/// Writes the sampled rows of the pose that is `t` of the way from `from` to `to`.
+/// Copies the rows that `pose` uses to the first half of `history`, or to its `end`.
+pub(super) fn store(pose: &LocalPose, history: &mut [Row], end: bool) {
+    let first = if end { history.len() / 2 } else { 0 };
+    let used = pose.layout.used_rows(pose.vectors, pose.rows.len());
+    for (stored, at) in history[first..].iter_mut().zip(used) {
+        *stored = pose.rows[at];
+    }
+}
+
+/// Writes the pose that is `t` of the way from the first half of `history` to the second.
 #[inline(always)]
-pub(crate) fn interpolate<S: Simd>(
-    simd: S,
-    layout: &Layout,
-    [from, to]: [&[Row]; 2],
-    t: f32,
-    pose: &mut [Row],
-) {
-    let t = splat(simd, t);
-    let ends = from.as_chunks::<4>().0.iter().zip(to.as_chunks::<4>().0);
-    for (rows, (from, to)) in pose.as_chunks_mut::<4>().0[..layout.groups]
-        .iter_mut()
-        .zip(ends)
-    {
+pub(super) fn interpolate<S: Simd>(simd: S, pose: &mut LocalPose, history: &[Row], t: f32) {
+    let (t, (from, to)) = (splat(simd, t), history.split_at(history.len() / 2));
+    let rotations = pose.rows.as_chunks_mut().0[..pose.groups].iter_mut();
+    for (rows, (from, to)) in rotations.zip(from.as_chunks().0.iter().zip(to.as_chunks().0)) {
         nlerp(simd, Quat8::load(simd, from), Quat8::load(simd, to), t).store(rows);
     }
-    for row in layout.groups * 4..layout.sampled_rows() {
-        let from = from[row].load(simd);
-        pose[row].store((to[row].load(simd) - from).mul_add(t, from));
+    let mut stored = pose.layout.groups * 4;
+    for at in pose
+        .layout
+        .used_rows(pose.vectors, pose.rows.len())
+        .skip(stored)
+    {
+        pose.rows[at].store(lerp(from[stored].load(simd), to[stored].load(simd), t));
+        stored += 1;
     }
 }

@@ -1,49 +1,16 @@
-//! Changing single joints of a finished local pose: IK, aiming, overrides and drivers.
+//! Changing single joints of a finished local pose: IK, aiming, overrides and driven joints.
 //!
 //! Targets are carried into the space of a joint's parent by the inverse matrix, so scaled, sheared
 //! and mirrored ancestors need no decomposition.
 
-use crate::asset::{Channel, ModelData};
+use super::local_pose::LocalPose;
+use crate::asset::Channel;
 use crate::math::Transform;
-use crate::math::lanes::Row;
-use glam::{Affine3A, Quat, Vec3};
+use glam::{Quat, Vec3};
 
-/// A local pose with all of its rows.
-pub(crate) struct Posed<'a> {
-    model: &'a ModelData,
-    rows: &'a mut [Row],
-}
-
-impl<'a> Posed<'a> {
-    /// Completes the sampled rows in `rows` with the rest pose.
-    pub(crate) fn new(model: &'a ModelData, rows: &'a mut [Row]) -> Self {
-        let (sampled, rest) = (model.layout.sampled_rows(), &model.layout.rest);
-        rows[sampled..rest.len()].copy_from_slice(&rest[sampled..]);
-        Self { model, rows }
-    }
-
-    /// Goes on with `rows` that [`Self::new`] has completed.
-    pub(crate) fn completed(model: &'a ModelData, rows: &'a mut [Row]) -> Self {
-        Self { model, rows }
-    }
-
-    pub(crate) fn local(&self, joint: usize) -> Transform {
-        self.model.layout.local(self.rows, joint)
-    }
-
-    /// The matrix of `joint` in the space of its ancestor `top`, or in model space for `None`.
-    pub(crate) fn matrix(&self, joint: Option<usize>, top: Option<usize>) -> Affine3A {
-        let lineage = joint
-            .into_iter()
-            .flat_map(|joint| self.model.skeleton.lineage(joint));
-        (lineage.take_while(|joint| Some(*joint) != top))
-            .fold(Affine3A::IDENTITY, |below, joint| {
-                self.local(joint).to_affine() * below
-            })
-    }
-
+impl LocalPose<'_> {
     fn parent(&self, joint: usize) -> Option<usize> {
-        self.model.skeleton.joints[joint].parent
+        self.layout.parents[joint]
     }
 
     fn rotation(&self, joint: usize) -> Quat {
@@ -53,7 +20,7 @@ impl<'a> Posed<'a> {
     /// A degenerate input ends here as a number that is not finite, and leaves the joint as it was.
     fn set(&mut self, channel: Channel, joint: usize, value: &[f32]) {
         if value.iter().all(|number| number.is_finite()) {
-            self.model.layout.write(self.rows, channel, joint, value);
+            self.write(channel, joint, value);
         }
     }
 
@@ -68,7 +35,7 @@ impl<'a> Posed<'a> {
 
     /// Bends `middle` and turns `root` so that `tip` lands on `target`, or as near as it reaches,
     /// with the bend pointing at `pole`. Both are in model space.
-    pub(crate) fn reach(
+    pub(super) fn two_bone_ik(
         &mut self,
         [root, middle, tip]: [usize; 3],
         target: Vec3,
@@ -116,7 +83,7 @@ impl<'a> Posed<'a> {
     }
 
     /// Turns `joint` by at most `limit` radians so that its own `forward` axis points at `target`.
-    pub(crate) fn aim(
+    pub(super) fn aim(
         &mut self,
         joint: usize,
         forward: Vec3,
@@ -143,7 +110,7 @@ impl<'a> Posed<'a> {
     }
 
     /// Moves `joint` towards a transform within its parent.
-    pub(crate) fn replace(&mut self, joint: usize, wanted: Transform, weight: f32) {
+    pub(super) fn replace(&mut self, joint: usize, wanted: Transform, weight: f32) {
         let local = self.local(joint);
         let mix =
             |from: [f32; 3], to: [f32; 3]| Vec3::from(from).lerp(to.into(), weight).to_array();
@@ -157,9 +124,9 @@ impl<'a> Posed<'a> {
     }
 
     /// Moves `joint` towards a position and rotation in model space. It keeps its scale.
-    pub(crate) fn replace_in_model(&mut self, joint: usize, wanted: Transform, weight: f32) {
+    pub(super) fn replace_in_model(&mut self, joint: usize, wanted: Transform, weight: f32) {
         let from_model = self.matrix(self.parent(joint), None).inverse();
-        let ancestors = self.model.skeleton.lineage(joint).skip(1);
+        let ancestors = self.lineage(joint).skip(1);
         let above = ancestors.fold(Quat::IDENTITY, |below, joint| self.rotation(joint) * below);
         let local = Transform::new(
             from_model.transform_point3(wanted.translation.into()),
@@ -170,9 +137,8 @@ impl<'a> Posed<'a> {
     }
 
     /// Turns `joint` about an `axis` of its parent.
-    pub(crate) fn rotate(&mut self, joint: usize, axis: Vec3, angle: f32) {
-        let rotation =
-            Quat::from_array(self.model.layout.read(self.rows, Channel::Rotation, joint));
+    pub(super) fn rotate(&mut self, joint: usize, axis: Vec3, angle: f32) {
+        let rotation = Quat::from_array(self.read(Channel::Rotation, joint));
         self.set(
             Channel::Rotation,
             joint,
@@ -181,22 +147,14 @@ impl<'a> Posed<'a> {
     }
 
     /// Moves `joint` within its parent.
-    pub(crate) fn translate(&mut self, joint: usize, by: Vec3) {
-        let translation = Vec3::from(self.model.layout.read::<3>(
-            self.rows,
-            Channel::Translation,
-            joint,
-        ));
+    pub(super) fn translate(&mut self, joint: usize, by: Vec3) {
+        let translation = Vec3::from(self.read::<3>(Channel::Translation, joint));
         self.set(Channel::Translation, joint, &(translation + by).to_array());
     }
 
     /// Multiplies the scale of `joint`.
-    pub(crate) fn scale(&mut self, joint: usize, by: Vec3) {
-        let scale = Vec3::from(
-            self.model
-                .layout
-                .read::<3>(self.rows, Channel::Scale, joint),
-        );
+    pub(super) fn scale(&mut self, joint: usize, by: Vec3) {
+        let scale = Vec3::from(self.read::<3>(Channel::Scale, joint));
         self.set(Channel::Scale, joint, &(scale * by).to_array());
     }
 }

@@ -1,18 +1,22 @@
-//! Pose kernels, and the flat list of operations that they run.
+//! Pose requests, and the kernels that run them. Nothing here knows of instances, tiers or budgets.
 //!
-//! Sampling and blending take one instance at a time, with eight joints across the lanes, so
-//! instances in different clips cost nothing extra. The hierarchy then takes eight instances across
-//! the lanes, where no lane waits for a parent in another.
+//! A request's operations run one request at a time, with eight joints across the lanes, so
+//! requests in different clips cost nothing extra. The hierarchy then takes up to eight requests of
+//! one skeleton across the lanes, where no lane waits for a parent in another.
 
 mod blend;
 mod constraint;
 mod hierarchy;
+mod local_pose;
+mod lone;
 mod ops;
 mod program;
+mod request;
+mod rig;
 mod sample;
 
-pub(crate) use blend::interpolate;
-pub(crate) use constraint::Posed;
-pub(crate) use hierarchy::{Batch, Palette, as_palette, write_matrices};
-pub(crate) use ops::{Mask, Op, OpList, Register, run_ops};
+pub(crate) use hierarchy::SMALLEST_BATCH;
+pub(crate) use ops::{Op, OpList, Register};
 pub(crate) use program::Program;
+pub(crate) use request::{PoseRequest, evaluate, joint_matrix};
+pub(crate) use rig::{Outputs, Rig, RigSettings};

@@ -1,11 +1,15 @@
 //! The operations that make one local pose.
 
-use super::blend;
-use super::sample::{Target, sample};
-use crate::asset::{Channel, ModelData};
-use crate::math::lanes::{LANES, Row};
+use super::local_pose::LocalPose;
+use super::sample::sample;
+use super::{Rig, blend};
+use crate::asset::Channel;
+use crate::asset::layout::Vectors;
+use crate::math::Transform;
+use crate::math::lanes::Row;
 use crate::time::Ticks;
 use fearless_simd::Simd;
+use glam::Vec3;
 
 /// Which of three poses a sample goes to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +19,7 @@ pub(crate) enum Register {
     Reference,
 }
 
+/// One step towards a pose. All but a sample change the result register.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Op {
     /// One term of a weighted sum of clips; the `first` replaces what `into` held. A `clip` past
@@ -28,17 +33,74 @@ pub(crate) enum Op {
     },
     /// Lays the layer register over the result.
     Override { mask: u16, weight: f32 },
-    /// Adds to the result how the layer register differs from the reference.
+    /// Adds how the layer register differs from the reference.
     Add { mask: u16, weight: f32 },
+    /// Copies the result to the start of the request's history, or to its `end`.
+    Store { end: bool },
+    /// Takes the pose that is `t` of the way through the request's history.
+    Interpolate { t: f32 },
+    /// Puts the last of a root, a middle and a tip joint on a `target` in model space.
+    TwoBoneIk {
+        joints: [u16; 3],
+        target: Vec3,
+        pole: Option<Vec3>,
+        weight: f32,
+    },
+    /// Points a joint's `forward` axis at a `target` in model space, within `limit` radians.
+    Aim {
+        joint: u16,
+        forward: Vec3,
+        target: Vec3,
+        limit: f32,
+        weight: f32,
+    },
+    /// Moves a joint towards a transform within its parent, or `in_model` space.
+    Replace {
+        joint: u16,
+        in_model: bool,
+        transform: Transform,
+        weight: f32,
+    },
+    /// Turns a joint about an `axis` of its parent.
+    Rotate { joint: u16, axis: Vec3, angle: f32 },
+    /// Moves a joint within its parent.
+    Translate { joint: u16, by: Vec3 },
+    /// Multiplies a joint's scale.
+    Scale { joint: u16, by: Vec3 },
 }
 
 impl Op {
     pub(crate) const REST: u16 = u16::MAX;
     /// What fresh storage for a list is filled with.
-    pub(crate) const FILLER: Self = Self::Override {
-        mask: 0,
-        weight: 0.0,
-    };
+    pub(crate) const FILLER: Self = Self::Store { end: false };
+
+    /// The translations and scales that the operation takes from rest.
+    #[inline(always)]
+    fn vectors(&self, rig: &Rig) -> Vectors {
+        let of = |channel, joint: u16| Vectors::only(rig.layout.vector(channel, joint.into()));
+        match *self {
+            Self::Sample { clip, .. } => rig.clip(clip).vectors,
+            Self::Store { .. } | Self::Interpolate { .. } => rig.history_vectors,
+            Self::Translate { joint, .. } => of(Channel::Translation, joint),
+            Self::Scale { joint, .. } => of(Channel::Scale, joint),
+            Self::Replace { joint, .. } => {
+                let mut both = of(Channel::Translation, joint);
+                both |= of(Channel::Scale, joint);
+                both
+            }
+            _ => Vectors::default(),
+        }
+    }
+}
+
+/// The translations and scales that a pose made by `ops` must hold.
+#[inline(always)]
+pub(super) fn vectors_of(rig: &Rig, ops: &[Op]) -> Vectors {
+    let mut vectors = Vectors::default();
+    for op in ops {
+        vectors |= op.vectors(rig);
+    }
+    vectors
 }
 
 /// A list of operations in borrowed storage.
@@ -48,6 +110,7 @@ pub(crate) struct OpList<'a> {
 }
 
 impl<'a> OpList<'a> {
+    #[inline(always)]
     pub(crate) fn new(storage: &'a mut [Op]) -> Self {
         Self { storage, len: 0 }
     }
@@ -58,74 +121,33 @@ impl<'a> OpList<'a> {
         self.len += 1;
     }
 
+    /// How many more operations fit.
     #[inline(always)]
-    pub(crate) fn as_slice(&self) -> &[Op] {
-        &self.storage[..self.len]
+    pub(crate) fn room(&self) -> usize {
+        self.storage.len() - self.len
+    }
+
+    /// Takes the operations so far, and goes on with an empty list in the rest of the storage.
+    #[inline(always)]
+    pub(crate) fn finish(&mut self) -> &'a [Op] {
+        let listed;
+        (listed, self.storage) =
+            std::mem::take(&mut self.storage).split_at_mut(std::mem::take(&mut self.len));
+        listed
     }
 }
 
-/// A weight for every number of a pose.
-#[derive(Clone, Debug)]
-pub(crate) struct Mask {
-    /// By group; `None` where all eight are zero.
-    pub(super) rotations: Vec<Option<Row>>,
-    pub(super) linear: Vec<Row>,
-}
-
-impl Mask {
-    /// From a weight for each joint. A morph takes the weight of the joint that carries it.
-    pub(crate) fn new(model: &ModelData, weights: &[f32]) -> Self {
-        let row = |channel: Channel, group: usize| {
-            Row(std::array::from_fn(|lane| {
-                let joint = match channel {
-                    Channel::Morph => model
-                        .skeleton
-                        .morphs
-                        .get(group * LANES + lane)
-                        .map(|morph| morph.joint),
-                    _ => model.layout.order.get(group * LANES + lane).copied(),
-                };
-                joint.map_or(0.0, |joint| weights[joint])
-            }))
-        };
-        let rotations = (0..model.layout.groups).map(|group| row(Channel::Rotation, group));
-        Self {
-            rotations: rotations
-                .map(|row| (row != Row::default()).then_some(row))
-                .collect(),
-            linear: model
-                .layout
-                .linear
-                .iter()
-                .map(|at| row(at.channel, at.group))
-                .collect(),
-        }
-    }
-}
-
+/// Runs `ops` into `pose`. `spare` is scratch for two more poses.
 #[inline(always)]
-fn target<'a>(model: &ModelData, groups: usize, pose: &'a mut [Row]) -> Target<'a> {
-    let (rotations, rest) = pose.split_at_mut(model.layout.groups * 4);
-    Target {
-        rotations: &mut rotations.as_chunks_mut().0[..groups],
-        linear: &mut rest[..model.layout.linear.len()],
-    }
-}
-
-/// Runs `ops` into `pose`, for the first `groups` groups of joints. Its rotations come out with
-/// any length. `spare` is scratch for two more poses.
-#[inline(always)]
-pub(crate) fn run_ops<S: Simd>(
+pub(super) fn run<S: Simd>(
     simd: S,
-    model: &ModelData,
-    masks: &[Mask],
+    rig: &Rig,
     ops: &[Op],
-    groups: usize,
-    pose: &mut [Row],
+    history: &mut [Row],
+    pose: &mut LocalPose,
     spare: &mut [Row],
 ) {
-    let layout = &model.layout;
-    let (layer, reference) = spare.split_at_mut(layout.sampled_rows());
+    let (layer, reference) = spare[..2 * rig.pose_rows].split_at_mut(rig.pose_rows);
     for op in ops {
         match *op {
             Op::Sample {
@@ -135,44 +157,60 @@ pub(crate) fn run_ops<S: Simd>(
                 into,
                 first,
             } => {
-                let clip = model
-                    .clips
-                    .items
-                    .get(usize::from(clip))
-                    .unwrap_or(&model.rest);
-                let rows = match into {
-                    Register::Result => &mut *pose,
-                    Register::Layer => &mut *layer,
-                    Register::Reference => &mut *reference,
+                let target = match into {
+                    Register::Result => pose.reborrow(),
+                    Register::Layer => pose.with_rows(layer),
+                    Register::Reference => pose.with_rows(reference),
                 };
                 if first {
-                    sample::<S, false>(simd, clip, time, weight, target(model, groups, rows));
+                    sample::<S, false>(simd, rig.clip(clip), time, weight, target);
                 } else {
-                    sample::<S, true>(simd, clip, time, weight, target(model, groups, rows));
+                    sample::<S, true>(simd, rig.clip(clip), time, weight, target);
                 }
             }
             Op::Override { mask, weight } => {
-                let mask = &masks[usize::from(mask)];
-                blend::cover(
-                    simd,
-                    layout,
-                    target(model, groups, pose),
-                    layer,
-                    mask,
-                    weight,
-                );
+                blend::lay_over(simd, pose, layer, &rig.masks[usize::from(mask)], weight);
             }
             Op::Add { mask, weight } => {
-                let mask = &masks[usize::from(mask)];
-                blend::add(
-                    simd,
-                    layout,
-                    target(model, groups, pose),
-                    [layer, reference],
-                    mask,
-                    weight,
-                );
+                let mask = &rig.masks[usize::from(mask)];
+                blend::add(simd, pose, layer, reference, mask, weight);
             }
+            Op::Store { end } => blend::store(pose, history, end),
+            Op::Interpolate { t } => blend::interpolate(simd, pose, history, t),
+            _ => change_joint(op, pose),
         }
+    }
+}
+
+/// Kept out of line, since it is scalar code that need not be compiled for each instruction set.
+#[inline(never)]
+fn change_joint(op: &Op, pose: &mut LocalPose) {
+    match *op {
+        Op::TwoBoneIk {
+            joints,
+            target,
+            pole,
+            weight,
+        } => pose.two_bone_ik(joints.map(usize::from), target, pole, weight),
+        Op::Aim {
+            joint,
+            forward,
+            target,
+            limit,
+            weight,
+        } => pose.aim(joint.into(), forward, target, limit, weight),
+        Op::Replace {
+            joint,
+            in_model,
+            transform,
+            weight,
+        } => match in_model {
+            true => pose.replace_in_model(joint.into(), transform, weight),
+            false => pose.replace(joint.into(), transform, weight),
+        },
+        Op::Rotate { joint, axis, angle } => pose.rotate(joint.into(), axis, angle),
+        Op::Translate { joint, by } => pose.translate(joint.into(), by),
+        Op::Scale { joint, by } => pose.scale(joint.into(), by),
+        _ => unreachable!("the operation changes whole poses"),
     }
 }

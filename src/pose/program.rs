@@ -1,167 +1,179 @@
-//! The hierarchy of one skeleton, planned once as a parents-first list of steps.
+//! The hierarchy of one skeleton and the matrices wanted of it, planned once as a list of steps.
 
-use crate::asset::{Channel, ModelData};
+use crate::asset::ModelData;
+use crate::asset::intern::{Interner, serial};
+use crate::asset::layout::Layout;
 use crate::math::Mat3x4;
-use crate::math::lanes::{LANES, Row};
+use crate::math::lanes::LANES;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
-/// A rest scale this near to 1 is an exporter's rounding.
-const UNIT_SCALE_NOISE: f32 = 1e-6;
-
-/// Where a group's translations or scales come from.
-#[derive(Debug)]
-pub(super) enum Source {
-    /// The first of three rows of the pose.
-    Pose(usize),
-    Fixed([Row; 3]),
-}
-
-#[derive(Debug)]
+/// The steps and outputs of one group of joints.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Group {
-    pub(super) index: usize,
-    pub(super) translation: Source,
-    pub(super) scale: Source,
-    pub(super) steps: Vec<Step>,
-    /// How many of the program's outputs, in order, hang on these joints.
-    pub(super) outputs: usize,
+    pub(super) index: u16,
+    pub(super) steps: u16,
+    pub(super) outputs: u32,
 }
 
 /// One joint: its matrix is its parent's times its own local transform.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Step {
     pub(super) lane: u8,
-    pub(super) scaled: bool,
-    /// Matrices live in a few reused slots, so that they stay in the nearest cache. Slot 0
-    /// holds the identity, for joints with no parent.
+    pub(super) scaled_at_rest: bool,
+    /// The parent's place plus one, or 0 for a joint with no parent.
+    pub(super) parent: u16,
+    /// A batch keeps its matrices in a few reused slots, so that they stay in the nearest cache.
+    /// Slot 0 holds the identity, for joints with no parent.
     pub(super) parent_slot: u16,
     pub(super) slot: u16,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What an output's offset does, so that a kernel can skip the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Shape {
     General,
-    /// The offset only translates, as a rigid part's or an axis-aligned bind pose's does.
+    /// It only translates, as an axis-aligned bind pose does.
     Shift,
+    Identity,
 }
 
-#[derive(Debug)]
+/// One matrix of a pose buffer: a joint's matrix times an offset.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Output {
-    pub(super) offset: Mat3x4,
+    /// The bits of the rows.
+    offset: [[u32; 4]; 3],
     pub(super) shape: Shape,
     pub(super) slot: u16,
-    pub(super) index: usize,
+    /// The joint's place plus one.
+    pub(super) joint: u16,
+    pub(super) index: u32,
 }
 
+impl Output {
+    #[inline(always)]
+    pub(super) fn offset(&self) -> &[[f32; 4]; 3] {
+        bytemuck::cast_ref(&self.offset)
+    }
+}
+
+/// Definitions with an equal skeleton, skin and sockets share one program.
 #[derive(Debug)]
 pub(crate) struct Program {
+    pub(super) layout: Arc<Layout>,
     pub(super) groups: Vec<Group>,
+    pub(super) steps: Vec<Step>,
     pub(super) outputs: Vec<Output>,
-    slots: usize,
-    /// How many groups of rotations the steps read.
-    pub(crate) groups_read: usize,
+    pub(super) slots: usize,
+    serial: u32,
 }
 
 impl Program {
-    /// Scratch for one group with instances across the lanes: ten numbers and a factor a joint.
-    pub(super) const TURNED_ROWS: usize = 11 * LANES;
-
-    /// Plans `outputs`, each a joint's matrix times an offset. `moved` says of each joint whether
-    /// its translation, rotation and scale leave rest. A joint with nothing moved at or below it
-    /// takes no step: its outputs hang on the nearest ancestor that does.
-    pub(crate) fn new(model: &ModelData, outputs: &[(usize, Mat3x4)], moved: &[[bool; 3]]) -> Self {
-        let (layout, joints) = (&model.layout, &model.skeleton.joints);
-        let mut needed = vec![false; joints.len()];
+    /// Plans `outputs`, each a joint's matrix times an offset. A joint that is `at_rest` takes no
+    /// step: its outputs hang on the nearest ancestor that does. All below it must be at rest too.
+    pub(super) fn new(
+        model: &ModelData,
+        outputs: &[(usize, Mat3x4)],
+        at_rest: &[bool],
+    ) -> Arc<Self> {
+        static PROGRAMS: Interner<Program> = Interner::new();
+        let layout = &model.layout;
+        let mut needed = vec![false; at_rest.len()];
         outputs.iter().for_each(|(joint, _)| needed[*joint] = true);
-        let mut stepped = vec![false; joints.len()];
-        let mut children = vec![0_usize; joints.len()];
+        let mut stepped = vec![false; at_rest.len()];
+        let mut children = vec![0_usize; at_rest.len()];
         for &joint in layout.order.iter().rev() {
-            let parent = joints[joint].parent;
-            stepped[joint] |= needed[joint] && (moved[joint].contains(&true) || parent.is_none());
+            let parent = layout.parents[joint];
+            stepped[joint] = needed[joint] && (!at_rest[joint] || parent.is_none());
             if let Some(parent) = parent {
                 needed[parent] |= needed[joint];
-                stepped[parent] |= stepped[joint];
                 children[parent] += usize::from(stepped[joint]);
             }
         }
         let mut hung = hang_outputs(model, outputs, &stepped);
 
         let mut program = Self {
+            layout: Arc::clone(layout),
             groups: Vec::new(),
+            steps: Vec::new(),
             outputs: Vec::new(),
             slots: 1,
-            groups_read: 0,
+            serial: serial(),
         };
-        let (mut slot_of, mut free) = (vec![0; joints.len()], Vec::new());
+        let (mut slot_of, mut free) = (vec![0; at_rest.len()], Vec::new());
         for (index, members) in layout.order.chunks(LANES).enumerate() {
-            let [translation, scale] = [Channel::Translation, Channel::Scale].map(|channel| {
-                let moves = members
-                    .iter()
-                    .any(|joint| stepped[*joint] && moved[*joint][channel as usize]);
-                Self::source(model, channel, members[0], moves)
-            });
+            let scale = &layout.rest[layout.vector_row(index * 2 + 1)..][..3];
+            let (first_step, first_output) = (program.steps.len(), program.outputs.len());
             // The group's outputs are written after all of its steps, so slots are freed only then.
-            let (mut steps, mut finished, first_output) =
-                (Vec::new(), Vec::new(), program.outputs.len());
+            let mut finished = Vec::new();
             for (lane, &joint) in members
                 .iter()
                 .enumerate()
                 .filter(|(_, joint)| stepped[**joint])
             {
-                let parent = joints[joint].parent;
+                let parent = layout.parents[joint];
                 if let Some(parent) = parent {
                     children[parent] -= 1;
                     finished.extend((children[parent] == 0).then_some(slot_of[parent]));
                 }
-                slot_of[joint] = free.pop().unwrap_or_else(|| {
+                let slot = free.pop().unwrap_or_else(|| {
                     program.slots += 1;
                     program.slots as u16 - 1
                 });
-                finished.extend((children[joint] == 0).then_some(slot_of[joint]));
-                steps.push(Step {
+                slot_of[joint] = slot;
+                finished.extend((children[joint] == 0).then_some(slot));
+                program.steps.push(Step {
                     lane: lane as u8,
-                    scaled: !matches!(&scale, Source::Fixed(rows) if rows.iter().all(|row| row.0[lane] == 1.0)),
+                    scaled_at_rest: scale.iter().any(|row| row.0[lane] != 1.0),
+                    parent: parent.map_or(0, |parent| layout.place[parent] as u16 + 1),
                     parent_slot: parent.map_or(0, |parent| slot_of[parent]),
-                    slot: slot_of[joint],
-
+                    slot,
                 });
-                program
-                    .outputs
-                    .extend(hung[joint].drain(..).map(|output| Output {
-                        slot: slot_of[joint],
-                        ..output
-                    }));
+                let own = hung[joint]
+                    .drain(..)
+                    .map(|output| Output { slot, ..output });
+                program.outputs.extend(own);
             }
             free.append(&mut finished);
-            if !steps.is_empty() {
+            if program.steps.len() > first_step {
                 program.groups.push(Group {
-                    index,
-                    translation,
-                    scale,
-                    steps,
-                    outputs: program.outputs.len() - first_output,
+                    index: index as u16,
+                    steps: (program.steps.len() - first_step) as u16,
+                    outputs: (program.outputs.len() - first_output) as u32,
                 });
-                program.groups_read = index + 1;
             }
         }
-        program
+        PROGRAMS.intern(program)
     }
 
-    fn source(model: &ModelData, channel: Channel, joint: usize, moves: bool) -> Source {
-        let (first, ..) = model.layout.address(channel, joint);
-        if moves {
-            return Source::Pose(first);
-        }
-        let is_unit =
-            |value: f32| channel == Channel::Scale && (value - 1.0).abs() < UNIT_SCALE_NOISE;
-        Source::Fixed(std::array::from_fn(|part| {
-            Row(model.layout.rest[first + part]
-                .0
-                .map(|value| if is_unit(value) { 1.0 } else { value }))
-        }))
+    /// How many groups of rotations the steps read.
+    pub(super) fn groups_read(&self) -> usize {
+        self.groups
+            .last()
+            .map_or(0, |last| usize::from(last.index) + 1)
     }
 
-    /// The rows of scratch that running the program takes.
-    pub(crate) fn scratch_rows(&self) -> usize {
-        Self::TURNED_ROWS + self.slots * 12
+    /// A key that sorts the programs of one skeleton, whose first part is equal, together.
+    pub(crate) fn order(&self) -> (u32, u32) {
+        (self.layout.serial, self.serial)
+    }
+
+    fn identity(&self) -> (u32, &[Group], &[Step], &[Output]) {
+        (self.layout.serial, &self.groups, &self.steps, &self.outputs)
+    }
+}
+
+impl PartialEq for Program {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for Program {}
+
+impl Hash for Program {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
     }
 }
 
@@ -176,7 +188,7 @@ fn hang_outputs(
         .map(|joint| (joint, glam::DAffine3::IDENTITY))
         .collect();
     for &joint in model.layout.order.iter().filter(|joint| !stepped[**joint]) {
-        if let Some(parent) = model.skeleton.joints[joint].parent {
+        if let Some(parent) = model.layout.parents[joint] {
             carriers[joint] = (carriers[parent].0, carriers[parent].1 * rest.local(joint));
         }
     }
@@ -184,13 +196,16 @@ fn hang_outputs(
     for (index, (joint, offset)) in outputs.iter().enumerate() {
         let (carrier, path) = carriers[*joint];
         let offset = Mat3x4::from_precise(path * offset.to_precise());
-        let shifts = offset.to_affine().matrix3 == glam::Mat3A::IDENTITY;
-        let shape = if shifts { Shape::Shift } else { Shape::General };
         hung[carrier].push(Output {
-            offset,
-            shape,
+            offset: bytemuck::cast(offset.rows),
+            shape: match offset.to_affine().matrix3 == glam::Mat3A::IDENTITY {
+                true if offset == Mat3x4::IDENTITY => Shape::Identity,
+                true => Shape::Shift,
+                false => Shape::General,
+            },
             slot: 0,
-            index,
+            joint: model.layout.place[carrier] as u16 + 1,
+            index: index as u32,
         });
     }
     hung

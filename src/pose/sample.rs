@@ -1,5 +1,6 @@
 //! Sampling a baked clip, alone or into a weighted sum.
 
+use super::local_pose::LocalPose;
 use crate::asset::clip::{BakedClip, Frames};
 use crate::math::lanes::{LANES, Quat8, Row, splat, unrolled, widen};
 use crate::math::slerp_series;
@@ -25,13 +26,6 @@ impl Keys for Row {
     }
 }
 
-/// The sampled rows of a pose.
-pub(super) struct Target<'a> {
-    /// The groups that are wanted, which may be fewer than the skeleton has.
-    pub(super) rotations: &'a mut [[Row; 4]],
-    pub(super) linear: &'a mut [Row],
-}
-
 /// Writes `clip` at `time`, times `weight`, to `target`; or with `ADD` adds it to what is there.
 #[inline(always)]
 pub(super) fn sample<S: Simd, const ADD: bool>(
@@ -39,7 +33,7 @@ pub(super) fn sample<S: Simd, const ADD: bool>(
     clip: &BakedClip,
     time: Ticks,
     weight: f32,
-    target: Target,
+    target: LocalPose,
 ) {
     let (frame, t) = clip.locate(time);
     let pair = frame * clip.steps.len()..(frame + 2) * clip.steps.len();
@@ -56,7 +50,7 @@ fn between<S: Simd, K: Keys, const ADD: bool>(
     pair: &[K],
     t: f32,
     weight: f32,
-    target: Target,
+    target: LocalPose,
 ) {
     let (early, late) = pair.split_at(clip.steps.len());
     let weight = splat(simd, weight);
@@ -65,8 +59,10 @@ fn between<S: Simd, K: Keys, const ADD: bool>(
     let mut stored = (clip.steps.as_chunks::<4>().0.iter())
         .zip(early.as_chunks::<4>().0)
         .zip(late.as_chunks::<4>().0);
+    let layout = target.layout;
     let groups = clip.base.as_chunks::<4>().0.iter().zip(&clip.changes);
-    for (rows, (base, &changes)) in target.rotations.iter_mut().zip(groups) {
+    let rotations = &mut target.rows.as_chunks_mut::<4>().0[..target.groups];
+    for (rows, (base, &changes)) in rotations.iter_mut().zip(groups) {
         let mut rotation = Quat8::load(simd, base);
         if changes && let Some(((steps, early), late)) = stored.next() {
             let from = decode(simd, early, steps, rotation);
@@ -84,24 +80,63 @@ fn between<S: Simd, K: Keys, const ADD: bool>(
         }
     }
 
-    // From the back, since the rotations may have been cut short.
-    let mut stored = clip.steps.len();
-    let rows = clip.base.iter().rev().zip(clip.changes.iter().rev());
-    for (row, (base, &changes)) in target.linear.iter_mut().rev().zip(rows) {
-        let mut value = base.load(simd);
-        if changes {
-            stored -= 1;
-            let (from, to) = (early[stored].load(simd), late[stored].load(simd));
-            value = (to - from)
-                .mul_add(t, from)
-                .mul_add(clip.steps[stored].load(simd), value);
+    let mut linear = LinearRows {
+        base: &clip.base[layout.groups * 4..],
+        changes: &clip.changes[layout.groups..],
+        steps: &clip.steps,
+        early,
+        late,
+        next: 0,
+        next_stored: clip.rotation_rows,
+    };
+    for vector in layout.vectors(target.vectors) {
+        let first = layout.vector_row(vector);
+        let rest = &layout.rest[first..first + 3];
+        for (row, rest) in target.rows[first..first + 3].iter_mut().zip(rest) {
+            let value = match clip.vectors.contains(vector) {
+                true => linear.next(simd, t),
+                false => rest.load(simd),
+            };
+            accumulate::<S, ADD>(simd, row, value, weight);
         }
-        row.store(if ADD {
-            value.mul_add(weight, row.load(simd))
-        } else {
-            value * weight
-        });
     }
+    for row in &mut target.rows[layout.morph_row()..] {
+        accumulate::<S, ADD>(simd, row, linear.next(simd, t), weight);
+    }
+}
+
+/// Reads the rows of a clip that are not rotations, in order.
+struct LinearRows<'a, K> {
+    base: &'a [Row],
+    changes: &'a [bool],
+    steps: &'a [Row],
+    early: &'a [K],
+    late: &'a [K],
+    next: usize,
+    next_stored: usize,
+}
+
+impl<K: Keys> LinearRows<'_, K> {
+    #[inline(always)]
+    fn next<S: Simd>(&mut self, simd: S, t: f32) -> f32x8<S> {
+        let (base, at) = (self.base[self.next].load(simd), self.next_stored);
+        self.next += 1;
+        if !self.changes[self.next - 1] {
+            return base;
+        }
+        self.next_stored += 1;
+        let (from, to) = (self.early[at].load(simd), self.late[at].load(simd));
+        ((to - from).mul_add(t, from)).mul_add(self.steps[at].load(simd), base)
+    }
+}
+
+#[inline(always)]
+fn accumulate<S: Simd, const ADD: bool>(simd: S, row: &mut Row, value: f32x8<S>, weight: f32x8<S>) {
+    row.store(if ADD {
+        value.mul_add(weight, row.load(simd))
+    } else {
+        value * weight
+    });
 }
 
 #[inline(always)]

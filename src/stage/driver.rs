@@ -1,22 +1,14 @@
-//! Lets a layer above the stage move joints of just the instances that are being posed.
+//! Lets a layer above the stage add operations to the poses that are being made.
 
-use super::Stage;
-use super::page::PAGE_LEN;
-use crate::pose::Posed;
+use crate::pose::OpList;
 
-/// Called on the workers, by [`Instance::index`](super::Instance::index), for kinds that have
-/// constraints. It may change only the channels that those constraints mark as moving.
+/// Called on the workers, by [`Instance::index`](crate::Instance::index), for definitions that have
+/// driven joints.
 pub(crate) trait Driver: Sync {
-    /// Says that the instance will be driven shortly.
+    /// Says that the instance will be posed shortly.
     fn prefetch(&self, index: usize);
 
-    /// Changes a pose after its constraints. `detailed` is whether its tier keeps blends.
-    fn drive(&self, index: usize, detailed: bool, pose: &mut Posed);
-}
-
-impl Stage {
-    /// Above the index of every instance that there is room for.
-    pub(crate) fn index_limit(&self) -> usize {
-        self.pages.len() * PAGE_LEN
-    }
+    /// Lists at most one operation for each driven joint, to follow those of the constraints.
+    /// `detailed` is whether the instance's tier keeps blends.
+    fn emit(&self, index: usize, detailed: bool, ops: &mut OpList);
 }

@@ -1,43 +1,31 @@
-//! The stage: instance columns, the frame's job graph, events and reports.
+//! The public facade over the modules, and the frame that runs their jobs in order.
 
-mod clock;
 mod control;
-mod definition;
 mod driver;
-mod events;
 mod frame;
-mod instance;
-mod kind;
-mod page;
-mod pose_view;
+mod host_panics;
+mod instances;
+mod kinds;
+mod memory;
+mod placement;
+mod poses;
 mod report;
-mod rig;
-mod sender;
-mod shared_poses;
-mod sight;
-mod snapshot;
 
-pub use clock::Clock;
-pub use definition::{Definition, DefinitionBuilder, Socket};
 pub(crate) use driver::Driver;
-pub use events::{Event, EventKind};
-pub use instance::Instance;
-pub use kind::{Capacity, Kind};
-pub use pose_view::Pose;
 pub use report::{Demotion, FrameReport, InstanceReport, JobSpan, Overrun};
-pub use sender::Sender;
-pub use snapshot::{Snapshot, SnapshotReader};
 
-use crate::budget::{Budget, CostModel, Fit};
+use crate::budget::{Budget, Clock, Schedule};
 use crate::error::{Error, Result};
-use crate::math::lanes::Row;
+use crate::instances::Instances;
+use crate::lod::Lod;
+use crate::logic::Logic;
 use crate::math::{Backend, InstructionSet};
-use crate::pose::Op;
-use crate::significance::View;
-use crate::time::{self, Timeline};
+use crate::output::Output;
+use crate::time;
+use crate::visibility::Visibility;
 use animstage_jobs::{Executor, Pool, Scheduler};
+use host_panics::{Guarded, HostPanic};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
 
 /// The animation stage. Spawn instances, set the views, call [`Self::update`] once a frame, then
 /// read poses and events.
@@ -54,37 +42,27 @@ use std::sync::atomic::{AtomicU32, Ordering};
 /// # Ok::<(), animstage::Error>(())
 /// ```
 pub struct Stage {
-    /// Even, and different for each stage, so that one stage's handles do not fit another.
-    id: u32,
-    kinds: Vec<kind::KindData>,
-    pages: Vec<page::Page>,
-    registered: u32,
+    instances: Instances,
+    logic: Logic,
+    visibility: Visibility,
+    lod: Lod,
+    schedule: Schedule,
+    output: Output,
+    requests: frame::Requests,
 
-    timeline: Timeline,
-    frame: u64,
-    events: events::Events,
-    mailboxes: Vec<Arc<sender::Mailbox>>,
-    publisher: Option<snapshot::Publisher>,
-    report: FrameReport,
+    totals: memory::Totals,
+    arena_bytes: usize,
+    /// Whether a kind has outgrown its capacity since the last frame.
     grew: bool,
-
-    views: Vec<View>,
     camera_cut: bool,
-    preview: bool,
-    budget: Budget,
-    clock: Option<Arc<dyn Clock>>,
-    costs: CostModel,
-    fit: Fit,
-    /// What the instances spawned since the last frame are taken to cost.
-    fresh_cost: f32,
+    report: FrameReport,
 
     backend: Backend,
-    executor: Arc<dyn Executor>,
-    naive: bool,
     scheduler: Scheduler,
-    memory: frame::Memory,
-    query_rows: Vec<Row>,
-    query_ops: Vec<Op>,
+    naive: bool,
+    executor: Box<Guarded<dyn Executor>>,
+    clock: Option<Guarded<dyn Clock>>,
+    host_panic: HostPanic,
 }
 
 impl Stage {
@@ -96,69 +74,58 @@ impl Stage {
     /// A stage that runs on `executor`: a [`Pool`] that the engine shares,
     /// [`Inline`](animstage_jobs::Inline), or the engine's own job system.
     pub fn with_executor(executor: Arc<dyn Executor>) -> Self {
-        static STAGES: AtomicU32 = AtomicU32::new(1);
+        let host_panic = HostPanic::default();
         let mut stage = Self {
-            id: STAGES
-                .fetch_add(1, Ordering::Relaxed)
-                .wrapping_mul(0x9e37_79ba),
-            kinds: Vec::new(),
-            pages: Vec::new(),
-            registered: 0,
-            timeline: Timeline::default(),
-            frame: 0,
-            events: events::Events::default(),
-            mailboxes: Vec::new(),
-            publisher: None,
-            report: FrameReport::default(),
+            instances: Instances::new(),
+            logic: Logic::default(),
+            visibility: Visibility::default(),
+            lod: Lod::default(),
+            schedule: Schedule::default(),
+            output: Output::default(),
+            requests: frame::Requests::default(),
+            totals: memory::Totals::default(),
+            arena_bytes: 0,
             grew: false,
-            views: Vec::with_capacity(sight::MOST_VIEWS),
             camera_cut: false,
-            preview: false,
-            budget: Budget::default(),
-            clock: None,
-            costs: CostModel::default(),
-            fit: Fit::default(),
-            fresh_cost: 0.0,
+            report: FrameReport::default(),
             backend: Backend::fastest(),
-            scheduler: Scheduler::new(frame::graph(), executor.threads().saturating_add(1), 0),
-            executor,
+            scheduler: Scheduler::new(frame::graph(), 1, 0),
             naive: false,
-            memory: frame::Memory::default(),
-            query_rows: Vec::new(),
-            query_ops: Vec::new(),
+            executor: Box::new(host_panic.guard(executor)),
+            clock: None,
+            host_panic,
         };
-        stage.size_memory();
+        stage.resize_lists();
         stage
     }
 
     /// Runs the next frames on `executor`.
     pub fn set_executor(&mut self, executor: Arc<dyn Executor>) {
-        self.executor = executor;
-        self.size_memory();
+        self.executor = Box::new(self.host_panic.guard(executor));
+        self.resize_lists();
     }
 
     /// Makes every instance a task of its own and wakes every thread on every frame, as a first
     /// design would. It is several times slower, and is here to be compared against.
     pub fn set_naive_scheduling(&mut self, on: bool) {
         self.naive = on;
-        self.size_memory();
+        self.resize_lists();
     }
 
     /// The budget.
     pub fn budget(&self) -> Budget {
-        self.budget
+        self.schedule.budget
     }
 
     /// Sets the budget, from the next frame on.
     pub fn set_budget(&mut self, budget: Budget) {
-        if std::mem::replace(&mut self.budget, budget) != budget {
-            (self.pages.iter_mut()).for_each(|page| page.sight.end_rest());
-        }
+        self.schedule.budget = budget;
     }
 
     /// Measures frames by `clock`, or with `None` by the machine's.
     pub fn set_clock(&mut self, clock: Option<Arc<dyn Clock>>) {
-        self.clock = clock;
+        self.clock = clock.map(|clock| self.host_panic.guard(clock));
+        self.schedule.costs.forget_clock();
     }
 
     /// The instruction set in use: by default the fastest that the machine has.
@@ -175,7 +142,7 @@ impl Stage {
 
     /// The sum of all steps so far, in seconds.
     pub fn time(&self) -> f64 {
-        time::seconds(self.timeline.now)
+        time::seconds(self.logic.timeline.now)
     }
 }
 
@@ -188,7 +155,7 @@ impl Default for Stage {
 impl std::fmt::Debug for Stage {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Stage")
-            .field("budget", &self.budget)
+            .field("budget", &self.budget())
             .field("report", &self.report)
             .finish_non_exhaustive()
     }

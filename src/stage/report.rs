@@ -1,10 +1,10 @@
 //! What the stage did, per frame and per instance.
 
-use super::{Instance, Stage};
-use crate::budget::ladder::FROZEN;
+use super::Stage;
+use crate::budget::Throttle;
+use crate::definition::tiers::MOST_TIERS;
 use crate::error::Result;
-use crate::lod::MOST_TIERS;
-use std::sync::atomic::Ordering::Relaxed;
+use crate::instances::{BLOCK, Instance};
 use std::time::Duration;
 
 /// What one [`Stage::update`] did.
@@ -15,8 +15,11 @@ pub struct FrameReport {
     pub frame: u64,
     /// Instances alive.
     pub registered: u32,
-    /// In view or exempt. Attached instances count only in `registered`, `evaluated` and the joints.
+    /// In view or exempt.
     pub visible: u32,
+    /// How many times the frame looked at an instance: to test its bounds, or because it had a
+    /// timer due. Those that stand still out of view soon add nothing.
+    pub visited: u32,
     /// Posed from their clips.
     pub evaluated: u32,
     /// Posed between two evaluations.
@@ -66,7 +69,8 @@ pub enum Overrun {
     Other,
 }
 
-/// How the last frame treated one instance. An attached instance reports its parent's treatment.
+/// How the last frame treated one instance. An attached instance reports its parent's treatment,
+/// unless it is hidden or exempt.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct InstanceReport {
@@ -138,42 +142,34 @@ impl Stage {
 
     /// How the last frame treated `instance`.
     pub fn instance_report(&self, instance: Instance) -> Result<InstanceReport> {
-        let cost = self.page(instance)?.canvases[instance.address.slot()].cost;
-        let address = self
-            .leaders(instance.address)
-            .last()
-            .unwrap_or(instance.address);
-        let page = &self.pages[address.page()];
-        let (marks, ranks) = (page.marks(address), &page.sight.ranks[address.block()]);
-        let (has, lane) = (|mask: u64| mask & address.bit() != 0, address.lane());
-        let plans = self.kinds[page.kind].schedule.plans();
-        let visible = has(marks.wanted);
-        let tier = (ranks.tier.0[lane] as usize).min(plans.len() - 1);
-        let lifted = has(marks.fading)
-            && !plans[tier].is_held()
-            && page.sight.hints[address.block()].tier.0[lane] < 0.0;
-        let demotion = match ranks.rung.0[lane] {
-            _ if has(page.put_off[address.stretch()].load(Relaxed)) => Some(Demotion::PutOff),
-            1.0 => Some(Demotion::HalfRate),
-            2.0 => Some(Demotion::QuarterRate),
-            FROZEN => Some(Demotion::Frozen),
-            _ => None,
-        };
-        Ok(InstanceReport {
-            visible,
-            tier: if visible {
-                tier.saturating_sub(lifted.into())
-            } else {
-                plans.len()
-            },
-            significance: if visible {
-                ranks.significance.0[lane]
-            } else {
-                0.0
-            },
+        let slot = self.instances.find(instance)?;
+        let entry = self.visibility.entry(slot);
+        let cost = self.schedule.cost(slot, entry);
+        let mut report = InstanceReport {
+            visible: entry.is_some(),
+            tier: self.lod.tier_count(self.instances.kind_of(slot)),
+            significance: 0.0,
             cost: Duration::from_nanos(cost.average as u64),
             last_cost: Duration::from_nanos(cost.last as u64),
-            demotion: demotion.filter(|_| visible),
-        })
+            demotion: None,
+        };
+        if let Some(entry) = entry {
+            let root = self.visibility.root(&self.instances, entry);
+            report.tier = self.lod.tier(entry, root);
+            report.significance = self
+                .visibility
+                .in_view
+                .read(root / BLOCK)
+                .columns
+                .significance[root % BLOCK];
+            report.demotion = match self.schedule.treatment(root) {
+                (_, true) => Some(Demotion::PutOff),
+                (Throttle::None, _) => None,
+                (Throttle::Half, _) => Some(Demotion::HalfRate),
+                (Throttle::Quarter, _) => Some(Demotion::QuarterRate),
+                (Throttle::Frozen, _) => Some(Demotion::Frozen),
+            };
+        }
+        Ok(report)
     }
 }

@@ -5,6 +5,7 @@ use super::definition::{Sort, Stock, UnitData, Weapon};
 use super::unit_table::{Body, Chance, Work};
 use super::{Cue, CueKind, Unit, UnitEvent, Units};
 use crate::error::{Error, Result, require};
+use crate::instances::Sizing;
 use crate::{EventKind, EventName, Motion, Play, Socket};
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
@@ -80,9 +81,15 @@ impl EventQueue {
         });
     }
 
-    pub(super) fn reserve(&mut self, more: usize) {
-        self.entries
-            .reserve_exact(self.capacity() - self.entries.len() + more);
+    /// Makes room for `entries` in all.
+    pub(super) fn reserve(&mut self, entries: usize) {
+        if let Some(capacity) =
+            Sizing::Amortized.resize(self.capacity(), entries, size_of::<Entry>())
+        {
+            self.entries
+                .reserve_exact(capacity.saturating_sub(self.entries.len()));
+            self.entries.shrink_to(capacity);
+        }
     }
 
     pub(super) fn capacity(&self) -> usize {

@@ -34,6 +34,7 @@ pub use definition::UnitDefinition;
 pub use input::{UnitEvent, UnitSnapshot};
 
 use crate::error::{Error, Result, require};
+use crate::instances::Sizing;
 use crate::names::{self, Table};
 use crate::{Capacity, EventName, FrameReport, Instance, Kind, Stage};
 use animstage_profiling::named_span;
@@ -85,6 +86,8 @@ pub struct Units {
     deferred_time: Duration,
     /// The capacity of the queue and the cues after the last frame.
     room: usize,
+    /// What the kinds reserved in each of the two.
+    reserved_room: usize,
     spans: [Span; 3],
 }
 
@@ -115,6 +118,7 @@ impl Units {
             cue_names: Table::default(),
             deferred_time: Duration::ZERO,
             room: 0,
+            reserved_room: 0,
             spans: ["units sync", "units events", "units cues"].map(named_span),
         })
     }
@@ -125,7 +129,7 @@ impl Units {
     }
 
     /// The stage, for views, the budget, tier tables and instances that are not units. Update it,
-    /// and despawn and reload units, through `Units` alone.
+    /// despawn units, and reload and remove their kinds, through `Units` alone.
     pub fn stage_mut(&mut self) -> &mut Stage {
         &mut self.stage
     }
@@ -137,7 +141,10 @@ impl Units {
             Capacity::new(capacity).events(capacity.saturating_mul(6).saturating_add(64));
         let kind = self.stage.add_kind(definition.definition(), reserved)?;
         let (data, rows) = (&definition.0, capacity.next_multiple_of(8));
+        let room = rows * (ROOM_PER_UNIT + 2 * data.parts.weapons.len() + data.death.stages.len());
         self.table.archetypes.push(Archetype {
+            free_rows: Vec::with_capacity(rows),
+            room,
             kind,
             definition: definition.clone(),
             bodies: Vec::with_capacity(rows),
@@ -145,14 +152,31 @@ impl Units {
             swings: Vec::with_capacity(rows * data.parts.hinges.len()),
             guns: Vec::with_capacity(rows * data.parts.weapons.len()),
         });
-        self.table.make_room(self.stage.index_limit());
-        let room = rows * (ROOM_PER_UNIT + 2 * data.parts.weapons.len() + data.death.stages.len());
-        self.queue.reserve(room);
-        self.cues
-            .reserve_exact(self.cues.capacity() - self.cues.len() + room);
-        self.room = self.queue.capacity() + self.cues.capacity();
+        self.reserved_room += room;
+        self.resize_lists();
         self.learn_names(definition);
         Ok(kind)
+    }
+
+    /// Removes a kind that has no units; see [`Stage::remove_kind`].
+    pub fn remove_kind(&mut self, kind: Kind) -> Result<()> {
+        let index = self.archetype_index(kind)?;
+        self.stage.remove_kind(kind)?;
+        self.reserved_room -= self.table.archetypes.swap_remove(index).room;
+        if let Some(moved) = self.table.archetypes.get(index) {
+            for unit in self.stage.indices_of(moved.kind) {
+                self.table.slots[unit].archetype = index as u16;
+            }
+        }
+        self.resize_lists();
+        Ok(())
+    }
+
+    fn resize_lists(&mut self) {
+        self.table.make_room(self.stage.index_limit());
+        self.queue.reserve(self.reserved_room);
+        Sizing::Amortized.list(&mut self.cues, self.reserved_room);
+        self.room = self.queue.capacity() + self.cues.capacity();
     }
 
     /// Swaps the definition of `kind` under its units; see [`Stage::reload`].
@@ -190,9 +214,8 @@ impl Units {
             clock.now = tick.into();
         }
         let (slot, archetype) = (&mut slots[unit.0.index()], &mut archetypes[index]);
-        if slot.archetype.is_none() {
-            (slot.archetype, slot.row) = (Some(index as u16), archetype.bodies.len() as u32);
-        }
+        slot.archetype = index as u16;
+        slot.row = (archetype.free_rows.pop()).unwrap_or(archetype.bodies.len() as u32);
         slot.bound = NonZeroU64::new(unit.0.to_bits());
         entities[unit.0.index()] = entity;
 
@@ -257,7 +280,8 @@ impl Units {
 
     /// Removes a unit, with the cues that it has yet to give.
     pub fn unbind(&mut self, unit: Unit) -> Result<()> {
-        self.table.find(unit)?;
+        let (archetype, row) = self.table.find(unit)?;
+        self.table.archetypes[archetype].free_rows.push(row as u32);
         self.table.slots[unit.0.index()].bound = None;
         self.stage.despawn(unit.0)
     }

@@ -1,4 +1,4 @@
-//! The units' columns, by kind, and the posing of their moving parts on the stage's workers.
+//! The units' columns, by kind, and the pose operations of their moving parts.
 
 use super::Unit;
 use super::definition::{Chassis, Pivot, Sort, UnitData, UnitDefinition};
@@ -6,7 +6,7 @@ use super::infantry::Footing;
 use super::motion::{Clock, Path, Swing};
 use crate::error::{Error, Result};
 use crate::math::lanes::prefetch;
-use crate::pose::Posed;
+use crate::pose::{Op, OpList};
 use crate::stage::Driver;
 use crate::{Kind, State};
 use std::f64::consts::TAU;
@@ -97,6 +97,10 @@ pub(super) struct Archetype {
     /// One for each hinge of each row, and one for each weapon.
     pub(super) swings: Vec<Swing>,
     pub(super) guns: Vec<Gun>,
+    /// The rows of units that were unbound.
+    pub(super) free_rows: Vec<u32>,
+    /// What it reserved in the event queue and among the cues.
+    pub(super) room: usize,
 }
 
 impl Archetype {
@@ -161,14 +165,13 @@ impl Archetype {
     }
 }
 
-/// Where the unit with one instance index is. The stage reuses an index only within its kind,
-/// so the row stays when the unit goes.
+/// Where the unit with one instance index is.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct UnitSlot {
     /// The instance's bits, which are never zero, while it is bound.
     pub(super) bound: Option<NonZeroU64>,
     pub(super) row: u32,
-    pub(super) archetype: Option<u16>,
+    pub(super) archetype: u16,
 }
 
 #[derive(Debug)]
@@ -188,7 +191,7 @@ impl UnitTable {
             slot.bound
                 .is_some_and(|bits| bits.get() == unit.0.to_bits())
         });
-        match slot.and_then(|slot| Some((slot.archetype?, slot.row))) {
+        match slot.map(|slot| (slot.archetype, slot.row)) {
             Some((archetype, row)) => Ok((archetype.into(), row as usize)),
             None => Err(Error::bad_handle(
                 "the unit was unbound, or belongs to another stage",
@@ -200,7 +203,7 @@ impl UnitTable {
     fn bound_row(&self, index: usize) -> Option<(&Archetype, usize)> {
         let slot = self.slots.get(index).filter(|slot| slot.bound.is_some())?;
         Some((
-            &self.archetypes[usize::from(slot.archetype?)],
+            &self.archetypes[usize::from(slot.archetype)],
             slot.row as usize,
         ))
     }
@@ -252,7 +255,7 @@ impl Driver for UnitTable {
         }
     }
 
-    fn drive(&self, index: usize, detailed: bool, pose: &mut Posed) {
+    fn emit(&self, index: usize, detailed: bool, ops: &mut OpList) {
         let Some((archetype, row)) = self.bound_row(index) else {
             return;
         };
@@ -263,14 +266,14 @@ impl Driver for UnitTable {
             if let (Some((back, seconds)), Some(fired)) = (weapon.recoil, gun.fired) {
                 let share = clock.since(fired.into()) / seconds;
                 if share < 1.0 {
-                    slide(pose, back, recoil(share));
+                    slide(ops, back, recoil(share));
                 }
             }
         }
         for wheel in &parts.wheels {
             let turns = body.path.distance(share, wheel.offset) / (f64::from(wheel.radius) * TAU);
             turn(
-                pose,
+                ops,
                 wheel.pivot,
                 ((turns - turns as i64 as f64) * TAU) as f32,
             );
@@ -284,11 +287,11 @@ impl Driver for UnitTable {
                     .limits
                     .map_or(angle, |[low, high]| angle.clamp(low, high));
             }
-            turn(pose, hinge.pivot, angle);
+            turn(ops, hinge.pivot, angle);
         }
         if let Some(chassis) = parts.chassis.as_ref().filter(|_| detailed && !body.is_dead) {
-            turn(pose, chassis.nose_up, body.path.lean(clock).x);
-            slide(pose, chassis.lift, bob(chassis, body, clock, share));
+            turn(ops, chassis.nose_up, body.path.lean(clock).x);
+            slide(ops, chassis.lift, bob(chassis, body, clock, share));
         }
     }
 }
@@ -313,13 +316,17 @@ fn bob(chassis: &Chassis, body: &Body, clock: Clock, share: f32) -> f32 {
 }
 
 #[inline]
-fn turn(pose: &mut Posed, pivot: Pivot, angle: f32) {
+fn turn(ops: &mut OpList, pivot: Pivot, angle: f32) {
     if angle != 0.0 {
-        pose.rotate(pivot.joint, pivot.axis, angle);
+        let (joint, axis) = (pivot.joint as u16, pivot.axis);
+        ops.push(Op::Rotate { joint, axis, angle });
     }
 }
 
 #[inline]
-fn slide(pose: &mut Posed, pivot: Pivot, amount: f32) {
-    pose.translate(pivot.joint, pivot.axis * amount);
+fn slide(ops: &mut OpList, pivot: Pivot, amount: f32) {
+    if amount != 0.0 {
+        let (joint, by) = (pivot.joint as u16, pivot.axis * amount);
+        ops.push(Op::Translate { joint, by });
+    }
 }

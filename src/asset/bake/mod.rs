@@ -45,10 +45,9 @@ impl Baker<'_> {
         }
         let limit = self.tolerance * FRAMES_SHARE;
         let frames = frames::choose(&metric, &keyed, limit, || self.spend(1))?;
-        let rows = self.layout.sampled_rows();
         let packed = frames
             .iter()
-            .map(|frame| self.layout.pack(&metric.pose(*frame), rows));
+            .map(|frame| self.layout.pack(&metric.pose(*frame)));
         let times = frames.iter().map(|(time, _)| *time).collect();
         let limit = self.tolerance * KEYS_SHARE;
         Ok(quantize::encode(

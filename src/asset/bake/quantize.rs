@@ -1,7 +1,7 @@
 //! Storing frames: constant rows once, and the others in 16 bits over each lane's own range.
 
 use crate::asset::clip::{BakedClip, Frames};
-use crate::asset::layout::Layout;
+use crate::asset::layout::{Layout, Vectors};
 use crate::math::lanes::{LANES, Row};
 use crate::time::Ticks;
 
@@ -14,8 +14,16 @@ pub(super) fn encode(
 ) -> BakedClip {
     keep_hemispheres(layout.groups, &mut frames);
     let varies = |row: usize| frames.iter().any(|frame| frame[row] != frames[0][row]);
+    let mut vectors = Vectors::default();
+    for vector in 0..layout.groups * 2 {
+        let rows = layout.vector_row(vector)..layout.vector_row(vector + 1);
+        if (frames.iter()).any(|frame| frame[rows.clone()] != layout.rest[rows.clone()]) {
+            vectors |= Vectors::only(vector);
+        }
+    }
+    let used: Vec<usize> = layout.used_rows(vectors, frames[0].len()).collect();
     let rotations = (0..layout.groups).map(|group| group * 4..group * 4 + 4);
-    let linear = (layout.groups * 4..layout.sampled_rows()).map(|row| row..row + 1);
+    let linear = used[layout.groups * 4..].iter().map(|row| *row..row + 1);
     let (mut changes, mut stored) = (Vec::new(), Vec::new());
     for rows in rotations.chain(linear) {
         let changing = rows.clone().any(varies);
@@ -63,7 +71,9 @@ pub(super) fn encode(
         duration,
         frames_per_tick: (times.len() - 1) as f32 / duration.max(1) as f32,
         times,
-        base: base.into(),
+        vectors,
+        rotation_rows: stored.partition_point(|row| *row < layout.groups * 4),
+        base: used.iter().map(|row| base[*row]).collect(),
         changes: changes.into(),
         steps: steps.into(),
         frames,

@@ -1,43 +1,34 @@
-//! One frame, as a graph of jobs.
+//! One frame, as a graph of jobs. [`Frame::run`] shows them in order.
 //!
 //! ```text
-//! commands ─┬─► significance ─┬─► budget fit ─► select ─► pose bands ─► join ─► event flush
-//!           └─► advance ──────┘
+//! commands ─┬─► advance ──────┬─► budget fit ─► select ─► plan chunks ─► pose bands ─► join ─► event flush
+//!           └─► significance ─┘
 //! ```
 //!
-//! The jobs borrow the stage's columns through cells that check, and never wait: the graph's
-//! edges are what keeps two writers apart.
+//! A job borrows only the modules that it needs, through cells that check and never wait: the
+//! graph's edges are what keeps two writers apart.
 
-mod advance;
 mod evaluate;
-mod memory;
-mod rank;
-mod select;
-mod sharing;
-mod tally;
+mod join;
+mod requests;
 mod update;
-mod work;
 
-pub(super) use memory::Memory;
+pub(super) use requests::{Requests, scratch_bytes};
 
-use super::clock::Meter;
-use super::events::{Event, Events};
-use super::kind::KindData;
-use super::page::{Canvas, Logic, Sight};
-use super::sender::Mailbox;
-use crate::budget::ladder::Probes;
-use crate::budget::{Budget, CostModel, Fit};
+use super::Driver;
+use crate::budget::{Band, Meter, Schedule};
+use crate::instances::Instances;
+use crate::lod::{Lod, Moment};
+use crate::logic::Logic;
 use crate::math::Backend;
-use crate::significance::View;
-use crate::time::Timeline;
+use crate::output::Output;
+use crate::visibility::{Change, Visibility};
 use animstage_jobs::{Chunk, Graph, Jobs, NodeId, Worker};
 use atomic_refcell::AtomicRefCell;
 use crossbeam_utils::CachePadded;
-use std::ops::Range;
-use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
-use tally::Tally;
-use work::{Band, Entry, Run};
+use evaluate::{Evaluator, Scratch};
+use join::Tally;
+use requests::Work;
 
 #[derive(Clone, Copy, Debug)]
 enum Job {
@@ -46,7 +37,7 @@ enum Job {
     Advance,
     Fit,
     Select,
-    Chunk,
+    Plan,
     Pose(Band),
     Join,
     Flush,
@@ -59,7 +50,7 @@ const JOBS: [Job; 13] = [
     Job::Advance,
     Job::Fit,
     Job::Select,
-    Job::Chunk,
+    Job::Plan,
     Job::Pose(Band::Required),
     Job::Pose(Band::Overdue),
     Job::Pose(Band::Greater),
@@ -91,114 +82,192 @@ pub(super) fn graph() -> Graph {
     graph.build()
 }
 
-/// One page, lent to the frame.
-struct LentPage<'f> {
-    index: usize,
-    kind: &'f KindData,
-    sight: AtomicRefCell<&'f mut Sight>,
-    logic: AtomicRefCell<&'f mut Logic>,
-    /// Selection takes these, and hands them out one by one.
-    canvases: AtomicRefCell<&'f mut [Canvas]>,
-    put_off: &'f [AtomicU64],
-    /// The worker whose buffer has the page's events, and where.
-    fired: AtomicRefCell<(usize, Range<usize>)>,
-    runs: AtomicRefCell<&'f [Run<'f>]>,
-}
-
 /// What one worker keeps for the frame.
-struct Desk<'f> {
-    events: &'f mut Vec<Event>,
-    scratch: Option<evaluate::Scratch<'f>>,
+#[derive(Default)]
+struct WorkerContext<'f> {
+    scratch: Option<Scratch<'f>>,
     tally: Tally,
 }
 
-/// What the fit decides, and the memory that it does so in.
-struct Decision<'f> {
-    fit: &'f mut Fit,
-    probes: &'f mut Vec<Probes>,
-    floor: &'f mut sharing::Floor,
-}
-
 struct Frame<'f> {
+    step: f64,
+    moment: Moment,
     backend: Backend,
-    timeline: Timeline,
-    number: u64,
-    views: &'f [View],
-    camera_cut: bool,
-    preview: bool,
-    budget: Budget,
-    costs: CostModel,
     meter: Meter<'f>,
     threads: usize,
-    run_len: usize,
-    /// The instances in view, and the floor of private poses, on the frame before.
-    last_in_view: u32,
-    last_floor: f32,
-    scratch_size: evaluate::ScratchSize,
+    naive: bool,
+    driver: Option<&'f dyn Driver>,
 
-    driver: Option<&'f dyn super::Driver>,
-    kinds: &'f [KindData],
-    pages: &'f [LentPage<'f>],
-    mailboxes: &'f [Arc<Mailbox>],
-    desks: &'f [CachePadded<AtomicRefCell<Desk<'f>>>],
-    decision: AtomicRefCell<Decision<'f>>,
-    bands: AtomicRefCell<[&'f [Entry<'f>]; Band::COUNT]>,
-    /// Nanoseconds that the overdue band has taken.
-    overdue_spent: AtomicU64,
-    total: AtomicRefCell<Tally>,
-    events: AtomicRefCell<&'f mut Events>,
+    instances: &'f Instances,
+    logic: AtomicRefCell<&'f mut Logic>,
+    visibility: AtomicRefCell<&'f mut Visibility>,
+    lod: AtomicRefCell<&'f mut Lod>,
+    schedule: AtomicRefCell<&'f mut Schedule>,
+    output: AtomicRefCell<&'f mut Output>,
+    work: AtomicRefCell<Work<'f>>,
+    workers: &'f [CachePadded<AtomicRefCell<WorkerContext<'f>>>],
 }
 
 impl<'f> Jobs<'f> for Frame<'f> {
     fn items(&self, node: NodeId) -> usize {
         match JOBS[node.index()] {
-            Job::Pose(band) => self.bands.borrow()[band as usize].len(),
-            _ => self.pages.len(),
+            Job::Significance => self.visibility.borrow().items(),
+            Job::Advance => self.logic.borrow().items(),
+            Job::Select => self.schedule.borrow().items(),
+            Job::Pose(band) => self.work.borrow().runs(band).len(),
+            _ => 1,
         }
     }
 
     fn cost_before(&self, node: NodeId, item: usize) -> u64 {
         match (JOBS[node.index()], item.checked_sub(1)) {
-            (Job::Pose(band), Some(last)) => self.bands.borrow()[band as usize][last].cost_so_far,
+            (Job::Pose(band), Some(last)) => self.work.borrow().runs(band)[last].cost_so_far,
             _ => item as u64,
         }
     }
 
     fn run(&self, node: NodeId, chunk: &mut Chunk<'_>, worker: &Worker<'f>) {
-        let desk = || self.desks[worker.index()].borrow_mut();
+        let Self {
+            backend,
+            instances,
+            ref moment,
+            ..
+        } = *self;
+        let Self {
+            logic,
+            visibility,
+            lod,
+            schedule,
+            output,
+            work,
+            ..
+        } = self;
+        let WorkerContext { scratch, tally } = &mut *self.workers[worker.index()].borrow_mut();
         match JOBS[node.index()] {
-            Job::Commands => self.apply_mail(&mut desk().tally),
-            Job::Significance => chunk.for_each(|page| self.rank(&self.pages[page])),
-            Job::Advance => self.advance(chunk, worker.index(), &mut desk()),
-            Job::Fit => self.fit(),
-            Job::Select => self.select(chunk, worker, &mut desk().tally),
-            Job::Chunk => self.plan_chunks(worker),
-            Job::Pose(band) => self.pose(band, chunk, worker, &mut desk()),
-            Job::Join => self
-                .desks
-                .iter()
-                .for_each(|desk| self.total.borrow_mut().add(&desk.borrow().tally)),
-            Job::Flush => self.flush_events(),
+            Job::Commands => {
+                tally.refused += logic.borrow_mut().begin_step(instances, self.step);
+                tally.visited += visibility.borrow_mut().wake(instances) as u32;
+            }
+            Job::Significance => {
+                let visibility = visibility.borrow();
+                chunk.for_each(|item| visibility.score(backend, item));
+            }
+            Job::Advance => {
+                let logic = logic.borrow();
+                chunk.for_each(|item| {
+                    tally.visited += logic.advance(backend, instances, item, worker.index())
+                });
+            }
+            Job::Fit => fit(
+                backend,
+                moment,
+                instances,
+                &mut logic.borrow_mut(),
+                &mut visibility.borrow_mut(),
+                &mut lod.borrow_mut(),
+                &mut schedule.borrow_mut(),
+                &mut output.borrow_mut(),
+            ),
+            Job::Select => {
+                let (schedule, in_view, lod) = (
+                    schedule.borrow(),
+                    &visibility.borrow().in_view,
+                    lod.borrow(),
+                );
+                chunk.for_each(|item| {
+                    tally
+                        .counts
+                        .add(&schedule.select(backend, moment, in_view, &lod, item))
+                });
+            }
+            Job::Plan => {
+                let (lod, schedule, output) = (
+                    &mut **lod.borrow_mut(),
+                    &mut **schedule.borrow_mut(),
+                    &mut **output.borrow_mut(),
+                );
+                let children = schedule.join_families(instances, &visibility.borrow(), lod);
+                tally.counts.add(&children);
+                requests::share_poses(&logic.borrow(), lod, schedule, output);
+                work.borrow_mut()
+                    .plan(lod, schedule, output, self.naive, worker);
+            }
+            Job::Pose(band) => {
+                let work = work.borrow();
+                let evaluator = Evaluator {
+                    band,
+                    backend,
+                    moment,
+                    meter: &self.meter,
+                    threads: self.threads,
+                    driver: self.driver,
+                    instances,
+                    logic: &logic.borrow(),
+                    lod: &lod.borrow(),
+                    schedule: &schedule.borrow(),
+                    output: &output.borrow(),
+                    work: &work,
+                };
+                let scratch = scratch.get_or_insert_with(|| Scratch::new(work.scratch, worker));
+                evaluator.run(chunk, worker, scratch, tally);
+            }
+            Job::Join => {
+                let others = self
+                    .workers
+                    .iter()
+                    .enumerate()
+                    .filter(|(at, _)| *at != worker.index());
+                others.for_each(|(_, other)| {
+                    tally.add(&std::mem::take(&mut other.borrow_mut().tally))
+                });
+                let (timeline, output) = (logic.borrow().timeline, &mut **output.borrow_mut());
+                join::commit(
+                    &work.borrow(),
+                    &timeline,
+                    &mut schedule.borrow_mut(),
+                    output,
+                    tally,
+                );
+                join::place_riders(instances, &visibility.borrow(), &timeline, output);
+            }
+            Job::Flush => logic.borrow_mut().flush_events(),
         }
     }
 }
 
-impl Frame<'_> {
-    fn fit(&self) {
-        let Decision { fit, probes, floor } = &mut *self.decision.borrow_mut();
-        probes.clear();
-        if self.budget.limit().is_some() {
-            for page in self.pages {
-                probes.extend_from_slice(&page.sight.borrow().probes);
-            }
+/// Brings the entries in view up to date in every module, and fits them to the budget.
+#[allow(
+    clippy::too_many_arguments,
+    reason = "they show what the job reads and writes"
+)]
+fn fit(
+    backend: Backend,
+    moment: &Moment,
+    instances: &Instances,
+    logic: &mut Logic,
+    visibility: &mut Visibility,
+    lod: &mut Lod,
+    schedule: &mut Schedule,
+    output: &mut Output,
+) {
+    logic.for_each_advanced(|slot, activity| {
+        visibility
+            .entry(slot)
+            .inspect(|entry| lod.set_activity(*entry, activity));
+    });
+    visibility.settle(backend, instances, &mut |change| match change {
+        Change::Entered(slot) => {
+            let kind = instances.kind_of(slot);
+            lod.push(kind, logic.activity(slot));
+            schedule.push(slot);
+            output.push(instances.handle(slot), kind);
         }
-        let rates = self
-            .kinds
-            .iter()
-            .flat_map(|kind| kind.schedule.plans())
-            .map(|plan| plan.windows[2].share());
-        let slowest_rate = rates.filter(|rate| *rate > 0.0).fold(1.0, f32::min);
-        fit.update(self.backend, self.budget, &self.costs, probes, slowest_rate);
-        floor.update(self);
-    }
+        Change::Left { slot, entry } => {
+            lod.entries.swap_remove(entry);
+            schedule.swap_remove(slot, entry);
+            output.swap_remove(entry);
+        }
+    });
+    lod.update_sharing(backend, &mut visibility.in_view);
+    schedule.fit(backend, moment, &visibility.in_view, lod);
 }

@@ -5,7 +5,7 @@ use super::{DURATION, LENGTH, Reader, needed, number};
 use crate::asset::Channel;
 use crate::error::Result;
 use crate::import::definition::{Fields, Node};
-use crate::{Constraint, EventName, Socket, limits};
+use crate::{EventName, Socket, limits};
 use glam::Vec3;
 
 /// A joint, and a direction in its parent to turn about or slide along.
@@ -251,14 +251,7 @@ impl Reader {
         if channel == Channel::Rotation {
             axis = axis.normalize() * parent.matrix3.determinant().signum();
         }
-        // A constraint that never weighs anything tells the stage that the channel moves.
-        let never = self.builder.parameter("unit.driven");
-        let never = node.at(never.or_else(|_| self.builder.add_parameter("unit.driven", 0.0)))?;
-        let constraint = match channel {
-            Channel::Rotation => Constraint::rotate(joint, axis, never),
-            _ => Constraint::translate(joint, axis, never),
-        };
-        node.at(self.builder.add_constraint(constraint.weight(never)))?;
+        node.at(self.builder.drive_joint(joint))?;
         Ok(Pivot { joint, axis })
     }
 }

@@ -1,0 +1,111 @@
+//! The clock that a frame is measured by.
+
+use super::Budget;
+use crate::instances::Instance;
+use animstage_jobs::Worker;
+use std::time::{Duration, Instant};
+
+/// A stand-in for the machine's clock, which makes tests of a budget exact.
+///
+/// All of the time that passes on it during a frame counts as both CPU and wall time.
+///
+/// ```
+/// # use animstage::{Clock, Instance};
+/// # use std::{sync::{Arc, Mutex}, time::Duration};
+/// struct TenMicrosecondsAPose(Mutex<Duration>);
+///
+/// impl Clock for TenMicrosecondsAPose {
+///     fn now(&self) -> Duration {
+///         *self.0.lock().unwrap()
+///     }
+///
+///     fn posed(&self, _: Instance) {
+///         *self.0.lock().unwrap() += Duration::from_micros(10);
+///     }
+/// }
+///
+/// # let robot = animstage::Definition::load("examples/robot.toml")?;
+/// # let mut stage = animstage::Stage::new();
+/// # let kind = stage.add_kind(&robot, 1)?;
+/// # let instance = stage.spawn(kind, [0.0; 3])?;
+/// stage.set_clock(Some(Arc::new(TenMicrosecondsAPose(Mutex::default()))));
+/// assert_eq!(stage.update(0.1)?.cpu, Duration::from_micros(10));
+/// # Ok::<(), animstage::Error>(())
+/// ```
+pub trait Clock: Send + Sync {
+    /// The time since any fixed moment. It never decreases.
+    fn now(&self) -> Duration;
+
+    /// Called on a worker for each instance that it poses, before it next reads the time, so that
+    /// the clock can move on by that instance's cost.
+    fn posed(&self, instance: Instance);
+}
+
+/// One look at the clock, in nanoseconds since the frame began.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reading {
+    pub(crate) elapsed: f64,
+    /// In the budget's kind of time.
+    pub(crate) spent: f32,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Meter<'a> {
+    injected: Option<(&'a dyn Clock, Duration)>,
+    start: Instant,
+    /// What the calling thread spent before the job graph started.
+    before_jobs: Duration,
+    sums_threads: bool,
+}
+
+impl<'a> Meter<'a> {
+    pub(crate) fn new(start: Instant, injected: Option<&'a dyn Clock>, budget: Budget) -> Self {
+        Self {
+            injected: injected.map(|clock| (clock, clock.now())),
+            start,
+            before_jobs: Duration::ZERO,
+            sums_threads: injected.is_none() && matches!(budget, Budget::Cpu(_)),
+        }
+    }
+
+    pub(crate) fn start_jobs(&mut self) {
+        self.before_jobs = self.start.elapsed();
+    }
+
+    pub(crate) fn elapsed(&self) -> Duration {
+        self.injected.map_or_else(
+            || self.start.elapsed(),
+            |(clock, start)| clock.now().saturating_sub(start),
+        )
+    }
+
+    /// Whether a stand-in keeps the time.
+    #[inline]
+    pub(crate) fn is_injected(&self) -> bool {
+        self.injected.is_some()
+    }
+
+    /// Tells a stand-in that `instance` was posed.
+    pub(crate) fn posed(&self, instance: Instance) {
+        self.injected.inspect(|(clock, _)| clock.posed(instance));
+    }
+
+    #[inline]
+    pub(crate) fn read(&self, worker: &Worker) -> Reading {
+        let elapsed = self.elapsed();
+        let spent = if self.sums_threads {
+            self.before_jobs + worker.cpu_elapsed(self.start + elapsed)
+        } else {
+            elapsed
+        };
+        Reading {
+            elapsed: nanoseconds(elapsed),
+            spent: nanoseconds(spent) as f32,
+        }
+    }
+}
+
+#[inline]
+pub(crate) fn nanoseconds(duration: Duration) -> f64 {
+    duration.as_secs() as f64 * 1e9 + f64::from(duration.subsec_nanos())
+}

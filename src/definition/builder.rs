@@ -1,0 +1,231 @@
+//! Assembling a definition.
+
+use super::{Definition, DefinitionData, SharedPoses, Socket, Tiers};
+use crate::asset::skeleton::stretch;
+use crate::asset::{Model, ModelData};
+use crate::error::{Result, require};
+use crate::graph::{
+    Blend, BlendSpace, Constraint, Graph, Layer, LayerSettings, Parameter, ParameterValue, State,
+    StateSettings, Transition,
+};
+use crate::limits;
+use crate::math::{Mat3x4, Transform};
+use crate::names::Table;
+use crate::pose::{Outputs, Rig, RigSettings};
+use std::sync::Arc;
+
+/// Assembles a [`Definition`].
+///
+/// ```
+/// # use animstage::*;
+/// # let mut model = ModelBuilder::new();
+/// # model.add_joint("body", None, Transform::IDENTITY);
+/// # model.add_clip(ClipBuilder::new("idle")).add_clip(ClipBuilder::new("jump"));
+/// # let model = model.build()?;
+/// let mut builder = Definition::builder(&model);
+/// let leap = builder.add_parameter("leap", Trigger(false))?;
+/// let idle = builder.add_state("idle", StateSettings::looping(model.clip("idle")?))?;
+/// let jump = builder.add_state("jump", StateSettings::once(model.clip("jump")?))?;
+/// builder.add_transition(Transition::new(idle, jump).on(leap).fade(0.1))?;
+/// builder.add_transition(Transition::new(jump, idle).exit_at(1.0).fade(0.2))?;
+/// let definition = builder.build()?;
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct DefinitionBuilder {
+    pub(crate) graph: Graph,
+    pub(super) sockets: Table<(usize, Mat3x4)>,
+    tiers: Tiers,
+    minor: Vec<usize>,
+    /// The joint of each operation that a layer above the stage may add.
+    driven: Vec<usize>,
+    outputs: Outputs,
+    private_poses: Option<usize>,
+}
+
+impl DefinitionBuilder {
+    pub(super) fn new(model: &Model) -> Self {
+        Self {
+            graph: Graph::new(model),
+            sockets: Table::default(),
+            tiers: Tiers::default(),
+            minor: Vec::new(),
+            driven: Vec::new(),
+            outputs: Outputs::default(),
+            private_poses: None,
+        }
+    }
+
+    /// Makes room in each pose request for one more operation on `joint`.
+    pub(crate) fn drive_joint(&mut self, joint: usize) -> Result<()> {
+        limits::check("moving parts", self.driven.len() + 1, 4096)?;
+        self.driven.push(joint);
+        Ok(())
+    }
+
+    /// The model that the definition animates.
+    pub fn model(&self) -> &Model {
+        &self.graph.model
+    }
+
+    /// Adds a parameter, which new instances start with at `default`.
+    pub fn add_parameter<T: ParameterValue>(
+        &mut self,
+        name: &str,
+        default: T,
+    ) -> Result<Parameter<T>> {
+        self.graph.add_parameter(name, default)
+    }
+
+    /// Adds a blend space, for states to play.
+    pub fn add_blend(&mut self, name: &str, space: BlendSpace) -> Result<Blend> {
+        self.graph.add_blend(name, &space)
+    }
+
+    /// Adds a layer over those that are there.
+    pub fn add_layer(&mut self, name: &str, settings: LayerSettings) -> Result<Layer> {
+        self.graph.add_layer(name, &settings)
+    }
+
+    /// Adds a state. The first of each layer is its default.
+    pub fn add_state(&mut self, name: &str, settings: StateSettings) -> Result<State> {
+        self.graph.add_state(name, settings)
+    }
+
+    /// Makes `state` the one that its layer starts in.
+    pub fn default_state(&mut self, state: State) -> Result<()> {
+        self.graph.set_default_state(state)
+    }
+
+    /// Adds a transition.
+    pub fn add_transition(&mut self, transition: Transition) -> Result<()> {
+        self.graph.add_transition(&transition)
+    }
+
+    /// Adds a constraint, applied after those that are there.
+    pub fn add_constraint(&mut self, constraint: Constraint) -> Result<()> {
+        self.graph.add_constraint(constraint)
+    }
+
+    /// Adds a socket at `offset` within `joint`.
+    pub fn add_socket(&mut self, name: &str, joint: usize, offset: Transform) -> Result<Socket> {
+        require(
+            joint < self.model().joints().len(),
+            "a socket's joint does not exist",
+        )?;
+        let socket = (joint, offset.checked()?.to_matrix());
+        self.sockets.insert("socket", 0, name, socket).map(Socket)
+    }
+
+    /// Sets the tier table, [`Tiers::action`] by default.
+    pub fn tiers(&mut self, tiers: Tiers) -> &mut Self {
+        self.tiers = tiers;
+        self
+    }
+
+    /// Lets [some tiers](crate::Tier::without_minor_joints) leave `joint` and all below it at rest
+    /// within their parents. Joints that carry a socket or a constraint stay exact all the same.
+    pub fn minor_joint(&mut self, joint: usize) -> Result<()> {
+        require(
+            joint < self.model().joints().len(),
+            "a minor joint does not exist",
+        )?;
+        self.minor.push(joint);
+        Ok(())
+    }
+
+    /// Makes a [minor joint](Self::minor_joint) of each whose skin, with that of the joints below
+    /// it, stays within `share` of the model's size from it. At 0.07 that is a person's fingers.
+    pub fn minor_joints_under(&mut self, share: f32) -> Result<()> {
+        require(
+            (0.0..=1.0).contains(&share),
+            "the size of minor joints is not between 0 and 1",
+        )?;
+        let model = &self.graph.model.0;
+        let reaches = reaches(model);
+        let is_minor = |joint: &usize| reaches[*joint] < share * model.size;
+        self.minor.extend((0..reaches.len()).filter(is_minor));
+        Ok(())
+    }
+
+    /// Bakes palettes of every clip and blend at 30 a second, for far instances to share. Those in
+    /// a [shared tier](crate::Tier::shared) use them, as do those that the budget would freeze; the
+    /// `keep_private` most significant instances of the stage get private poses. A shared pose shows
+    /// the base layer with no constraints.
+    pub fn share_poses(&mut self, keep_private: usize) -> &mut Self {
+        self.private_poses = Some(keep_private);
+        self
+    }
+
+    /// Also outputs every [joint's matrix](crate::Pose::joint_matrices).
+    pub fn keep_joint_matrices(&mut self) -> &mut Self {
+        self.outputs.joint_matrices = true;
+        self
+    }
+
+    /// Also outputs every joint's [local transform](crate::Pose::local_transforms).
+    pub fn keep_local_transforms(&mut self) -> &mut Self {
+        self.outputs.local_transforms = true;
+        self
+    }
+
+    /// Also keeps the [palette of the frame before](crate::Pose::previous_palette).
+    pub fn keep_previous_palette(&mut self) -> &mut Self {
+        self.outputs.previous_palette = true;
+        self
+    }
+
+    /// Plans the hierarchy and bakes the shared poses. The builder stays as it is.
+    pub fn build(&self) -> Result<Definition> {
+        let mut data = self.unshared();
+        data.shared = self
+            .private_poses
+            .map(|keep| SharedPoses::bake(&data, keep))
+            .transpose()?;
+        Ok(Definition(Arc::new(data)))
+    }
+
+    pub(super) fn unshared(&self) -> DefinitionData {
+        let constraints = self
+            .graph
+            .constraints
+            .iter()
+            .map(|constraint| constraint.joint());
+        let constrained: Vec<_> = constraints.chain(self.driven.iter().copied()).collect();
+        let settings = RigSettings {
+            masks: &self.graph.masks,
+            sockets: &self.sockets.items,
+            minor: &self.minor,
+            constrained: &constrained,
+            outputs: self.outputs,
+        };
+        DefinitionData {
+            rig: Rig::new(self.model(), &settings),
+            graph: self.graph.clone(),
+            sockets: self.sockets.clone(),
+            tiers: self.tiers.clone(),
+            shared: None,
+            // An interpolated request may list its layers twice, and use its history three times.
+            most_ops: 2 * self.graph.most_ops() + 3 + constrained.len(),
+            is_driven: !self.driven.is_empty(),
+        }
+    }
+}
+
+/// For each joint, how far from it the skin of it and of all below it reaches, at rest.
+fn reaches(model: &ModelData) -> Vec<f32> {
+    let matrices = model
+        .skeleton
+        .matrices(&model.layout.order, &model.skeleton.rest_pose());
+    let own = |(matrix, radius): (_, &f32)| stretch(matrix) as f32 * radius;
+    let mut reaches: Vec<f32> = matrices.iter().zip(&model.radii).map(own).collect();
+    for &joint in model.layout.order.iter().rev() {
+        if let Some(parent) = model.skeleton.joints[joint].parent {
+            let bone = matrices[joint]
+                .translation
+                .distance(matrices[parent].translation) as f32;
+            reaches[parent] = reaches[parent].max(bone + reaches[joint]);
+        }
+    }
+    reaches
+}

@@ -1,0 +1,159 @@
+//! All that instances of one kind share: a model with its graph, sockets, outputs and tiers.
+
+mod builder;
+mod shared_poses;
+pub(crate) mod tiers;
+
+pub use builder::DefinitionBuilder;
+pub(crate) use shared_poses::{SharedPose, SharedPoses};
+pub use tiers::{Tier, Tiers};
+
+use crate::asset::Model;
+use crate::error::{Error, Result};
+use crate::graph::{Blend, Graph, Layer, Parameter, ParameterType, ParameterValue, State};
+use crate::math::Mat3x4;
+use crate::names::{Table, handle};
+use crate::pose::Rig;
+use std::sync::Arc;
+
+handle! {
+    /// A place on a skeleton where things attach.
+    Socket
+}
+
+/// A model with its graph, sockets and tiers. It holds no runtime state, never changes, and clones
+/// share it.
+///
+/// ```
+/// let robot = animstage::Definition::load("examples/robot.toml")?;
+/// let speed = robot.parameter::<f32>("speed")?;
+/// assert!(robot.state("moves").is_err());
+/// # Ok::<(), animstage::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Definition(pub(crate) Arc<DefinitionData>);
+
+#[derive(Debug)]
+pub(crate) struct DefinitionData {
+    pub(crate) graph: Graph,
+    pub(crate) sockets: Table<(usize, Mat3x4)>,
+    pub(crate) tiers: Tiers,
+    pub(crate) rig: Rig,
+    pub(crate) shared: Option<SharedPoses>,
+    /// The most operations in one pose request.
+    pub(crate) most_ops: usize,
+    /// Whether a layer above the stage adds operations on single joints.
+    pub(crate) is_driven: bool,
+}
+
+impl Definition {
+    /// A definition with no states, whose instances play what [`Stage::play`](crate::Stage::play)
+    /// asks for.
+    pub fn new(model: &Model) -> Self {
+        Self(Arc::new(Self::builder(model).unshared()))
+    }
+
+    /// Starts a definition of `model`.
+    pub fn builder(model: &Model) -> DefinitionBuilder {
+        DefinitionBuilder::new(model)
+    }
+
+    /// The tier table that kinds of this definition start with.
+    pub fn tiers(&self) -> &Tiers {
+        &self.0.tiers
+    }
+
+    /// The model that the definition animates.
+    pub fn model(&self) -> &Model {
+        &self.0.graph.model
+    }
+
+    /// The name and type of each parameter.
+    pub fn parameters(&self) -> impl Iterator<Item = (&str, ParameterType)> {
+        let table = &self.0.graph.parameters;
+        table.names().zip(table.items.iter().map(|slot| slot.holds))
+    }
+
+    /// The blend spaces with their names.
+    pub fn blends(&self) -> impl Iterator<Item = (Blend, &str)> {
+        let table = &self.0.graph.blends;
+        table.keys().map(Blend).zip(table.names())
+    }
+
+    /// The layers with their names, lowest first.
+    pub fn layers(&self) -> impl Iterator<Item = (Layer, &str)> {
+        self.0
+            .graph
+            .layers
+            .keys()
+            .map(Layer)
+            .zip(self.0.graph.layers.names())
+    }
+
+    /// The states with their names.
+    pub fn states(&self) -> impl Iterator<Item = (State, &str)> {
+        self.0
+            .graph
+            .states
+            .keys()
+            .map(State)
+            .zip(self.0.graph.states.names())
+    }
+
+    /// The sockets with their names.
+    pub fn sockets(&self) -> impl Iterator<Item = (Socket, &str)> {
+        self.0
+            .sockets
+            .keys()
+            .map(Socket)
+            .zip(self.0.sockets.names())
+    }
+
+    /// The name of `state`, if it is one of this definition's.
+    pub fn state_name(&self, state: State) -> Option<&str> {
+        self.0.graph.states.name(state.0)
+    }
+}
+
+/// Gives a type the lookups by name, over the data that `$data` reaches from `self`.
+macro_rules! lookups {
+    ($type:ty, |$this:ident| $data:expr) => {
+        impl $type {
+            /// The parameter called `name`, which must hold a `T`.
+            pub fn parameter<T: ParameterValue>(&$this, name: &str) -> Result<Parameter<T>> {
+                $data.graph.find_parameter(name)
+            }
+
+            /// The blend space called `name`.
+            pub fn blend(&$this, name: &str) -> Result<Blend> {
+                $data.graph.blends.find("blend", name).map(Blend)
+            }
+
+            /// The layer called `name`. The first is called `base`.
+            pub fn layer(&$this, name: &str) -> Result<Layer> {
+                $data.graph.layers.find("layer", name).map(Layer)
+            }
+
+            /// The state called `name`.
+            pub fn state(&$this, name: &str) -> Result<State> {
+                $data.graph.states.find("state", name).map(State)
+            }
+
+            /// The socket called `name`.
+            pub fn socket(&$this, name: &str) -> Result<Socket> {
+                $data.sockets.find("socket", name).map(Socket)
+            }
+        }
+    };
+}
+
+lookups!(Definition, |self| self.0);
+lookups!(DefinitionBuilder, |self| self);
+
+impl DefinitionData {
+    pub(crate) fn socket_index(&self, socket: Socket) -> Result<usize> {
+        self.sockets
+            .resolve(socket.0)
+            .ok_or_else(|| Error::bad_handle("the definition has no such socket"))
+    }
+}

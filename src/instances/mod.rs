@@ -1,0 +1,321 @@
+//! What exists: kinds, instances, their handles, and the attachments between them.
+//!
+//! An instance has a [`Slot`] for life. Slots come in pages of up to 64 that belong to one kind,
+//! and every module keeps what it knows of a page in [`Pages`] of its own.
+
+mod attachments;
+mod capacity;
+mod dense_table;
+mod handles;
+mod pages;
+
+pub(crate) use attachments::Mount;
+pub use capacity::Capacity;
+pub(crate) use capacity::Sizing;
+pub(crate) use dense_table::{BLOCK, Block, DenseTable, load_part, parts_with, store_part};
+pub use handles::{Instance, Kind};
+pub(crate) use pages::{PAGE, Pages, Slot};
+
+use crate::definition::Definition;
+use crate::error::{Error, Result};
+use crate::limits;
+use attachments::Links;
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+struct Page {
+    kind: u16,
+    len: u8,
+    /// Zero while a slot is free.
+    generations: [u32; PAGE],
+    links: [Links; PAGE],
+}
+
+/// One registered kind.
+pub(crate) struct KindData {
+    generation: u32,
+    pub(crate) definition: Definition,
+    pub(crate) capacity: Capacity,
+    pub(crate) pages: Vec<usize>,
+    /// The next slot to use is the last.
+    free: Vec<Slot>,
+}
+
+impl KindData {
+    /// How many instances are alive.
+    pub(crate) fn len(&self) -> usize {
+        self.capacity.instances - self.free.len()
+    }
+}
+
+pub(crate) struct Instances {
+    /// Odd, and never the same twice, so that no handle outlives what it named. Each stage starts
+    /// far from the others, so that one stage's handles do not fit another.
+    next_generation: u32,
+    kinds: Pages<KindData>,
+    free_kinds: BTreeSet<usize>,
+    pages: Pages<Page>,
+    free_pages: BTreeSet<usize>,
+    len: usize,
+}
+
+impl Instances {
+    /// The memory that a page takes here.
+    pub(crate) const PAGE_BYTES: usize = size_of::<Page>() + PAGE * size_of::<Slot>();
+
+    pub(crate) fn new() -> Self {
+        static STAGES: AtomicU32 = AtomicU32::new(1);
+        let stage = STAGES.fetch_add(1, Ordering::Relaxed);
+        Self {
+            next_generation: stage.wrapping_mul(0x9e37_79ba) | 1,
+            kinds: Pages::default(),
+            free_kinds: BTreeSet::new(),
+            pages: Pages::default(),
+            free_pages: BTreeSet::new(),
+            len: 0,
+        }
+    }
+
+    fn take_generation(&mut self) -> u32 {
+        self.next_generation = self.next_generation.wrapping_add(2);
+        self.next_generation
+    }
+
+    /// How many instances are alive.
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Above the number of every page.
+    pub(crate) fn page_limit(&self) -> usize {
+        self.pages.limit()
+    }
+
+    /// Above the number of every kind.
+    pub(crate) fn kind_limit(&self) -> usize {
+        self.kinds.limit()
+    }
+
+    /// Refuses another kind if there are too many.
+    pub(crate) fn check_room_for_kind(&self) -> Result<()> {
+        let count = self.kinds.limit() - self.free_kinds.len();
+        limits::check("kinds", count + 1, limits::KINDS)
+    }
+
+    /// Adds a kind with no slots, and returns its number.
+    pub(crate) fn add_kind(&mut self, definition: &Definition) -> usize {
+        let kind = self.free_kinds.pop_first().unwrap_or(self.kinds.limit());
+        let data = KindData {
+            generation: self.take_generation(),
+            definition: definition.clone(),
+            capacity: Capacity::default(),
+            pages: Vec::new(),
+            free: Vec::new(),
+        };
+        self.kinds.insert(kind, data);
+        kind
+    }
+
+    /// Removes a kind that has no pages left.
+    pub(crate) fn remove_kind(&mut self, kind: usize) {
+        self.kinds.remove(kind);
+        self.free_kinds.insert(kind);
+        self.free_kinds.split_off(&self.kinds.limit());
+    }
+
+    /// The numbers of all kinds.
+    pub(crate) fn kinds(&self) -> impl Iterator<Item = usize> {
+        self.kinds.numbers()
+    }
+
+    #[inline]
+    pub(crate) fn kind(&self, kind: usize) -> &KindData {
+        &self.kinds[kind]
+    }
+
+    pub(crate) fn kind_mut(&mut self, kind: usize) -> &mut KindData {
+        &mut self.kinds[kind]
+    }
+
+    pub(crate) fn kind_handle(&self, kind: usize) -> Kind {
+        Kind::new(kind, self.kinds[kind].generation)
+    }
+
+    /// The number of `kind`.
+    #[inline]
+    pub(crate) fn find_kind(&self, kind: Kind) -> Result<usize> {
+        match self.kinds.get(kind.number()) {
+            Some(data) if kind == Kind::new(kind.number(), data.generation) => Ok(kind.number()),
+            _ => Err(Error::bad_handle(
+                "the kind was removed, or belongs to another stage",
+            )),
+        }
+    }
+
+    /// Gives `kind` more slots, and calls `added` with the number and the length of each new page.
+    pub(crate) fn add_slots(
+        &mut self,
+        kind: usize,
+        count: usize,
+        mut added: impl FnMut(usize, usize),
+    ) {
+        if count == 0 {
+            return;
+        }
+        let data = &mut self.kinds[kind];
+        let mut free = Vec::with_capacity(data.capacity.instances + count);
+        while free.len() < count {
+            let number = self.free_pages.pop_first().unwrap_or(self.pages.limit());
+            let len = PAGE.min(count - free.len());
+            let page = Page {
+                kind: kind as u16,
+                len: len as u8,
+                generations: [0; PAGE],
+                links: [Links::NONE; PAGE],
+            };
+            self.pages.insert(number, page);
+            data.pages.push(number);
+            free.extend((0..len).map(|lane| Slot::new(number, lane)));
+            added(number, len);
+        }
+        free.reverse();
+        free.append(&mut data.free);
+        data.free = free;
+        data.capacity.instances += count;
+    }
+
+    /// Takes from `kind` the pages that hold no instance, and calls `removed` with each.
+    pub(crate) fn remove_empty_pages(&mut self, kind: usize, mut removed: impl FnMut(usize)) {
+        let data = &mut self.kinds[kind];
+        data.pages.retain(|&number| {
+            let is_empty = self.pages[number].generations == [0; PAGE];
+            if is_empty {
+                data.capacity.instances -= usize::from(self.pages[number].len);
+                self.pages.remove(number);
+                self.free_pages.insert(number);
+                removed(number);
+            }
+            !is_empty
+        });
+        data.pages.shrink_to_fit();
+        data.free
+            .retain(|slot| self.pages.get(slot.page()).is_some());
+        data.free.shrink_to(data.capacity.instances);
+        self.free_pages.split_off(&self.pages.limit());
+    }
+
+    /// A new instance of `kind`, unless all of its slots are taken.
+    pub(crate) fn spawn(&mut self, kind: usize) -> Option<Instance> {
+        let slot = self.kinds[kind].free.pop()?;
+        self.pages[slot.page()].generations[slot.lane()] = self.take_generation();
+        self.len += 1;
+        Some(self.handle(slot))
+    }
+
+    /// Frees a slot that has no parent and no children.
+    pub(crate) fn despawn(&mut self, slot: Slot) {
+        let page = &mut self.pages[slot.page()];
+        page.generations[slot.lane()] = 0;
+        page.links[slot.lane()] = Links::NONE;
+        self.kinds[page.kind.into()].free.push(slot);
+        self.len -= 1;
+    }
+
+    /// The slot of `instance`, if it is alive.
+    #[inline]
+    pub(crate) fn find(&self, instance: Instance) -> Result<Slot> {
+        let Instance { slot, generation } = instance;
+        match self.pages.get(slot.page()) {
+            Some(page) if page.generations[slot.lane()] == generation && generation != 0 => {
+                Ok(slot)
+            }
+            _ => Err(Error::bad_handle(
+                "the instance was despawned, or belongs to another stage",
+            )),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn handle(&self, slot: Slot) -> Instance {
+        let generation = self.pages[slot.page()].generations[slot.lane()];
+        Instance { slot, generation }
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch_handle(&self, slot: Slot) {
+        crate::math::lanes::prefetch(&raw const self.pages[slot.page()].generations[slot.lane()]);
+    }
+
+    /// The number of the kind that owns `slot`.
+    #[inline]
+    pub(crate) fn kind_of(&self, slot: Slot) -> usize {
+        self.pages[slot.page()].kind.into()
+    }
+
+    /// The slots of the live instances of `kind`.
+    pub(crate) fn slots_of(&self, kind: usize) -> impl Iterator<Item = Slot> {
+        self.kinds[kind].pages.iter().flat_map(|&page| {
+            let generations = &self.pages[page].generations;
+            let lanes = (0..PAGE).filter(|lane| generations[*lane] != 0);
+            lanes.map(move |lane| Slot::new(page, lane))
+        })
+    }
+}
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use super::*;
+    use crate::asset::{ClipBuilder, Keys, ModelBuilder};
+    use crate::math::{Mat3x4, Transform};
+
+    /// One joint, whose x is the time in a clip of a second with an event at its middle.
+    pub(crate) fn definition() -> Definition {
+        let (mut model, mut clip) = (ModelBuilder::new(), ClipBuilder::new("run"));
+        model.add_joint("body", None, Transform::IDENTITY);
+        model.add_skin("skin", [(0, Mat3x4::IDENTITY)]);
+        let keys = Keys::linear([(0.0, [0.0; 3]), (1.0, [1.0, 0.0, 0.0])]);
+        clip.translation(0, keys).event("step", 0.5);
+        Definition::new(&model.add_clip(clip).build().unwrap())
+    }
+
+    /// `count` instances of kind 0, in slots 0 and up.
+    pub(crate) fn spawned(count: usize) -> (Instances, Vec<Slot>) {
+        let mut instances = Instances::new();
+        let kind = instances.add_kind(&definition());
+        instances.add_slots(kind, count, |_, _| {});
+        let slots = (0..count)
+            .map(|_| instances.spawn(kind).unwrap().slot)
+            .collect();
+        (instances, slots)
+    }
+
+    #[test]
+    fn handles_stay_stale_when_another_kind_takes_their_place() {
+        let (mut instances, slots) = spawned(1);
+        let (old_kind, old) = (instances.kind_handle(0), instances.handle(slots[0]));
+        instances.despawn(slots[0]);
+        instances.remove_empty_pages(0, |_| {});
+        instances.remove_kind(0);
+        assert_eq!(instances.page_limit(), 0);
+
+        assert_eq!(instances.add_kind(&definition()), 0);
+        instances.add_slots(0, 1, |_, _| {});
+        let new = instances.spawn(0).unwrap();
+        assert_eq!(
+            (new.index(), instances.find(new)),
+            (old.index(), Ok(slots[0]))
+        );
+        assert!(instances.find(old).is_err() && instances.find_kind(old_kind).is_err());
+    }
+
+    #[test]
+    fn only_pages_with_no_instance_are_given_back() {
+        let (mut instances, slots) = spawned(200);
+        (slots.iter().filter(|slot| slot.index() != 70)).for_each(|slot| instances.despawn(*slot));
+        let mut removed = Vec::new();
+        instances.remove_empty_pages(0, |page| removed.push(page));
+        assert_eq!(removed, [0, 2, 3]);
+        assert_eq!((instances.kind(0).len(), instances.page_limit()), (1, 2));
+        assert_eq!(std::iter::from_fn(|| instances.spawn(0)).count(), PAGE - 1);
+    }
+}

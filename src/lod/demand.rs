@@ -1,0 +1,323 @@
+//! What the tier tables ask for. The fit and the selection both call this, so the tier that is
+//! priced is the tier that runs.
+
+use super::{Lod, LodBlock};
+use crate::definition::Tier;
+use crate::definition::tiers::{MOST_TIERS, Rate};
+use crate::graph::Detail;
+use crate::instances::{BLOCK, load_part, parts_with, store_part};
+use crate::math::lanes::{LANES, splat};
+use crate::visibility::InViewBlock;
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::{f32x8, mask32x8, prelude::*, u32x8};
+
+/// An instance keeps its tier until it is this far past the tier's condition.
+const TIER_MARGIN: f32 = 1.1;
+
+/// What the tiers need to know of a frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Moment {
+    pub(crate) step_seconds: f32,
+    pub(crate) camera_height: f32,
+    /// On the frame before.
+    pub(crate) in_view: u32,
+    /// Whether to forget the tiers of the frame before.
+    pub(crate) camera_cut: bool,
+}
+
+/// What the tiers say of a block, with a bit for each entry. An exempt instance or a child is posed
+/// at full quality, whatever its tier.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Treatment {
+    /// A fade moved it up a row.
+    pub(super) lifted: u64,
+    pub(crate) held: u64,
+    pub(crate) interpolated: u64,
+    pub(crate) reduced: u64,
+    /// It is allowed a shared pose, whatever its tier asks for.
+    pub(crate) may_share: u64,
+    /// Its tier asks for a shared pose, and that would show all that it plays.
+    pub(crate) wants_shared: u64,
+    without_layers: u64,
+    without_blends: u64,
+    without_ik: u64,
+}
+
+impl Treatment {
+    /// What a pose of `lane` keeps.
+    #[inline(always)]
+    pub(crate) fn detail(&self, lane: usize) -> Detail {
+        let has = |word: u64| word >> lane & 1 == 1;
+        Detail {
+            layers: !has(self.without_layers),
+            blends: !has(self.without_blends),
+            ik: !has(self.without_ik),
+            settled: has(self.held),
+        }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, tier: &Tier, members: u64) {
+        let only_if = |condition: bool| members * u64::from(condition);
+        self.held |= only_if(tier.rate == Rate::Held);
+        self.interpolated |= only_if(tier.interpolated && tier.rate != Rate::Held);
+        self.reduced |= only_if(tier.reduced_joints);
+        self.wants_shared |= only_if(tier.shared);
+        self.without_layers |= only_if(!tier.detail.layers);
+        self.without_blends |= only_if(!tier.detail.blends);
+        self.without_ik |= only_if(!tier.detail.ik);
+    }
+}
+
+/// What some entries of one block ask for.
+#[repr(C, align(64))]
+pub(crate) struct Demand {
+    /// Evaluations a frame.
+    pub(crate) rate: [f32; BLOCK],
+    tier: [f32; BLOCK],
+    pub(crate) treatment: Treatment,
+    /// Running totals over all calls: instances by tier, children aside.
+    pub(crate) by_tier: [u32; MOST_TIERS + 1],
+    /// Likewise, all instances by the number of rows in their table.
+    pub(crate) by_tier_count: [u32; MOST_TIERS + 1],
+}
+
+impl Demand {
+    #[inline(always)]
+    pub(crate) fn new() -> Self {
+        Self {
+            rate: [0.0; BLOCK],
+            tier: [0.0; BLOCK],
+            treatment: Treatment::default(),
+            by_tier: Default::default(),
+            by_tier_count: Default::default(),
+        }
+    }
+
+    /// Makes this demand, which is of a whole block, the one that `block` remembers.
+    #[inline(always)]
+    pub(crate) fn commit(&self, block: &mut LodBlock) {
+        block.columns.tier = self.tier;
+        block.flags.treatment = self.treatment;
+        block.flags.altered = 0;
+        block.flags.restated = 0;
+    }
+}
+
+impl Lod {
+    /// Finds the `demand` of the `entries` of one block.
+    #[inline(always)]
+    pub(crate) fn demand<S: Simd>(
+        &self,
+        simd: S,
+        moment: &Moment,
+        seen: &InViewBlock,
+        block: &LodBlock,
+        entries: u64,
+        demand: &mut Demand,
+    ) {
+        demand.treatment = Treatment::default();
+        let mut left = entries;
+        while left != 0 {
+            let (table, mut members) = (block.columns.table[left.trailing_zeros() as usize], 0);
+            for part in parts_with(left) {
+                let tables = u32x8::load_array_ref(simd, &block.columns.table.as_chunks().0[part]);
+                members |= tables.simd_eq(table).to_bitmask() << (part * LANES);
+            }
+            look_up(
+                simd,
+                self.tables.rows(table),
+                moment,
+                seen,
+                block,
+                members & left,
+                demand,
+            );
+            left &= !members;
+        }
+        let (flags, treatment) = (&block.flags, &mut demand.treatment);
+        let barred = seen.flags.exempt | seen.flags.child | seen.flags.parent | treatment.held;
+        treatment.may_share =
+            (self.sharing.threshold).admits(simd, seen, entries & flags.can_share & !barred);
+        treatment.wants_shared &=
+            treatment.may_share & !(flags.fading | flags.layered & !treatment.without_layers);
+    }
+
+    /// The frames between two evaluations that the tier of `entry` asks for.
+    pub(crate) fn interval(&self, moment: &Moment, entry: usize) -> f32 {
+        let table = self.entries.read(entry / BLOCK).columns.table[entry % BLOCK];
+        rates(self.tables.rows(table), moment)[self.tier(entry, entry)].recip()
+    }
+}
+
+/// Adds to `demand` the `entries` that have the table of these `rows`.
+#[inline(always)]
+fn look_up<S: Simd>(
+    simd: S,
+    rows: &[Tier],
+    moment: &Moment,
+    seen: &InViewBlock,
+    block: &LodBlock,
+    entries: u64,
+    demand: &mut Demand,
+) {
+    let (rates, mut members) = (rates(rows, moment), [0; MOST_TIERS]);
+    for part in parts_with(entries) {
+        let lanes = |word: u64| word >> (part * LANES) & 0xff;
+        let before = match moment.camera_cut {
+            true => splat(simd, f32::MAX),
+            false => load_part(simd, &block.columns.tier, part),
+        };
+        let mut tier = choose(simd, rows, moment, seen, part, before);
+        let mut may_lift = lanes(block.flags.fading & entries);
+        if lanes(seen.flags.hinted) != 0 {
+            let forced = load_part(simd, &seen.columns.forced_tier, part);
+            tier = forced
+                .simd_ge(0.0)
+                .select(forced.min((rows.len() - 1) as f32), tier);
+            may_lift &= !forced.simd_ge(0.0).to_bitmask();
+        }
+        if lanes(seen.flags.exempt) != 0 {
+            tier = mask32x8::from_bitmask(simd, lanes(seen.flags.exempt))
+                .select(splat(simd, 0.0), tier);
+        }
+        let mut running = tier;
+        if may_lift != 0 {
+            for row in (0..rows.len()).filter(|row| *row == 0 || rows[*row].rate == Rate::Held) {
+                may_lift &= !tier.simd_eq(row as f32).to_bitmask();
+            }
+            running = mask32x8::from_bitmask(simd, may_lift).select(tier - 1.0, tier);
+            demand.treatment.lifted |= may_lift << (part * LANES);
+        }
+        let mut rate = splat(simd, 0.0);
+        for (row, members) in members[..rows.len()].iter_mut().enumerate() {
+            let is_member = running.simd_eq(row as f32);
+            rate = is_member.select(splat(simd, rates[row]), rate);
+            *members |= is_member.to_bitmask() << (part * LANES);
+        }
+        if lanes(entries) != 0xff {
+            let is_own = mask32x8::from_bitmask(simd, lanes(entries));
+            tier = is_own.select(tier, load_part(simd, &demand.tier, part));
+            rate = is_own.select(rate, load_part(simd, &demand.rate, part));
+        }
+        store_part(&mut demand.tier, part, tier);
+        store_part(&mut demand.rate, part, rate);
+    }
+    for (row, tier) in rows.iter().enumerate() {
+        let members = members[row] & entries & !seen.flags.child;
+        demand.by_tier[row] += members.count_ones();
+        demand.treatment.add(tier, members & !seen.flags.exempt);
+    }
+    demand.by_tier_count[rows.len()] += entries.count_ones();
+}
+
+/// The first row that fits each instance of a `part`, whose rows were `before`.
+#[inline(always)]
+fn choose<S: Simd>(
+    simd: S,
+    rows: &[Tier],
+    moment: &Moment,
+    seen: &InViewBlock,
+    part: usize,
+    before: f32x8<S>,
+) -> f32x8<S> {
+    let mut chosen = splat(simd, (rows.len() - 1) as f32);
+    for (row, tier) in rows[..rows.len() - 1].iter().enumerate().rev() {
+        let row = splat(simd, row as f32);
+        let margin = before
+            .simd_le(row)
+            .select(splat(simd, TIER_MARGIN), splat(simd, 1.0));
+        let fits = (load_part(simd, &seen.columns.significance, part) * margin)
+            .simd_ge(tier.significance)
+            | load_part(simd, &seen.columns.distance, part).simd_le(margin * tier.distance);
+        let fits_all = moment.camera_height < tier.camera_height || moment.in_view < tier.crowd;
+        chosen = if fits_all {
+            row
+        } else {
+            fits.select(row, chosen)
+        };
+    }
+    chosen
+}
+
+/// The evaluations a frame that each row asks for.
+#[inline(always)]
+fn rates(rows: &[Tier], moment: &Moment) -> [f32; MOST_TIERS] {
+    let (mut rates, mut height_before) = ([0.0; MOST_TIERS], 0.0_f32);
+    for (rate, tier) in rates.iter_mut().zip(rows) {
+        *rate = match tier.rate {
+            Rate::Every(frames) => 1.0 / frames as f32,
+            Rate::Hertz(low, high) => {
+                let climb =
+                    (moment.camera_height - height_before) / (tier.camera_height - height_before);
+                let hertz = low + (high - low) * if climb > 0.0 { climb.min(1.0) } else { 0.0 };
+                // In a pause the host may still change a pose, so the frames count in time's place.
+                let step = if moment.step_seconds > 0.0 {
+                    moment.step_seconds
+                } else {
+                    1.0 / 60.0
+                };
+                (hertz * step).min(1.0)
+            }
+            Rate::Held => 0.0,
+        };
+        height_before = height_before.max(tier.camera_height);
+    }
+    rates
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::definition::Tiers;
+    use crate::instances::tests::definition;
+    use crate::logic::Activity;
+    use crate::visibility::InView;
+
+    #[test]
+    fn each_entry_gets_its_own_table_and_a_fade_lifts_only_an_unforced_tier() {
+        let (mut lod, mut in_view) = (Lod::default(), InView::default());
+        let slow = Tiers::new([Tier::every(8).without_ik()]).unwrap();
+        for (kind, tiers) in [Tiers::action(), slow, Tiers::action()].iter().enumerate() {
+            lod.add_kind(kind, &definition(), tiers, 0);
+        }
+        let cases = [
+            (0, false, -1.0),
+            (1, false, -1.0),
+            (2, true, -1.0),
+            (0, true, 2.0),
+            (1, true, -1.0),
+        ];
+        for (kind, fading, forced_tier) in cases {
+            lod.push(
+                kind,
+                Activity {
+                    fading,
+                    ..Activity::default()
+                },
+            );
+            let entry = in_view.push();
+            let (block, lane) = in_view.entry_mut(entry);
+            block.columns.distance[lane] = 100.0;
+            block.columns.forced_tier[lane] = forced_tier;
+            block.flags.hinted |= 1 << lane;
+        }
+        let (simd, mut demand) = (fearless_simd::Fallback::new(), Demand::new());
+        let (seen, block) = (in_view.read(0), lod.entries.read(0));
+        lod.demand(
+            simd,
+            &Moment::default(),
+            &seen,
+            &block,
+            in_view.present(0),
+            &mut demand,
+        );
+        assert_eq!(demand.rate[..5], [0.25, 0.125, 0.5, 0.25, 0.125]);
+        assert_eq!(
+            (demand.treatment.without_ik, demand.treatment.interpolated),
+            (0b10010, 0b100)
+        );
+        assert_eq!(demand.by_tier[..3], [2, 1, 2]);
+    }
+}

@@ -1,0 +1,125 @@
+//! Which instances are too significant to share a pose.
+
+use crate::instances::{Sizing, load_part, parts_with};
+use crate::math::lanes::LANES;
+use crate::math::{Backend, dispatch, set_bits};
+use crate::visibility::{InView, InViewBlock};
+use fearless_simd::{prelude::*, u32x8};
+use std::collections::BTreeMap;
+
+/// The threshold moves little from frame to frame, so it is first sought above this fraction of
+/// the last.
+const SLACK: f32 = 0.9;
+
+/// The significance at and below which an instance may share.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct SharingThreshold {
+    significance: f32,
+    /// Of the instances that are exactly at the threshold, those from this slot on may share.
+    first_tied: u32,
+}
+
+impl SharingThreshold {
+    /// Which of the `entries` of `block` are at or below the threshold.
+    #[inline(always)]
+    pub(super) fn admits<S: Simd>(self, simd: S, block: &InViewBlock, entries: u64) -> u64 {
+        let mut below = 0;
+        for part in parts_with(entries) {
+            let significance = load_part(simd, &block.columns.significance, part);
+            let slots = u32x8::load_array_ref(simd, &block.columns.slot.as_chunks().0[part]);
+            let loses_tie =
+                significance.simd_eq(self.significance) & slots.simd_ge(self.first_tied);
+            below |= (significance.simd_lt(self.significance) | loses_tie).to_bitmask()
+                << (part * LANES);
+        }
+        below & entries
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Sharing {
+    pub(super) threshold: SharingThreshold,
+    /// How many kinds ask for each number of private poses. The stage keeps the largest.
+    requests: BTreeMap<usize, usize>,
+    /// Significance above the inverted slot, so that no two are equal.
+    candidates: Vec<u64>,
+}
+
+impl Sharing {
+    pub(super) fn add(&mut self, keep_private: usize) {
+        *self.requests.entry(keep_private).or_default() += 1;
+    }
+
+    pub(super) fn remove(&mut self, keep_private: usize) {
+        self.requests
+            .entry(keep_private)
+            .and_modify(|kinds| *kinds -= 1);
+        if self.requests[&keep_private] == 0 {
+            self.requests.remove(&keep_private);
+        }
+    }
+
+    pub(super) fn is_in_use(&self) -> bool {
+        !self.requests.is_empty()
+    }
+
+    fn keep_private(&self) -> usize {
+        self.requests
+            .last_key_value()
+            .map_or(0, |(count, _)| *count)
+    }
+
+    pub(super) fn reserve(&mut self, in_view: usize, sizing: &mut Sizing) {
+        let needed = 4 * self.keep_private().min(in_view) + 64;
+        sizing.list(&mut self.candidates, needed);
+    }
+
+    /// Finds the highest significance outside those that keep private poses.
+    pub(super) fn update(&mut self, backend: Backend, in_view: &mut InView) {
+        let found = match self.keep_private() {
+            0 => Some(u64::from(f32::MAX.to_bits()) << 32 | u64::from(u32::MAX)),
+            count if count >= in_view.len() => None,
+            _ => (self.search(backend, in_view, self.threshold.significance * SLACK))
+                .or_else(|| self.search(backend, in_view, -1.0)),
+        };
+        self.threshold = SharingThreshold {
+            significance: found.map_or(-1.0, |key| f32::from_bits((key >> 32) as u32)),
+            first_tied: found.map_or(0, |key| !(key as u32)),
+        };
+    }
+
+    fn search(&mut self, backend: Backend, in_view: &mut InView, above: f32) -> Option<u64> {
+        self.candidates.clear();
+        let mut lowest_kept = 0;
+        dispatch!(backend, simd => for at in 0..in_view.blocks() {
+            let (present, block, mut high) = (in_view.present(at), in_view.block_mut(at), 0);
+            for part in 0..LANES {
+                let significance = load_part(simd, &block.columns.significance, part);
+                high |= significance.simd_gt(above).to_bitmask() << (part * LANES);
+            }
+            for lane in set_bits(high & present & !block.flags.child) {
+                if self.candidates.len() == self.candidates.capacity() {
+                    lowest_kept = self.keep_highest().unwrap_or(lowest_kept);
+                }
+                let significance = block.columns.significance[lane].abs().to_bits();
+                let key = u64::from(significance) << 32 | u64::from(!block.columns.slot[lane]);
+                self.candidates.extend((key > lowest_kept).then_some(key));
+            }
+        });
+        self.keep_highest()
+    }
+
+    /// Cuts the candidates down to the private ones and the next, and returns that one.
+    fn keep_highest(&mut self) -> Option<u64> {
+        let keep = self.keep_private();
+        if self.candidates.len() <= keep {
+            return None;
+        }
+        let next = *self
+            .candidates
+            .select_nth_unstable_by(keep, |a, b| b.cmp(a))
+            .1;
+        self.candidates.truncate(keep + 1);
+        Some(next)
+    }
+}

@@ -1,0 +1,53 @@
+//! The tier tables in use. Kinds with equal tables share one, so that a frame treats their
+//! instances together.
+
+use crate::definition::{Tier, Tiers};
+use std::collections::HashMap;
+
+#[derive(Default)]
+pub(super) struct Tables {
+    /// Each table with the number of kinds that use it.
+    tables: Vec<(Tiers, usize)>,
+    free: Vec<u32>,
+    numbers: HashMap<String, u32>,
+}
+
+/// A table holds floats, which cannot be hashed, but its text tells it from every other.
+fn key(tiers: &Tiers) -> String {
+    format!("{tiers:?}")
+}
+
+impl Tables {
+    /// Adds a user of `tiers`, and returns the table's number.
+    pub(super) fn add(&mut self, tiers: &Tiers) -> u32 {
+        let number = *self.numbers.entry(key(tiers)).or_insert_with(|| {
+            let number = self.free.pop().unwrap_or(self.tables.len() as u32);
+            match self.tables.get_mut(number as usize) {
+                Some((unused, _)) => *unused = tiers.clone(),
+                None => self.tables.push((tiers.clone(), 0)),
+            }
+            number
+        });
+        self.tables[number as usize].1 += 1;
+        number
+    }
+
+    pub(super) fn remove(&mut self, number: u32) {
+        let (tiers, users) = &mut self.tables[number as usize];
+        *users -= 1;
+        if *users == 0 {
+            self.numbers.remove(&key(tiers));
+            self.free.push(number);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn get(&self, number: u32) -> &Tiers {
+        &self.tables[number as usize].0
+    }
+
+    #[inline(always)]
+    pub(super) fn rows(&self, number: u32) -> &[Tier] {
+        self.get(number).rows()
+    }
+}

@@ -1,0 +1,322 @@
+//! Handing a frame's poses to a render thread.
+//!
+//! Three frames go round between the stage and the reader. Each holds references to pose buffers
+//! and definitions, and a worker that finds its buffer held takes another from the pool. The reader
+//! keeps the index of the frame that it took before, and finds the changes by comparing the two.
+
+use super::{Output, Pose, PoseOutput, PoseSource};
+use crate::definition::Definition;
+use crate::instances::{Instance, Instances, Sizing};
+use crate::time::Timeline;
+use crate::visibility::Visibility;
+
+/// A copy of one pose slot.
+#[derive(Clone, Debug)]
+struct Entry {
+    output: PoseOutput,
+    definition: Definition,
+    /// The id of the pools that its buffer came from.
+    pools: u32,
+}
+
+/// One line of a frame's index.
+#[derive(Clone, Copy, Debug)]
+struct Listing {
+    instance: Instance,
+    entry: u32,
+    /// The frame of its pose, and the shared pose that this showed. Together they tell a change.
+    frame: u32,
+    shared: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Frame {
+    /// By entry in view.
+    entries: Vec<Entry>,
+    /// By [`Instance::index`].
+    index: Vec<Listing>,
+    timeline: Timeline,
+}
+
+/// The render thread's end of [`Stage::snapshots`](crate::Stage::snapshots).
+///
+/// ```
+/// # let robot = animstage::Definition::load("examples/robot.toml")?;
+/// # let mut stage = animstage::Stage::new();
+/// # let kind = stage.add_kind(&robot, 1)?;
+/// # let instance = stage.spawn(kind, [0.0; 3])?;
+/// let mut reader = stage.snapshots();
+/// stage.update(0.1)?;
+/// let render_thread = std::thread::spawn(move || reader.latest().changes().count());
+/// assert_eq!(render_thread.join().unwrap(), 1);
+/// # Ok::<(), animstage::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct SnapshotReader {
+    output: triple_buffer::Output<Frame>,
+    /// The index of the frame before the one that is held.
+    previous: Vec<Listing>,
+    /// Whether the last call to [`Self::latest`] found a newer frame.
+    is_new: bool,
+}
+
+impl SnapshotReader {
+    /// The newest frame that the stage has finished. It never waits, and stays as it is for as
+    /// long as it is held, while the stage runs on.
+    pub fn latest(&mut self) -> Snapshot<'_> {
+        self.is_new = self.output.updated();
+        if self.is_new {
+            std::mem::swap(
+                &mut self.previous,
+                &mut self.output.output_buffer_mut().index,
+            );
+            self.output.update();
+        }
+        self.current()
+    }
+
+    /// What [`Self::latest`] last returned, for a host that cannot keep a borrow between calls.
+    pub fn current(&self) -> Snapshot<'_> {
+        let frame = self.output.output_buffer();
+        Snapshot {
+            frame,
+            previous: if self.is_new {
+                &self.previous
+            } else {
+                &frame.index
+            },
+        }
+    }
+}
+
+/// The poses of one frame.
+#[derive(Clone, Copy, Debug)]
+pub struct Snapshot<'a> {
+    frame: &'a Frame,
+    previous: &'a [Listing],
+}
+
+impl<'a> Snapshot<'a> {
+    /// The frame's number, as in its report; 0 before the first.
+    pub fn frame(&self) -> u64 {
+        self.frame.timeline.frame
+    }
+
+    /// The pose that `instance` had on that frame, if any.
+    pub fn pose(&self, instance: Instance) -> Option<Pose<'a>> {
+        let index = &self.frame.index;
+        let at = index.binary_search_by_key(&instance, |listing| listing.instance);
+        self.view(&index[at.ok()?])
+    }
+
+    /// Every instance that had a pose.
+    pub fn poses(&self) -> impl Iterator<Item = (Instance, Pose<'a>)> + use<'a> {
+        let this = *self;
+        (self.frame.index.iter())
+            .filter_map(move |listing| Some((listing.instance, this.view(listing)?)))
+    }
+
+    /// What differs from the snapshot that the reader took before this one, however many frames
+    /// lie between: each instance with its new pose, or with `None` if it has lost it. Where
+    /// another instance has taken over an [`Instance::index`], only that one is listed.
+    pub fn changes(&self) -> impl Iterator<Item = (Instance, Option<Pose<'a>>)> + use<'a> {
+        let this = *self;
+        let (mut old, mut new) = (
+            self.previous.iter().peekable(),
+            self.frame.index.iter().peekable(),
+        );
+        std::iter::from_fn(move || {
+            loop {
+                let next = new
+                    .peek()
+                    .map_or(usize::MAX, |listing| listing.instance.index());
+                if let Some(lost) = old.next_if(|listing| listing.instance.index() < next) {
+                    return Some((lost.instance, None));
+                }
+                let (now, before) = (
+                    new.next()?,
+                    old.next_if(|listing| listing.instance.index() == next),
+                );
+                let pose_of = |listing: &Listing| (listing.instance, listing.frame, listing.shared);
+                if before.map(pose_of) != Some(pose_of(now)) {
+                    return Some((now.instance, this.view(now)));
+                }
+            }
+        })
+    }
+
+    fn view(&self, listing: &Listing) -> Option<Pose<'a>> {
+        let entry = &self.frame.entries[listing.entry as usize];
+        Pose::of(&entry.definition.0, &entry.output, &self.frame.timeline)
+    }
+}
+
+/// Lists of one capacity. The stage can reach only one frame at a time, so it makes the lists of
+/// all when the capacity changes, and swaps each in when its frame comes round.
+struct Spares<T> {
+    lists: Vec<Vec<T>>,
+    capacity: usize,
+}
+
+impl<T> Spares<T> {
+    const EMPTY: Self = Self {
+        lists: Vec::new(),
+        capacity: 0,
+    };
+
+    fn reserve(&mut self, lists: usize, needed: usize, sizing: &mut Sizing) {
+        if let Some(capacity) = sizing.resize(self.capacity, needed, lists * size_of::<T>()) {
+            self.capacity = capacity;
+            self.lists = std::iter::repeat_with(|| Vec::with_capacity(capacity))
+                .take(lists)
+                .collect();
+        }
+    }
+
+    /// Gives `list` the present capacity.
+    fn renew(&mut self, list: &mut Vec<T>) {
+        if list.capacity() != self.capacity
+            && list.len() <= self.capacity
+            && let Some(mut spare) = self.lists.pop()
+        {
+            spare.append(list);
+            *list = spare;
+        }
+    }
+}
+
+pub(super) struct Publisher {
+    input: triple_buffer::Input<Frame>,
+    entries: Spares<Entry>,
+    indexes: Spares<Listing>,
+}
+
+impl Publisher {
+    /// Three frames can each hold one buffer of an instance while it writes a fourth.
+    pub(super) const BUFFERS_PER_POSE: usize = 4;
+
+    pub(super) fn reserve(&mut self, in_view: usize, sizing: &mut Sizing) {
+        self.entries.reserve(3, in_view, sizing);
+        self.indexes.reserve(4, in_view, sizing);
+    }
+}
+
+impl Output {
+    /// The memory that [`Self::start_snapshots`] and the reserving after it take.
+    pub(crate) fn snapshot_bytes(&self, instances: &Instances, in_view: usize) -> usize {
+        let kept = usize::from(self.publisher.is_none());
+        let pools = instances.kinds().map(|kind| {
+            let data = instances.kind(kind);
+            let buffers = data.capacity.private_poses() * (Publisher::BUFFERS_PER_POSE - kept);
+            super::Pools::bytes(&data.definition, buffers, 0)
+        });
+        pools.sum::<usize>() + in_view * (3 * size_of::<Entry>() + 4 * size_of::<Listing>())
+    }
+
+    /// Starts publishing for a new reader. All pools must then be filled again.
+    pub(crate) fn start_snapshots(&mut self, instances: &Instances) -> SnapshotReader {
+        if self.publisher.is_some() {
+            // The reader before may keep its buffers for ever, so the pools must not count on them.
+            instances
+                .kinds()
+                .for_each(|kind| self.pools[kind].forget_lent_buffers());
+            for output in self.slots.iter_mut().map(|slot| &mut slot.output) {
+                if let PoseSource::Private(buffer) = &mut output.source {
+                    self.pools[output.kind.into()].replace_with_copy(buffer);
+                }
+            }
+        }
+        let (input, output) = triple_buffer::triple_buffer(&Frame::default());
+        self.publisher = Some(Publisher {
+            input,
+            entries: Spares::EMPTY,
+            indexes: Spares::EMPTY,
+        });
+        SnapshotReader {
+            output,
+            previous: Vec::new(),
+            is_new: false,
+        }
+    }
+
+    /// Hands the frame's poses to the reader, if there is one. Returns whether a list had to grow.
+    pub(crate) fn publish(
+        &mut self,
+        instances: &Instances,
+        visibility: &Visibility,
+        timeline: &Timeline,
+    ) -> bool {
+        let Some(mut publisher) = self.publisher.take() else {
+            return false;
+        };
+        let Frame {
+            entries,
+            index,
+            timeline: published,
+        } = publisher.input.input_buffer_mut();
+        while entries.len() > self.slots.len() {
+            entries
+                .pop()
+                .into_iter()
+                .for_each(|entry| self.release(entry));
+        }
+        index.clear();
+        publisher.entries.renew(entries);
+        publisher.indexes.renew(index);
+        let grew = entries.capacity().min(index.capacity()) < self.slots.len();
+        for at in 0..self.slots.len() {
+            let output = &self.slots[at].output;
+            let kept = entries
+                .get(at)
+                .map(|entry| (entry.output.instance, entry.output.frame));
+            if kept == Some((output.instance, output.frame)) {
+                continue;
+            }
+            let (kind, pools) = (output.kind.into(), self.pools[output.kind.into()].id);
+            match entries.get_mut(at) {
+                Some(entry) if entry.pools == pools => {
+                    let replaced = std::mem::replace(&mut entry.output, output.clone());
+                    self.pools[kind].release(replaced.source);
+                }
+                place => {
+                    let (output, definition) =
+                        (output.clone(), instances.kind(kind).definition.clone());
+                    let entry = Entry {
+                        output,
+                        definition,
+                        pools,
+                    };
+                    match place {
+                        Some(place) => self.release(std::mem::replace(place, entry)),
+                        None => entries.push(entry),
+                    }
+                }
+            }
+        }
+        self.entries(visibility).for_each(|entry| {
+            let output = &self.slots[entry].output;
+            index.push(Listing {
+                instance: output.instance,
+                entry: entry as u32,
+                frame: output.frame,
+                shared: match output.source {
+                    PoseSource::Shared(place) => place.at(timeline.now - output.time).0,
+                    _ => u32::MAX,
+                },
+            });
+        });
+        *published = *timeline;
+        publisher.input.publish();
+        self.publisher = Some(publisher);
+        grew
+    }
+
+    /// Gives the buffer of `entry` back, unless its kind has since been removed or reloaded.
+    fn release(&mut self, entry: Entry) {
+        if let Some(pools) = self.pools.get_mut(entry.output.kind.into())
+            && pools.id == entry.pools
+        {
+            pools.release(entry.output.source);
+        }
+    }
+}

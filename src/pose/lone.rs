@@ -1,0 +1,117 @@
+//! From one local pose to matrices, with the rows of a matrix across the lanes.
+//!
+//! Both functions keep joints' matrices by place plus one, after the identity.
+
+use super::hierarchy::{Source, scaled};
+use super::program::{Program, Shape};
+use crate::math::Mat3x4;
+use crate::math::lanes::{LANES, Quat8, splat, spread_halves, transpose_halves, unrolled};
+use fearless_simd::{f32x4, f32x8, prelude::*};
+
+const TRANSLATION_COLUMN: [f32; 4] = [0.0, 0.0, 0.0, 1.0];
+
+/// Writes to `joints` the model-space matrices that `program` needs.
+#[inline(always)]
+pub(super) fn joint_matrices<S: Simd>(
+    simd: S,
+    program: &Program,
+    pose: Source,
+    joints: &mut [Mat3x4],
+) {
+    let (layout, mut steps) = (&*program.layout, program.steps.as_slice());
+    joints[0] = Mat3x4::IDENTITY;
+    for group in &program.groups {
+        let index = usize::from(group.index);
+        let rotation = Quat8::load(simd, &pose.rows.as_chunks().0[index]);
+        let (translation, scale) = (
+            pose.vector(layout, index * 2),
+            pose.vector(layout, index * 2 + 1),
+        );
+        let basis = rotation.to_matrix(simd, rotation.matrix_factor(simd));
+        let basis = scaled(basis, unrolled!(at in [0, 1, 2] => scale[at].load(simd)));
+        // By row of the matrix, then by joint: 0 to 3 in the low halves, 4 to 7 in the high.
+        let locals = unrolled!(row in [0, 1, 2] => {
+            let numbers = [basis[row][0], basis[row][1], basis[row][2], translation[row].load(simd)];
+            let joints = transpose_halves(simd, numbers);
+            unrolled!(at in [0, 1, 2, 3] => joints[at].to_array())
+        });
+        let own;
+        (own, steps) = steps.split_at(group.steps.into());
+        for &step in own {
+            let lane = usize::from(step.lane) % LANES;
+            let local =
+                unrolled!(row in [0, 1, 2] => &locals[row][lane % 4].as_chunks().0[lane / 4]);
+            let product = times(simd, &joints[usize::from(step.parent)], local);
+            store(product, &mut joints[index * LANES + lane + 1]);
+        }
+    }
+}
+
+/// Writes the outputs of `program`, from the matrices of its `joints`.
+#[inline(always)]
+pub(super) fn write_outputs<S: Simd>(
+    simd: S,
+    program: &Program,
+    joints: &[Mat3x4],
+    palette: &mut [Mat3x4],
+) {
+    for output in &program.outputs {
+        let (joint, target) = (
+            &joints[usize::from(output.joint)],
+            &mut palette[output.index as usize],
+        );
+        let offset = output.offset().each_ref();
+        match output.shape {
+            Shape::General => store(times(simd, joint, offset), target),
+            Shape::Shift => {
+                let ((upper, last), own) = (times(simd, joint, offset), load(simd, joint));
+                let column = f32x4::load_array(simd, TRANSLATION_COLUMN);
+                let upper = twice(simd, column).simd_gt(0.0).select(upper, own.0);
+                store((upper, column.simd_gt(0.0).select(last, own.1)), target);
+            }
+            Shape::Identity => store(load(simd, joint), target),
+        }
+    }
+}
+
+/// A matrix as its upper two rows, and its last.
+type Matrix<S> = (f32x8<S>, f32x4<S>);
+
+#[inline(always)]
+fn load<S: Simd>(simd: S, matrix: &Mat3x4) -> Matrix<S> {
+    (
+        f32x8::from_slice(simd, matrix.rows[..2].as_flattened()),
+        f32x4::load_array_ref(simd, &matrix.rows[2]),
+    )
+}
+
+#[inline(always)]
+fn store<S: Simd>((upper, last): Matrix<S>, matrix: &mut Mat3x4) {
+    upper.store_slice(matrix.rows[..2].as_flattened_mut());
+    last.store_array(&mut matrix.rows[2]);
+}
+
+#[inline(always)]
+fn twice<S: Simd>(simd: S, half: f32x4<S>) -> f32x8<S> {
+    simd.combine_f32x4(half, half)
+}
+
+/// An affine product.
+#[inline(always)]
+fn times<S: Simd>(simd: S, left: &Mat3x4, right: [&[f32; 4]; 3]) -> Matrix<S> {
+    let right = unrolled!(row in [0, 1, 2] => f32x4::load_array_ref(simd, right[row]));
+    let (column, (upper, last)) = (
+        f32x4::load_array(simd, TRANSLATION_COLUMN),
+        load(simd, left),
+    );
+    // Adding −0 changes no bit, so the first three columns round as they do in a batch.
+    let start = (twice(simd, column).simd_gt(0.0)).select(upper, splat(simd, -0.0));
+    let [x, y, z] = spread_halves(simd, &upper.to_array());
+    let wide = unrolled!(row in [0, 1, 2] => twice(simd, right[row]));
+    let upper = wide[2].mul_add(z, wide[1].mul_add(y, wide[0].mul_add(x, start)));
+
+    let [x, y, z, _] = left.rows[2];
+    let start = column.simd_gt(0.0).select(last, f32x4::splat(simd, -0.0));
+    let last = right[2].mul_add(z, right[1].mul_add(y, right[0].mul_add(x, start)));
+    (upper, last)
+}

@@ -1,0 +1,149 @@
+//! Spawning, attaching and despawning instances.
+
+use super::Stage;
+use super::placement::check_position;
+use crate::definition::Socket;
+use crate::error::Result;
+use crate::instances::{Instance, Kind, Mount, Slot};
+
+impl Stage {
+    /// Adds an instance at `position`, in the default state of each layer. It has a pose after the
+    /// next [`Self::update`] that finds it in view, and never before.
+    pub fn spawn(&mut self, kind: Kind, position: impl Into<[f32; 3]>) -> Result<Instance> {
+        let (kind, position) = (
+            self.instances.find_kind(kind)?,
+            check_position(position.into())?,
+        );
+        let instance = loop {
+            match self.instances.spawn(kind) {
+                Some(instance) => break instance,
+                None => self.grow(kind)?,
+            }
+        };
+        let definition = &self.instances.kind(kind).definition.0;
+        self.logic.spawn(instance.slot);
+        self.visibility.spawn(instance.slot, position);
+        self.lod.spawn(kind);
+        (self.schedule).spawn(
+            instance.slot,
+            definition.rig.palette,
+            definition.graph.layers.items.len(),
+        );
+        Ok(instance)
+    }
+
+    /// Removes an instance. Those attached to it go on by themselves.
+    pub fn despawn(&mut self, instance: Instance) -> Result<()> {
+        let slot = self.instances.find(instance)?;
+        while let Some(child) = { self.instances.children(slot).next() } {
+            self.detach(child);
+        }
+        self.detach(slot);
+        if let Some(entry) = self.visibility.despawn(slot) {
+            self.lod.entries.swap_remove(entry);
+            self.schedule.swap_remove(slot, entry);
+            self.output.swap_remove(entry);
+        }
+        self.lod.despawn(self.instances.kind_of(slot));
+        self.logic.despawn(slot);
+        self.instances.despawn(slot);
+        Ok(())
+    }
+
+    /// Has `child` seen and posed on just the frames that `parent` is, as a weapon in a hand should
+    /// be; with `None`, lets it go on by itself. The host places it; see also
+    /// [`Self::attach_to_socket`].
+    ///
+    /// The budget prices the two together. While the child is attached, its own significance and
+    /// tier count for nothing, but it can still be hidden or exempt.
+    pub fn attach(&mut self, child: Instance, parent: Option<Instance>) -> Result<()> {
+        let child = self.instances.find(child)?;
+        match parent {
+            Some(parent) => self.mount(child, self.instances.find(parent)?, Mount::Free),
+            None => {
+                self.detach(child);
+                Ok(())
+            }
+        }
+    }
+
+    /// As [`Self::attach`], but `child` rides on a `socket` of `parent`, and each of its poses
+    /// [says where that is](crate::Pose::attachment). An exempt rider makes its parent exempt. One
+    /// that is let go starts from its parent's position.
+    ///
+    /// ```
+    /// # let robot = animstage::Definition::load("examples/robot.toml")?;
+    /// # let mut stage = animstage::Stage::new();
+    /// # let kind = stage.add_kind(&robot, 2)?;
+    /// # let (hero, lamp) = (stage.spawn(kind, [0.0; 3])?, stage.spawn(kind, [0.0; 3])?);
+    /// let hand = robot.socket("tool")?;
+    /// stage.attach_to_socket(lamp, hero, hand)?;
+    /// stage.update(0.1)?;
+    /// if let (Some(hero), Some(lamp)) = (stage.pose(hero)?, stage.pose(lamp)?) {
+    ///     assert_eq!(lamp.attachment(), Some(hero.socket(hand)?));
+    /// }
+    /// # Ok::<(), animstage::Error>(())
+    /// ```
+    pub fn attach_to_socket(
+        &mut self,
+        child: Instance,
+        parent: Instance,
+        socket: Socket,
+    ) -> Result<()> {
+        let (child, parent) = (self.instances.find(child)?, self.instances.find(parent)?);
+        let definition = &self
+            .instances
+            .kind(self.instances.kind_of(parent))
+            .definition
+            .0;
+        self.mount(
+            child,
+            parent,
+            Mount::Socket(definition.socket_index(socket)? as u16),
+        )
+    }
+
+    fn mount(&mut self, child: Slot, parent: Slot, mount: Mount) -> Result<()> {
+        if self.instances.parent(child) != Some(parent) || self.instances.mount(child) != mount {
+            self.instances.check_attachment(child, parent)?;
+            self.detach(child);
+            self.instances.attach(child, parent, mount);
+            self.visibility
+                .note_attachment(&self.instances, child, true);
+            self.restart_pose(child);
+        }
+        Ok(())
+    }
+
+    fn detach(&mut self, child: Slot) {
+        if self.instances.parent(child).is_none() {
+            return;
+        }
+        let placed =
+            std::iter::successors(Some(child), |slot| self.instances.carrier(*slot)).last();
+        self.visibility
+            .set_position(child, self.visibility.position(placed.unwrap_or(child)));
+        self.visibility
+            .note_attachment(&self.instances, child, false);
+        self.instances.detach(child);
+        self.restart_pose(child);
+    }
+
+    /// Has the instance's next pose made at once, with no motion from the last.
+    pub(super) fn restart_pose(&mut self, slot: Slot) {
+        self.visibility
+            .entry(slot)
+            .inspect(|entry| self.schedule.restart(*entry));
+    }
+
+    /// Whether `instance` is alive on this stage.
+    pub fn contains(&self, instance: Instance) -> bool {
+        self.instances.find(instance).is_ok()
+    }
+
+    /// The kind that `instance` was spawned as.
+    pub fn kind(&self, instance: Instance) -> Result<Kind> {
+        let slot = self.instances.find(instance)?;
+        Ok(self.instances.kind_handle(self.instances.kind_of(slot)))
+    }
+}

@@ -1,0 +1,194 @@
+//! Adding, changing and removing kinds.
+
+use super::Stage;
+use super::memory::Totals;
+use crate::definition::{Definition, Tiers};
+use crate::error::{Result, require};
+use crate::instances::{Capacity, Kind, PAGE, Sizing};
+
+impl Stage {
+    /// Registers `definition`, with memory for `capacity` instances of it. If the system refuses
+    /// that memory, it is an error.
+    pub fn add_kind(
+        &mut self,
+        definition: &Definition,
+        capacity: impl Into<Capacity>,
+    ) -> Result<Kind> {
+        self.instances.check_room_for_kind()?;
+        let capacity = capacity.into();
+        self.check_reservation(None, definition, definition.tiers(), capacity)?;
+        let kind = self.instances.add_kind(definition);
+        self.lod.add_kind(kind, definition, definition.tiers(), 0);
+        self.output.add_kind(kind, definition);
+        self.requests.add_kind(kind, definition);
+        self.raise_capacity(kind, capacity);
+        Ok(self.instances.kind_handle(kind))
+    }
+
+    /// Removes a kind that has no instances, and gives its memory back. Its definition and model
+    /// are freed with their last user, which may be a snapshot that a reader holds.
+    ///
+    /// ```
+    /// # let robot = animstage::Definition::load("examples/robot.toml")?;
+    /// # let mut stage = animstage::Stage::new();
+    /// let kind = stage.add_kind(&robot, 1)?;
+    /// let instance = stage.spawn(kind, [0.0; 3])?;
+    /// assert!(stage.remove_kind(kind).is_err());
+    /// stage.despawn(instance)?;
+    /// stage.remove_kind(kind)?;
+    /// # Ok::<(), animstage::Error>(())
+    /// ```
+    pub fn remove_kind(&mut self, kind: Kind) -> Result<()> {
+        let kind = self.instances.find_kind(kind)?;
+        require(
+            self.instances.kind(kind).len() == 0,
+            "the kind still has instances; despawn them first",
+        )?;
+        self.totals -= Totals::of(self.instances.kind(kind));
+        self.remove_empty_pages(kind);
+        self.lod.remove_kind(kind, 0);
+        self.output.pools.remove(kind);
+        self.instances.remove_kind(kind);
+        self.size_lists(
+            self.totals,
+            self.instances.page_limit(),
+            &mut Sizing::Amortized,
+        );
+        Ok(())
+    }
+
+    /// Raises what is reserved for `kind` to at least `capacity`.
+    pub fn reserve(&mut self, kind: Kind, capacity: impl Into<Capacity>) -> Result<()> {
+        let kind = self.instances.find_kind(kind)?;
+        let data = self.instances.kind(kind);
+        let (definition, capacity) = (
+            data.definition.clone(),
+            data.capacity.at_least(capacity.into()),
+        );
+        let tiers = self.lod.tiers(kind).clone();
+        self.check_reservation(Some(kind), &definition, &tiers, capacity)?;
+        self.raise_capacity(kind, capacity);
+        Ok(())
+    }
+
+    /// Makes room for more instances of `kind` than is reserved.
+    pub(super) fn grow(&mut self, kind: usize) -> Result<()> {
+        let now = self.instances.kind(kind).capacity;
+        let instances = now.instances + (now.instances / 2).clamp(8, 256 * PAGE);
+        // Buffers follow as instances come into view.
+        let capacity = Capacity::new(instances).poses(instances.min(256));
+        self.reserve(self.instances.kind_handle(kind), capacity)?;
+        self.grew = true;
+        Ok(())
+    }
+
+    /// Gives back the memory that the live instances do not need, as `Vec::shrink_to_fit` does.
+    ///
+    /// It lowers each kind's [`Capacity`], so [reserve](Self::reserve) again before spawning more.
+    /// An instance never moves, so the graph states of up to 63 free neighbours stay with it.
+    pub fn shrink_to_fit(&mut self) {
+        self.requests.forget_largest();
+        for kind in self.instances.kinds().collect::<Vec<_>>() {
+            self.totals -= Totals::of(self.instances.kind(kind));
+            let data = self.instances.kind_mut(kind);
+            data.capacity = data.capacity.for_only(data.len());
+            self.remove_empty_pages(kind);
+            self.totals += Totals::of(self.instances.kind(kind));
+            self.requests
+                .add_kind(kind, &self.instances.kind(kind).definition);
+            self.fill_pools(kind);
+        }
+        self.size_lists(self.totals, self.instances.page_limit(), &mut Sizing::Exact);
+    }
+
+    /// The definition behind `kind`.
+    pub fn definition(&self, kind: Kind) -> Result<&Definition> {
+        Ok(&self
+            .instances
+            .kind(self.instances.find_kind(kind)?)
+            .definition)
+    }
+
+    /// Gives `kind` another tier table, from the next frame on.
+    pub fn set_tiers(&mut self, kind: Kind, tiers: &Tiers) -> Result<()> {
+        let kind = self.instances.find_kind(kind)?;
+        if self.lod.tiers(kind) != tiers {
+            let data = self.instances.kind(kind);
+            self.check_reservation(Some(kind), &data.definition.clone(), tiers, data.capacity)?;
+            self.replace_tiers(kind, tiers);
+            self.fill_pools(kind);
+        }
+        Ok(())
+    }
+
+    fn replace_tiers(&mut self, kind: usize, tiers: &Tiers) {
+        let data = self.instances.kind(kind);
+        self.lod.remove_kind(kind, data.len());
+        self.lod.add_kind(kind, &data.definition, tiers, data.len());
+        for entry in self
+            .instances
+            .slots_of(kind)
+            .filter_map(|slot| self.visibility.entry(slot))
+        {
+            self.lod.set_kind(entry, kind);
+        }
+    }
+
+    /// Swaps the definition of `kind` under its running instances, and takes its tier table.
+    ///
+    /// Parameters, states and progress carry over by name, and so do the host's handles. What has
+    /// no match starts from its default. Poses are absent until the next frame.
+    ///
+    /// ```
+    /// # let robot = animstage::Definition::load("examples/robot.toml")?;
+    /// # let mut stage = animstage::Stage::new();
+    /// # let kind = stage.add_kind(&robot, 1)?;
+    /// # let instance = stage.spawn(kind, [0.0; 3])?;
+    /// match animstage::Definition::load("examples/robot.toml") {
+    ///     Ok(saved) => stage.reload(kind, &saved)?,
+    ///     Err(mistake) => eprintln!("{mistake}"),
+    /// }
+    /// # Ok::<(), animstage::Error>(())
+    /// ```
+    pub fn reload(&mut self, kind: Kind, definition: &Definition) -> Result<()> {
+        let kind = self.instances.find_kind(kind)?;
+        self.check_reload(kind, definition)?;
+        self.totals -= Totals::of(self.instances.kind(kind));
+        let old = std::mem::replace(
+            &mut self.instances.kind_mut(kind).definition,
+            definition.clone(),
+        );
+        self.totals += Totals::of(self.instances.kind(kind));
+
+        let renumbered = |socket| Some(definition.0.sockets.resolve(socket)? as u16);
+        let sockets: Vec<_> = old.0.sockets.keys().map(renumbered).collect();
+        for slot in self.instances.slots_of(kind).collect::<Vec<_>>() {
+            self.instances.renumber_sockets(slot, &sockets);
+            self.visibility.reconsider(slot);
+            if let Some(entry) = self.visibility.entry(slot) {
+                self.output.clear(entry);
+                self.schedule.restart(entry);
+            }
+        }
+        for &page in &self.instances.kind(kind).pages {
+            self.visibility.set_model(page, definition.model());
+        }
+        self.logic.reload(&self.instances, kind, definition);
+        self.replace_tiers(kind, definition.tiers());
+        self.output.add_kind(kind, definition);
+        self.requests.add_kind(kind, definition);
+        self.raise_capacity(kind, self.instances.kind(kind).capacity);
+        Ok(())
+    }
+
+    /// The index of each live instance of `kind`.
+    pub(crate) fn indices_of(&self, kind: Kind) -> impl Iterator<Item = usize> {
+        let kind = self.instances.find_kind(kind).into_iter();
+        kind.flat_map(|kind| self.instances.slots_of(kind).map(|slot| slot.index()))
+    }
+
+    /// Above the index of every instance that there is room for.
+    pub(crate) fn index_limit(&self) -> usize {
+        self.instances.page_limit() * PAGE
+    }
+}

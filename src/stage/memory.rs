@@ -1,0 +1,245 @@
+//! Reserving memory in every module, after checking that the system will grant it.
+
+use super::Stage;
+use crate::budget::Schedule;
+use crate::definition::{Definition, Tiers};
+use crate::error::Result;
+use crate::instances::{Capacity, Instances, KindData, PAGE, Sizing};
+use crate::limits;
+use crate::logic::LogicPage;
+use crate::output::{Pools, SnapshotReader};
+use crate::visibility::Visibility;
+use animstage_jobs::{Executor, Scheduler};
+use std::ops::{AddAssign, SubAssign};
+
+/// A page in every module, beside what its definition adds, and its places in their lists.
+const PAGE_BYTES: usize = Instances::PAGE_BYTES
+    + Visibility::PAGE_BYTES
+    + Schedule::PAGE_BYTES
+    + size_of::<LogicPage>()
+    + 256;
+
+/// What the lists that serve all kinds must have room for.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Totals {
+    instances: usize,
+    in_view: usize,
+    events: usize,
+}
+
+impl Totals {
+    fn new(definition: &Definition, capacity: Capacity) -> Self {
+        Self {
+            instances: capacity.instances,
+            in_view: match definition.0.shared {
+                Some(_) => capacity.instances,
+                None => capacity.private_poses(),
+            },
+            events: capacity.events,
+        }
+    }
+
+    pub(super) fn of(kind: &KindData) -> Self {
+        Self::new(&kind.definition, kind.capacity)
+    }
+}
+
+impl AddAssign for Totals {
+    fn add_assign(&mut self, other: Self) {
+        self.instances += other.instances;
+        self.in_view += other.in_view;
+        self.events += other.events;
+    }
+}
+
+impl SubAssign for Totals {
+    fn sub_assign(&mut self, other: Self) {
+        self.instances -= other.instances;
+        self.in_view -= other.in_view;
+        self.events -= other.events;
+    }
+}
+
+impl Stage {
+    /// The memory that a kind has to itself.
+    fn kind_bytes(&self, definition: &Definition, tiers: &Tiers, capacity: Capacity) -> usize {
+        let buffers = capacity.private_poses() * self.output.buffers_per_pose();
+        Pools::bytes(definition, buffers, Pools::histories(capacity, tiers))
+            .saturating_add(
+                capacity
+                    .instances
+                    .saturating_mul(LogicPage::bytes_per_slot(definition)),
+            )
+            .saturating_add(capacity.instances.div_ceil(PAGE) * PAGE_BYTES)
+    }
+
+    /// Refuses to give a new kind, or one that has this `definition` already, what cannot be had.
+    pub(super) fn check_reservation(
+        &mut self,
+        kind: Option<usize>,
+        definition: &Definition,
+        tiers: &Tiers,
+        capacity: Capacity,
+    ) -> Result<()> {
+        let held = kind.map_or(0, |kind| {
+            self.kind_bytes(
+                definition,
+                self.lod.tiers(kind),
+                self.instances.kind(kind).capacity,
+            )
+        });
+        self.check_memory(kind, definition, tiers, capacity, held)
+    }
+
+    /// The memory of the old definition is held until that of the new one has been filled from it.
+    pub(super) fn check_reload(&mut self, kind: usize, definition: &Definition) -> Result<()> {
+        let capacity = self.instances.kind(kind).capacity;
+        self.check_memory(Some(kind), definition, definition.tiers(), capacity, 0)
+    }
+
+    /// `held` bytes of what the kind needs are there already.
+    fn check_memory(
+        &mut self,
+        kind: Option<usize>,
+        definition: &Definition,
+        tiers: &Tiers,
+        capacity: Capacity,
+        held: usize,
+    ) -> Result<()> {
+        let mut totals = self.totals;
+        kind.inspect(|kind| totals -= Totals::of(self.instances.kind(*kind)));
+        limits::check(
+            "instances",
+            totals.instances.saturating_add(capacity.instances),
+            limits::INSTANCES,
+        )?;
+        limits::check("reserved events", capacity.events, limits::EVENTS)?;
+        let (rig, graph) = (&definition.0.rig, &definition.0.graph);
+        let poses = capacity
+            .private_poses()
+            .saturating_mul(rig.buffer_len() * size_of::<crate::math::Mat3x4>());
+        let records = capacity
+            .instances
+            .saturating_mul(graph.record_len() * size_of::<u64>());
+        let mebibytes = poses.saturating_add(records) >> 20;
+        limits::check(
+            "MiB for a kind's instances and poses",
+            mebibytes,
+            limits::RESERVED_MEBIBYTES,
+        )?;
+
+        totals += Totals::new(definition, capacity);
+        let pages =
+            self.instances.page_limit() + (totals.instances - self.totals.instances).div_ceil(PAGE);
+        let own = self
+            .kind_bytes(definition, tiers, capacity)
+            .saturating_sub(held);
+        let scratch = self.workers() * 2 * super::frame::scratch_bytes(definition);
+        let mut sizing = Sizing::Estimate(own.saturating_add(scratch));
+        self.size_lists(totals, pages, &mut sizing);
+        limits::check_available(
+            "the instances, their poses and their events",
+            sizing.estimate(),
+        )
+    }
+
+    /// Gives `kind` a `capacity` that has been checked, and that is no smaller than it has.
+    pub(super) fn raise_capacity(&mut self, kind: usize, capacity: Capacity) {
+        let data = self.instances.kind(kind);
+        let (definition, missing) = (
+            data.definition.clone(),
+            capacity.instances - data.capacity.instances,
+        );
+        self.totals -= Totals::of(data);
+        self.instances.add_slots(kind, missing, |page, len| {
+            self.logic.add_page(page, len, &definition);
+            self.visibility.set_model(page, definition.model());
+            self.schedule.add_page(page);
+        });
+        self.instances.kind_mut(kind).capacity = capacity;
+        self.totals += Totals::new(&definition, capacity);
+        self.fill_pools(kind);
+        self.resize_lists();
+    }
+
+    pub(super) fn remove_empty_pages(&mut self, kind: usize) {
+        self.instances.remove_empty_pages(kind, |page| {
+            self.logic.remove_page(page);
+            self.visibility.remove_page(page);
+            self.schedule.remove_page(page);
+        });
+    }
+
+    pub(super) fn fill_pools(&mut self, kind: usize) {
+        (self.output).fill_pools(
+            kind,
+            self.instances.kind(kind).capacity,
+            self.lod.tiers(kind),
+        );
+    }
+
+    /// The most threads that a frame may have, the caller included.
+    fn workers(&self) -> usize {
+        self.scheduler
+            .workers()
+            .max(self.executor.threads().saturating_add(1).min(4096))
+    }
+
+    /// Follows a change to the kinds or the executor.
+    pub(super) fn resize_lists(&mut self) {
+        self.size_lists(
+            self.totals,
+            self.instances.page_limit(),
+            &mut Sizing::Amortized,
+        );
+    }
+
+    /// Sizes all that serves every kind, so that no frame within the capacities allocates.
+    pub(super) fn size_lists(&mut self, totals: Totals, pages: usize, sizing: &mut Sizing) {
+        let (workers, kinds) = (self.workers(), self.instances.kind_limit());
+        self.logic.reserve(pages, totals.events, workers, sizing);
+        self.visibility
+            .reserve(pages, totals.instances, totals.in_view, sizing);
+        self.lod.reserve(kinds, totals.in_view, sizing);
+        self.schedule.reserve(totals.in_view, sizing);
+        self.output.reserve(pages, totals.in_view, sizing);
+        self.requests
+            .reserve(kinds, totals.in_view, workers, sizing);
+
+        let needed = self.requests.arena_bytes(totals.in_view, self.naive);
+        match sizing.resize(self.arena_bytes, needed, workers) {
+            // A scheduler's arenas only grow.
+            Some(bytes) if bytes < self.arena_bytes => {
+                self.scheduler = Scheduler::new(super::frame::graph(), workers, bytes);
+                self.arena_bytes = bytes;
+            }
+            Some(bytes) => self.arena_bytes = bytes,
+            None => {}
+        }
+        self.scheduler.reserve(workers, self.arena_bytes);
+    }
+
+    /// Starts publishing every frame's poses for one other thread, in place of any earlier reader.
+    /// No palette is copied; each kind reserves four times its pose buffers instead.
+    ///
+    /// If the system refuses that memory, nothing is reserved, and frames allocate as they go. Use
+    /// [`Self::try_snapshots`] to get an error instead.
+    pub fn snapshots(&mut self) -> SnapshotReader {
+        self.try_snapshots()
+            .unwrap_or_else(|_| self.output.start_snapshots(&self.instances))
+    }
+
+    /// As [`Self::snapshots`], but if the system refuses the memory it is an error that changes nothing.
+    pub fn try_snapshots(&mut self) -> Result<SnapshotReader> {
+        let bytes = self
+            .output
+            .snapshot_bytes(&self.instances, self.totals.in_view);
+        limits::check_available("the snapshots", bytes)?;
+        let reader = self.output.start_snapshots(&self.instances);
+        for kind in self.instances.kinds().collect::<Vec<_>>() {
+            self.fill_pools(kind);
+        }
+        self.resize_lists();
+        Ok(reader)
+    }
+}

@@ -1,0 +1,139 @@
+//! What the host says about who matters: cameras, places, visibility and significance.
+
+use super::Stage;
+use crate::error::{Result, require};
+use crate::instances::Instance;
+use crate::visibility::{Placement, View};
+use glam::Vec3;
+
+#[inline]
+pub(super) fn check_position(position: [f32; 3]) -> Result<Vec3> {
+    // Squares of distances must stay finite.
+    require(
+        position.iter().all(|x| x.abs() <= 1e15),
+        "a position is not finite, or is past 1e15",
+    )?;
+    Ok(position.into())
+}
+
+/// Tries every entry, and returns the first error.
+pub(super) fn for_all<T>(
+    entries: impl IntoIterator<Item = T>,
+    apply: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
+    entries.into_iter().map(apply).fold(Ok(()), Result::and)
+}
+
+impl Stage {
+    /// Sets the cameras, up to 64, until the next call. With none, as at first, every instance is
+    /// in view at significance 1.
+    pub fn set_views(&mut self, views: &[View]) -> Result<()> {
+        self.visibility.set_views(views)
+    }
+
+    /// Says that the cameras jumped, so that the next frame chooses tiers and demotions afresh.
+    pub fn camera_cut(&mut self) {
+        self.camera_cut = true;
+    }
+
+    /// While on, every instance is posed on every frame at full quality, whatever the budget.
+    pub fn set_preview(&mut self, on: bool) {
+        self.visibility.set_preview(&self.instances, on);
+    }
+
+    /// Moves an instance's origin. Its bounds are a sphere about that, so its heading is not needed.
+    #[inline]
+    pub fn set_position(
+        &mut self,
+        instance: Instance,
+        position: impl Into<[f32; 3]>,
+    ) -> Result<()> {
+        let position = check_position(position.into())?;
+        self.visibility
+            .set_position(self.instances.find(instance)?, position);
+        Ok(())
+    }
+
+    /// Moves many. Like every bulk setter, it applies all entries that are valid and returns the
+    /// error of the first that is not.
+    pub fn set_positions(
+        &mut self,
+        positions: impl IntoIterator<Item = (Instance, impl Into<[f32; 3]>)>,
+    ) -> Result<()> {
+        for_all(positions, |(instance, position)| {
+            self.set_position(instance, position)
+        })
+    }
+
+    /// Moves an instance in a jump: its next pose is made at once, and has no motion from the last.
+    pub fn teleport(&mut self, instance: Instance, position: impl Into<[f32; 3]>) -> Result<()> {
+        self.set_position(instance, position)?;
+        self.restart_pose(instance.slot);
+        Ok(())
+    }
+
+    /// Says how much larger than its model the host draws an instance.
+    pub fn set_scale(&mut self, instance: Instance, scale: f32) -> Result<()> {
+        require(
+            (1e-9..=1e9).contains(&scale),
+            "a scale is not between 1e-9 and 1e9",
+        )?;
+        self.place(instance, |placement| placement.scale = scale)
+    }
+
+    /// Hides instances from the cameras, for occlusion or fog of war, or shows them again.
+    pub fn set_hidden(
+        &mut self,
+        instances: impl IntoIterator<Item = (Instance, bool)>,
+    ) -> Result<()> {
+        for_all(instances, |(instance, hidden)| {
+            self.place(instance, |placement| placement.hidden = hidden)
+        })
+    }
+
+    /// Gives instances the host's own significance, in place of the cameras': above 0 is in view,
+    /// and 0 is out of it. `None` goes back to the cameras.
+    pub fn set_significance(
+        &mut self,
+        instances: impl IntoIterator<Item = (Instance, Option<f32>)>,
+    ) -> Result<()> {
+        for_all(instances, |(instance, significance)| {
+            require(
+                significance.is_none_or(|x| (0.0..=1e9).contains(&x)),
+                "a significance is not between 0 and 1e9",
+            )?;
+            self.place(instance, |placement| {
+                placement.significance = significance.unwrap_or(-1.0)
+            })
+        })
+    }
+
+    /// Multiplies an instance's significance.
+    pub fn set_bias(&mut self, instance: Instance, bias: f32) -> Result<()> {
+        require(
+            (0.0..=1e9).contains(&bias),
+            "a bias is not between 0 and 1e9",
+        )?;
+        self.place(instance, |placement| placement.bias = bias)
+    }
+
+    /// Holds an instance at one row of its table while it is in view; a `tier` past the last row
+    /// means the last. The budget may still demote it.
+    pub fn force_tier(&mut self, instance: Instance, tier: Option<usize>) -> Result<()> {
+        let tier = tier.map(|tier| u8::try_from(tier).unwrap_or(u8::MAX));
+        self.place(instance, |placement| placement.forced_tier = tier)
+    }
+
+    /// An exempt instance is posed on every frame at full quality, seen or not and whatever the
+    /// budget, as one with hitboxes must be.
+    pub fn set_exempt(&mut self, instance: Instance, exempt: bool) -> Result<()> {
+        self.place(instance, |placement| placement.exempt = exempt)
+    }
+
+    #[inline]
+    fn place(&mut self, instance: Instance, change: impl FnOnce(&mut Placement)) -> Result<()> {
+        self.visibility
+            .edit(&self.instances, self.instances.find(instance)?, change);
+        Ok(())
+    }
+}

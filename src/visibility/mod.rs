@@ -1,0 +1,242 @@
+//! Who is in view, and how much each matters.
+//!
+//! An instance is in one of four places, and a frame reads only the first two:
+//!
+//! | Place | Who is there |
+//! | --- | --- |
+//! | in view | all that have a pose. `lod`, `budget` and `output` keep columns by the same entries |
+//! | watched | out of view, but moved or was seen a short while ago |
+//! | asleep | out of view and still; a spatial index finds those that a camera comes to see |
+//! | parked | hidden by the host, or attached to an instance that is not in view |
+//!
+//! Commands only record what the host said. The frame moves instances between the places.
+
+mod placement;
+mod score;
+mod sleepers;
+mod transitions;
+mod view;
+
+pub(crate) use placement::Placement;
+pub(crate) use score::InViewBlock;
+pub(crate) use transitions::Change;
+pub use view::View;
+
+use crate::asset::Model;
+use crate::error::Result;
+use crate::instances::{BLOCK, DenseTable, Instances, Sizing, Slot};
+use crate::limits;
+use crate::math::{Backend, BitSet, dispatch};
+use glam::Vec3;
+use placement::{Location, Placements};
+use score::{InViewColumns, InViewFlags, WatchedColumns, WatchedFlags};
+use sleepers::{Members, Sleepers};
+
+/// The blocks in one item of a parallel job.
+pub(crate) const BLOCKS_PER_ITEM: usize = 16;
+
+/// How long an instance stays watched after it moved or was seen.
+const FRAMES_BEFORE_SLEEP: u32 = 16;
+
+pub(crate) type InView = DenseTable<InViewColumns, InViewFlags>;
+
+#[derive(Default)]
+pub(crate) struct Visibility {
+    views: Vec<View>,
+    /// Whether the sleepers have yet to be tested against these views.
+    views_changed: bool,
+    preview: bool,
+    frame: u32,
+    placements: Placements,
+    /// The slots whose place the next frame must reconsider.
+    changed: BitSet,
+    pub(crate) in_view: InView,
+    watched: DenseTable<WatchedColumns, WatchedFlags>,
+    sleepers: Sleepers,
+    /// The most instances that fall asleep on one frame.
+    sleep_quota: usize,
+}
+
+impl Visibility {
+    pub(crate) const PAGE_BYTES: usize = Placements::PAGE_BYTES;
+
+    /// Adds `page`, or gives it another model. In that case each of its instances must be
+    /// [reconsidered](Self::reconsider).
+    pub(crate) fn set_model(&mut self, page: usize, model: &Model) {
+        self.placements.set_model(page, model);
+    }
+
+    pub(crate) fn remove_page(&mut self, page: usize) {
+        self.placements.remove_page(page);
+    }
+
+    pub(crate) fn reserve(
+        &mut self,
+        pages: usize,
+        instances: usize,
+        in_view: usize,
+        sizing: &mut Sizing,
+    ) {
+        if !matches!(sizing, Sizing::Estimate(_)) {
+            self.changed.resize(pages);
+        }
+        sizing.list(&mut self.views, limits::VIEWS);
+        self.in_view.reserve(in_view, sizing);
+        self.watched.reserve(instances, sizing);
+        self.sleepers.reserve(instances, sizing, |slot| {
+            self.placements.set_location(slot, Location::Parked);
+            self.changed.insert(slot.index());
+        });
+    }
+
+    pub(crate) fn set_views(&mut self, views: &[View]) -> Result<()> {
+        limits::check("views", views.len(), limits::VIEWS)?;
+        views.iter().try_for_each(View::check)?;
+        self.views_changed |= self.views != views;
+        self.views.clear();
+        self.views.extend_from_slice(views);
+        Ok(())
+    }
+
+    /// How high the first camera is above the ground.
+    pub(crate) fn camera_height(&self) -> f32 {
+        self.views.first().map_or(0.0, View::height)
+    }
+
+    /// Whether every instance counts as exempt.
+    pub(crate) fn is_preview(&self) -> bool {
+        self.preview
+    }
+
+    pub(crate) fn set_preview(&mut self, instances: &Instances, on: bool) {
+        if std::mem::replace(&mut self.preview, on) != on {
+            let slots = instances.kinds().flat_map(|kind| instances.slots_of(kind));
+            slots.for_each(|slot| self.reconsider(slot));
+        }
+    }
+
+    /// Has the next frame decide afresh where the instance belongs.
+    #[inline]
+    pub(crate) fn reconsider(&mut self, slot: Slot) {
+        self.changed.insert(slot.index());
+    }
+
+    pub(crate) fn spawn(&mut self, slot: Slot, position: Vec3) {
+        *self.placements.get_mut(slot) = Placement {
+            position,
+            ..Placement::DEFAULT
+        };
+        self.reconsider(slot);
+    }
+
+    /// Returns the entry that the instance had in view, which the last entry has now taken.
+    pub(crate) fn despawn(&mut self, slot: Slot) -> Option<usize> {
+        let entry = self.entry(slot);
+        self.park(slot);
+        self.changed.remove(slot.index());
+        entry
+    }
+
+    /// The instance's entry, if it is in view.
+    #[inline(always)]
+    pub(crate) fn entry(&self, slot: Slot) -> Option<usize> {
+        match self.placements.location(slot) {
+            Location::InView(entry) => Some(entry),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn position(&self, slot: Slot) -> Vec3 {
+        self.placements.get(slot).position
+    }
+
+    #[inline]
+    pub(crate) fn set_position(&mut self, slot: Slot, position: Vec3) {
+        if std::mem::replace(&mut self.placements.get_mut(slot).position, position) == position {
+            return;
+        }
+        let sphere = self.placements.sphere(slot);
+        match self.placements.location(slot) {
+            Location::InView(entry) => {
+                let (block, lane) = self.in_view.entry_mut(entry);
+                block.columns.spheres.set(lane, sphere);
+            }
+            Location::Watched(entry) => self.refresh_watched(slot, entry),
+            Location::Asleep(_) => self.reconsider(slot),
+            Location::Parked => {}
+        }
+    }
+
+    /// Lets `change` alter what the host says of an instance.
+    #[inline]
+    pub(crate) fn edit(
+        &mut self,
+        instances: &Instances,
+        slot: Slot,
+        change: impl FnOnce(&mut Placement),
+    ) {
+        let placement = self.placements.get_mut(slot);
+        let before = *placement;
+        change(placement);
+        let after = *placement;
+        if after != before {
+            self.reconsider(slot);
+        }
+        if after.is_exempt() != before.is_exempt() {
+            self.count_exempt_rider(instances, slot, after.is_exempt());
+        }
+    }
+
+    fn count_exempt_rider(&mut self, instances: &Instances, rider: Slot, counts: bool) {
+        if let Some(carrier) = instances.carrier(rider) {
+            self.edit(instances, carrier, |placement| match counts {
+                true => placement.exempt_riders += 1,
+                false => placement.exempt_riders -= 1,
+            });
+        }
+    }
+
+    /// Takes note that `child` has just been attached, or with `false` that it is about to be detached.
+    pub(crate) fn note_attachment(
+        &mut self,
+        instances: &Instances,
+        child: Slot,
+        is_attached: bool,
+    ) {
+        if self.placements.get(child).is_exempt() {
+            self.count_exempt_rider(instances, child, is_attached);
+        }
+        (instances.parent(child).into_iter().chain([child])).for_each(|slot| self.reconsider(slot));
+    }
+
+    /// The entry whose treatment `entry` follows: that of the top of its family, or its own.
+    pub(crate) fn root(&self, instances: &Instances, mut entry: usize) -> usize {
+        loop {
+            let (block, lane) = (self.in_view.read(entry / BLOCK), entry % BLOCK);
+            let parent = (block.flags.child >> lane & 1 == 1)
+                .then(|| self.entry(instances.parent(Slot(block.columns.slot[lane]))?));
+            match parent.flatten() {
+                Some(parent) => entry = parent,
+                None => return entry,
+            }
+        }
+    }
+
+    /// How many items [`Self::score`] has on this frame.
+    pub(crate) fn items(&self) -> usize {
+        (self.in_view.blocks() + self.watched.blocks()).div_ceil(BLOCKS_PER_ITEM)
+    }
+
+    /// Tests one `item` of the instances that are in view or watched against the cameras.
+    pub(crate) fn score(&self, backend: Backend, item: usize) {
+        let (in_view, watched) = (&self.in_view, &self.watched);
+        let blocks =
+            (item * BLOCKS_PER_ITEM..in_view.blocks() + watched.blocks()).take(BLOCKS_PER_ITEM);
+        dispatch!(backend, simd => for block in blocks {
+            match block.checked_sub(in_view.blocks()) {
+                None => score::score(simd, &self.views, &mut in_view.write(block), in_view.present(block)),
+                Some(at) => score::watch(simd, &self.views, self.frame, &mut watched.write(at), watched.present(at)),
+            }
+        });
+    }
+}

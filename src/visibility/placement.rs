@@ -1,0 +1,142 @@
+//! What the host says of each instance, and where visibility keeps it.
+
+use super::sleepers::Members;
+use crate::asset::Model;
+use crate::instances::{PAGE, Pages, Slot};
+use glam::{Vec3, Vec4};
+
+/// What the host says of one instance.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Placement {
+    pub(crate) position: Vec3,
+    pub(crate) scale: f32,
+    pub(crate) bias: f32,
+    /// Negative if the cameras decide.
+    pub(crate) significance: f32,
+    /// How many of the instances that ride on this one are exempt.
+    pub(super) exempt_riders: u32,
+    pub(crate) forced_tier: Option<u8>,
+    pub(crate) hidden: bool,
+    pub(crate) exempt: bool,
+}
+
+impl Placement {
+    pub(super) const DEFAULT: Self = Self {
+        position: Vec3::ZERO,
+        scale: 1.0,
+        bias: 1.0,
+        significance: -1.0,
+        exempt_riders: 0,
+        forced_tier: None,
+        hidden: false,
+        exempt: false,
+    };
+
+    /// A hitbox on a sword is only as right as the hand that holds it, so an exempt rider makes its
+    /// parent exempt.
+    pub(super) fn is_exempt(&self) -> bool {
+        self.exempt || self.exempt_riders > 0
+    }
+}
+
+/// Which structure holds an instance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Location {
+    /// None: no camera can bring it into view.
+    Parked,
+    InView(usize),
+    Watched(usize),
+    /// In this leaf of the spatial index.
+    Asleep(u32),
+}
+
+struct Page {
+    /// Of the model, at a scale of 1.
+    radius: f32,
+    size: f32,
+    /// The variant of a [`Location`] in the low two bits, and its number above.
+    locations: [u32; PAGE],
+    placements: [Placement; PAGE],
+}
+
+#[derive(Default)]
+pub(super) struct Placements(Pages<Page>);
+
+impl Placements {
+    pub(super) const PAGE_BYTES: usize = size_of::<Page>();
+
+    /// Adds `page`, or gives it another model.
+    pub(super) fn set_model(&mut self, page: usize, model: &Model) {
+        let (radius, size) = (model.radius(), model.size());
+        match self.0.get_mut(page) {
+            Some(page) => {
+                *page = Page {
+                    radius,
+                    size,
+                    ..*page
+                }
+            }
+            None => self.0.insert(
+                page,
+                Page {
+                    radius,
+                    size,
+                    locations: [0; PAGE],
+                    placements: [Placement::DEFAULT; PAGE],
+                },
+            ),
+        }
+    }
+
+    pub(super) fn remove_page(&mut self, page: usize) {
+        self.0.remove(page);
+    }
+
+    #[inline(always)]
+    pub(super) fn get(&self, slot: Slot) -> &Placement {
+        &self.0[slot.page()].placements[slot.lane()]
+    }
+
+    #[inline(always)]
+    pub(super) fn get_mut(&mut self, slot: Slot) -> &mut Placement {
+        &mut self.0[slot.page()].placements[slot.lane()]
+    }
+
+    /// What stands for the instance's height on screen.
+    pub(super) fn size(&self, slot: Slot) -> f32 {
+        self.0[slot.page()].size * self.get(slot).scale
+    }
+
+    #[inline(always)]
+    pub(super) fn location(&self, slot: Slot) -> Location {
+        let bits = self.0[slot.page()].locations[slot.lane()];
+        match bits & 3 {
+            0 => Location::Parked,
+            1 => Location::InView(bits as usize >> 2),
+            2 => Location::Watched(bits as usize >> 2),
+            _ => Location::Asleep(bits >> 2),
+        }
+    }
+
+    #[inline]
+    pub(super) fn set_location(&mut self, slot: Slot, location: Location) {
+        self.0[slot.page()].locations[slot.lane()] = match location {
+            Location::Parked => 0,
+            Location::InView(entry) => (entry as u32) << 2 | 1,
+            Location::Watched(entry) => (entry as u32) << 2 | 2,
+            Location::Asleep(leaf) => leaf << 2 | 3,
+        };
+    }
+}
+
+impl Members for Placements {
+    #[inline(always)]
+    fn sphere(&self, slot: Slot) -> Vec4 {
+        let placement = self.get(slot);
+        (placement.position).extend(self.0[slot.page()].radius * placement.scale)
+    }
+
+    fn set_leaf(&mut self, slot: Slot, leaf: u32) {
+        self.set_location(slot, Location::Asleep(leaf));
+    }
+}
