@@ -22,7 +22,7 @@ impl Rival for Kernels {
 
 fn main() -> Result<()> {
     let characters = Characters::load()?;
-    println!("{:<32} ns/matrix  x floor", "whole stage and host calls");
+    println!("{:<36} ns/matrix  x floor", "whole stage and host calls");
     for workload in characters.standard()? {
         let ours = race(
             &mut [
@@ -33,7 +33,7 @@ fn main() -> Result<()> {
             2.0,
         )[1];
         println!(
-            "{:<32} {:9.2} {:8.1}",
+            "{:<36} {:9.2} {:8.1}",
             workload.name,
             ours.nanoseconds / workload.matrices() as f64,
             ours.ratio

@@ -1,6 +1,6 @@
 //! Pose work described apart from any library, so that every rival does the same.
 
-use animstage::Model;
+use animstage::{Model, ModelBuilder};
 use anyhow::{Context, Result};
 use fastrand::Rng;
 use std::path::{Path, PathBuf};
@@ -182,6 +182,32 @@ impl Characters {
         })
     }
 
+    /// The benchmark rig before it is baked, to build separate models from.
+    pub fn rig_source(&self) -> Result<ModelBuilder> {
+        Ok(ModelBuilder::load(&self.0[0].path)?)
+    }
+
+    /// `count` benchmark rigs that blend the walk with the jog at 60 Hz, spread evenly over `kinds`
+    /// models that have equal skeletons and are built separately, with all of their clips.
+    pub fn cast(&self, count: usize, kinds: usize) -> Result<Workload> {
+        let (rig, source) = (&self.0[0], self.rig_source()?);
+        let clips = [rig.clip("Walk_Loop")?, rig.clip("Jog_Fwd_Loop")?];
+        let build = |_| {
+            Ok(Character {
+                path: rig.path.clone(),
+                model: source.build()?,
+            })
+        };
+        let characters = (0..kinds).map(build).collect::<Result<_>>()?;
+        let name = cast_name(count, kinds);
+        Ok(Workload {
+            paced: true,
+            ..Workload::new(name, characters, count, Some(clips), |at| {
+                (at % kinds, Act::Blend)
+            })
+        })
+    }
+
     /// The workloads that peers are compared on.
     pub fn standard(&self) -> Result<Vec<Workload>> {
         let mut workloads = Vec::new();
@@ -199,6 +225,12 @@ impl Characters {
             None,
             mixed,
         ));
+        for count in [300, 100] {
+            // Building a hundred models takes seconds, so it is done only when they are asked for.
+            if crate::is_wanted(&cast_name(count, 100)) {
+                workloads.push(self.cast(count, 100)?);
+            }
+        }
         if crate::is_wanted("40 lone skeletons") {
             // Loaded apart, so that no two share a byte.
             let apart = (0..40)
@@ -215,4 +247,8 @@ impl Characters {
         workloads.retain(|workload| crate::is_wanted(&workload.name));
         Ok(workloads)
     }
+}
+
+fn cast_name(count: usize, kinds: usize) -> String {
+    format!("{count} of {kinds} kinds, two clips, paced")
 }
