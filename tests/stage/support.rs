@@ -2,6 +2,7 @@
 
 use animstage::jobs::{Executor, Inline, Pool};
 use animstage::*;
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -151,6 +152,94 @@ impl Clock for TestClock {
         ledger.posed.push(instance);
     }
 }
+
+/// A clock on which each instance has a cost of its own, and which can tick coarsely.
+#[derive(Default)]
+pub struct PricedClock(Mutex<Prices>);
+
+#[derive(Default)]
+struct Prices {
+    now: u64,
+    tick: u64,
+    per_reading: u64,
+    per_pose: u64,
+    by_instance: HashMap<Instance, u64>,
+    posed: Vec<Instance>,
+}
+
+impl PricedClock {
+    /// Gives `stage` a clock on which a pose costs `nanos`, unless its instance has its own cost.
+    pub fn install(stage: &mut Stage, nanos: u64) -> Arc<Self> {
+        let clock = Arc::new(Self::default());
+        clock.0.lock().unwrap().per_pose = nanos;
+        stage.set_clock(Some(clock.clone()));
+        clock
+    }
+
+    pub fn set_cost(&self, instance: Instance, nanos: u64) {
+        self.0.lock().unwrap().by_instance.insert(instance, nanos);
+    }
+
+    /// Makes reading the clock cost time, so that work which poses nothing shows on it too.
+    pub fn set_reading_cost(&self, nanos: u64) {
+        self.0.lock().unwrap().per_reading = nanos;
+    }
+
+    /// Rounds every reading down to a multiple of `nanos`.
+    pub fn set_tick(&self, nanos: u64) {
+        self.0.lock().unwrap().tick = nanos;
+    }
+
+    /// Lets time pass between frames.
+    pub fn wait(&self, nanos: u64) {
+        self.0.lock().unwrap().now += nanos;
+    }
+
+    /// The instances posed since the last call.
+    pub fn take_posed(&self) -> Vec<Instance> {
+        std::mem::take(&mut self.0.lock().unwrap().posed)
+    }
+}
+
+impl Clock for PricedClock {
+    fn now(&self) -> Duration {
+        let prices = &mut *self.0.lock().unwrap();
+        prices.now += prices.per_reading;
+        Duration::from_nanos(prices.now - prices.now % prices.tick.max(1))
+    }
+
+    fn posed(&self, instance: Instance) {
+        let prices = &mut *self.0.lock().unwrap();
+        prices.now += prices
+            .by_instance
+            .get(&instance)
+            .unwrap_or(&prices.per_pose);
+        prices.posed.push(instance);
+    }
+}
+
+/// An empty stage on the calling thread, with no budget.
+pub fn empty_stage() -> Stage {
+    let mut stage = Stage::with_executor(executor(1));
+    stage.set_budget(Budget::Unlimited);
+    stage
+}
+
+/// Spawns an instance that loops the first clip of its kind's model.
+pub fn spawn_playing(stage: &mut Stage, kind: Kind, position: [f32; 3]) -> Instance {
+    let clip = stage.definition(kind).unwrap().model().clips().next();
+    let instance = stage.spawn(kind, position).unwrap();
+    stage.play(instance, Play::looping(clip.unwrap())).unwrap();
+    instance
+}
+
+/// The class of the error, if the call was refused.
+pub fn refusal<T>(result: Result<T>) -> Option<ErrorKind> {
+    result.err().map(|error| error.kind())
+}
+
+/// An instance that is out of view and does not move is asleep after this many frames.
+pub const FRAMES_TO_SLEEP: usize = 120;
 
 /// A stage of one kind, on the calling thread and with no budget.
 pub struct Scene {
