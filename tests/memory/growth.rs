@@ -1,0 +1,193 @@
+//! Memory grows in step with what is on the stage, and comes back when that is gone.
+
+use crate::allocator::{GIB, MIB, held, measure, with_room_for};
+use crate::support::*;
+use animstage::*;
+
+fn runner() -> Definition {
+    Definition::new(&dot([timer("run", 1.0, &[("step", 0.5)])]))
+}
+
+/// Adds a kind with a model of its own, and fills it.
+fn load(stage: &mut Stage, count: usize) -> (Kind, Vec<Instance>) {
+    let kind = stage.add_kind(&runner(), count).unwrap();
+    (
+        kind,
+        (0..count)
+            .map(|_| spawn_playing(stage, kind, ORIGIN))
+            .collect(),
+    )
+}
+
+fn unload(stage: &mut Stage, (kind, instances): (Kind, Vec<Instance>)) {
+    for instance in instances {
+        stage.despawn(instance).unwrap();
+    }
+    stage.remove_kind(kind).unwrap();
+}
+
+#[test]
+fn adding_kinds_allocates_in_proportion() {
+    let definition = runner();
+    let usage_of = |kinds: isize| {
+        let mut stage = empty_stage();
+        measure(|| (0..kinds).for_each(|_| _ = stage.add_kind(&definition, 2).unwrap())).1
+    };
+    let few = usage_of(200);
+    for factor in [10, 20] {
+        // Buffers that double can be twice as large as they need to be.
+        let many = usage_of(200 * factor);
+        assert!(
+            many.allocations <= 2 * factor * few.allocations,
+            "{many:?} {few:?}"
+        );
+        assert!(
+            many.requested <= 2 * factor * few.requested,
+            "{many:?} {few:?}"
+        );
+        assert!(many.held <= 2 * factor * few.held, "{many:?} {few:?}");
+    }
+}
+
+#[test]
+fn the_most_kinds_fit_in_two_gigabytes() -> Result<()> {
+    let (mut stage, definition) = (empty_stage(), runner());
+    with_room_for(2 * GIB, || {
+        for _ in 0..16_384 {
+            let kind = stage.add_kind(&definition, 2)?;
+            spawn_playing(&mut stage, kind, ORIGIN);
+        }
+        assert_eq!(stage.update(FRAME)?.evaluated, 16_384);
+        assert_eq!(
+            refusal(stage.add_kind(&definition, 2)),
+            Some(ErrorKind::Limit)
+        );
+        Ok(())
+    })
+}
+
+#[test]
+fn kinds_that_came_and_went_in_turn_leave_nothing_behind() -> Result<()> {
+    for has_reader in [false, true] {
+        let start = held();
+        let mut stage = empty_stage();
+        let mut reader = has_reader.then(|| stage.snapshots());
+        load(&mut stage, 1);
+        let mut after = |levels: usize| -> Result<_> {
+            for _ in 0..levels {
+                let level = load(&mut stage, 100);
+                stage.update(FRAME)?;
+                if let Some(reader) = &mut reader {
+                    assert_eq!(reader.latest().poses().count(), 101);
+                }
+                unload(&mut stage, level);
+            }
+            Ok((stage.update(FRAME)?, held() - start))
+        };
+        // Snapshots can hold the last few levels, so a stage with a reader is measured later.
+        let (first, first_bytes) = after(if has_reader { 4 } else { 1 })?;
+        let (last, last_bytes) = after(2000)?;
+        assert!(
+            last_bytes <= first_bytes * 3 / 2,
+            "{last_bytes} against {first_bytes}"
+        );
+        assert_eq!(last.evaluated, 1);
+        assert!(
+            last.visited <= 2 && last.arena_bytes <= 2 * first.arena_bytes,
+            "{last:?}"
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn shrinking_gives_back_what_kinds_needed_together() -> Result<()> {
+    let start = held();
+    let mut stage = empty_stage();
+    let levels: Vec<_> = (0..2000).map(|_| load(&mut stage, 100)).collect();
+    load(&mut stage, 1);
+    stage.update(FRAME)?;
+    let peak = held() - start;
+    levels
+        .into_iter()
+        .for_each(|level| unload(&mut stage, level));
+    stage.shrink_to_fit();
+    let left = held() - start;
+    assert!(left < peak / 20, "{left} of {peak}");
+    let report = stage.update(FRAME)?;
+    assert!(report.evaluated == 1 && report.visited <= 2, "{report:?}");
+    Ok(())
+}
+
+#[test]
+fn shrinking_gives_back_the_room_of_scattered_despawns() -> Result<()> {
+    let model = baked(skeleton(&[(None, ORIGIN); 20]), [timer("run", 1.0, &[])]);
+    let start = held();
+    let mut scene = Scene::of(&model, 200_000);
+    let mut all: Vec<_> = (0..200_000).map(|_| scene.spawn()).collect();
+    scene.step(FRAME);
+    let peak = held() - start;
+    fastrand::Rng::with_seed(1).shuffle(&mut all);
+    all.drain(2000..)
+        .try_for_each(|it| scene.stage.despawn(it))?;
+    scene.stage.shrink_to_fit();
+    // The survivors keep their indices, so what is stored by index cannot be given back.
+    let left = held() - start;
+    assert!(left < peak / 3, "{left} of {peak}");
+    assert_eq!(scene.step(FRAME).evaluated, 2000);
+    Ok(())
+}
+
+#[test]
+fn a_model_is_freed_with_its_last_user() -> Result<()> {
+    let mut stage = empty_stage();
+    let mut reader = stage.snapshots();
+    let start = held();
+    // The long names make both the skeleton and the skin stand out in the count of bytes.
+    let name = || "x".repeat(8 * MIB as usize);
+    let mut source = ModelBuilder::new();
+    let joint = source.add_joint(name(), None, Transform::IDENTITY);
+    source.add_skin(name(), [(joint, Mat3x4::IDENTITY)]);
+    let definition = Definition::new(&baked(source, [timer("run", 1.0, &[])]));
+    let [first, second] = [(); 2].map(|()| {
+        let kind = stage.add_kind(&definition, 1).unwrap();
+        (kind, vec![spawn_playing(&mut stage, kind, ORIGIN)])
+    });
+    drop(definition);
+    let mut held_after_frames = |stage: &mut Stage| {
+        for _ in 0..5 {
+            stage.update(FRAME).unwrap();
+            reader.latest();
+        }
+        held() - start
+    };
+    held_after_frames(&mut stage);
+    unload(&mut stage, first);
+    assert!(held_after_frames(&mut stage) >= 16 * MIB);
+    unload(&mut stage, second);
+    // Snapshots were the last users. A frame may leave the freeing to a call that can allocate.
+    held_after_frames(&mut stage);
+    stage.shrink_to_fit();
+    assert!(held() - start < 4 * MIB, "{}", held() - start);
+    Ok(())
+}
+
+#[test]
+fn removing_a_kind_frees_its_model_and_poses_at_once() -> Result<()> {
+    let mut stage = empty_stage();
+    let start = held();
+    let mut source = skeleton(&[(None, ORIGIN)]);
+    source.add_skin("x".repeat(8 * MIB as usize), [(0, Mat3x4::IDENTITY); 2000]);
+    let kind = stage.add_kind(
+        &Definition::new(&baked(source, [timer("run", 1.0, &[])])),
+        100,
+    )?;
+    let instances = (0..100)
+        .map(|_| spawn_playing(&mut stage, kind, ORIGIN))
+        .collect();
+    stage.update(FRAME)?;
+    assert!(held() - start > 16 * MIB);
+    unload(&mut stage, (kind, instances));
+    assert!(held() - start < 4 * MIB, "{}", held() - start);
+    Ok(())
+}

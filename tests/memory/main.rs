@@ -1,0 +1,10 @@
+//! What the stage allocates, gives back, and does when memory runs short.
+
+#[allow(unsafe_code)]
+mod allocator;
+mod frames;
+mod growth;
+mod shortage;
+#[allow(dead_code)]
+#[path = "../stage/support.rs"]
+mod support;
