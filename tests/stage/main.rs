@@ -19,6 +19,7 @@ mod reference;
 mod riders;
 mod rungs;
 mod sleep;
+mod stage_model;
 mod streaming;
 mod support;
 mod threads;
