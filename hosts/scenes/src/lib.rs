@@ -6,10 +6,12 @@ pub mod character;
 pub mod crowd;
 mod pacer;
 pub mod rts;
+mod template;
+pub mod town;
 
 pub use pacer::Pacer;
 
-use animstage::{FrameReport, Result, Stage, Tiers};
+use animstage::{Definition, EventKind, FrameReport, Result, Stage, Tiers};
 
 /// The length of a frame in every scene, in seconds.
 pub const STEP: f64 = 1.0 / 60.0;
@@ -20,6 +22,8 @@ pub const STEP: f64 = 1.0 / 60.0;
 pub struct Settings {
     /// How many characters or units.
     pub instances: usize,
+    /// How many kinds the town's characters are of. The other scenes ignore it.
+    pub kinds: usize,
     /// For placing and directing them.
     pub seed: u64,
     /// About what share of them is in view; exact at 0 and 1.
@@ -35,11 +39,22 @@ impl Settings {
     pub fn new(instances: usize) -> Self {
         Self {
             instances,
+            kinds: 100,
             seed: 1,
             visible: 1.0,
             tiers: None,
             share_poses: false,
         }
+    }
+
+    /// The tier table for `definition`. With shared poses, the last row of several uses them.
+    fn tiers_of(&self, definition: &Definition) -> Result<Tiers> {
+        let tiers = self.tiers.as_ref().unwrap_or(definition.tiers());
+        let mut rows = tiers.rows().to_vec();
+        if let (true, [_, .., last]) = (self.share_poses, rows.as_mut_slice()) {
+            *last = last.shared();
+        }
+        Tiers::new(rows)
     }
 }
 
@@ -51,6 +66,11 @@ pub trait Scene {
     /// The stage, to set its budget or executor.
     fn stage_mut(&mut self) -> &mut Stage;
 
+    /// Loads and unloads kinds if any are due. This allocates, so it is no part of a frame.
+    fn stream(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     /// The host's own work for the next frame: its simulation and camera. It does not allocate.
     fn prepare(&mut self, step: f64) -> Result<()>;
 
@@ -60,11 +80,22 @@ pub trait Scene {
     /// Calls `visit` with the owner's number and the name of each event of the last frame, in order.
     fn for_each_event(&self, visit: &mut dyn FnMut(u64, &str));
 
-    /// Prepares and runs one frame of [`STEP`].
+    /// Streams, then prepares and runs one frame of [`STEP`].
     fn frame(&mut self) -> Result<FrameReport> {
+        self.stream()?;
         self.prepare(STEP)?;
         self.update(STEP)
     }
+}
+
+/// The name of a clip's event or of a state, or "finished".
+fn event_name(definition: &Definition, event: EventKind) -> &str {
+    let name = match event {
+        EventKind::Clip { name, .. } => definition.model().event_name(name),
+        EventKind::Entered(state) | EventKind::Exited(state) => definition.state_name(state),
+        _ => Some("finished"),
+    };
+    name.unwrap_or_default()
 }
 
 /// From −1 to 1. Steps of the golden ratio keep neighbours apart, where chance would overlap them.

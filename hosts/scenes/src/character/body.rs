@@ -1,12 +1,10 @@
 //! The mesh: flat-shaded tubes around the bones.
 
 use super::rig::{ARM_HEIGHT, FINGERS, LEG_X, Rig, Side};
+use crate::template::Color;
 use animstage::Mesh;
 use glam::{Vec3, vec3};
 use std::f32::consts::{PI, TAU};
-
-/// Linear RGBA.
-type Color = [f32; 4];
 
 const ARMOR: Color = [0.72, 0.74, 0.76, 1.0];
 const SUIT: Color = [0.07, 0.2, 0.36, 1.0];
@@ -99,11 +97,9 @@ const BOOT: [Ring; 4] = [
     (0.205, 0.018, [0.038, 0.018], "toe", ACCENT),
 ];
 
-pub(super) fn mesh(rig: &Rig, skin: usize) -> Mesh {
+pub(super) fn mesh(rig: &Rig) -> Mesh {
     let mut mesh = Mesh::default();
     mesh.name = "body".into();
-    mesh.skin = Some(skin);
-    mesh.base_color = [1.0; 4];
     let mut body = Body {
         rig,
         mesh,

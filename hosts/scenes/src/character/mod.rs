@@ -17,7 +17,8 @@ mod rig;
 #[cfg(test)]
 mod tests;
 
-use animstage::{ClipBuilder, Keys, ModelBuilder, Transform};
+use crate::template::{FRAMES_PER_SECOND, Sample, SampledClip, Template};
+use animstage::ModelBuilder;
 use pose::Pose;
 use rig::Rig;
 
@@ -27,8 +28,6 @@ pub const WALK_SPEED: f32 = 1.35;
 /// The speed over the ground, in m/s, at which the feet of `run` do not slide.
 pub const RUN_SPEED: f32 = 4.0;
 
-const FRAMES_PER_SECOND: f32 = 30.0;
-
 /// The character, with its skin, mesh and clips.
 ///
 /// ```
@@ -37,19 +36,17 @@ const FRAMES_PER_SECOND: f32 = 30.0;
 /// # Ok::<(), animstage::Error>(())
 /// ```
 pub fn model() -> ModelBuilder {
+    template().into_builder()
+}
+
+/// The character as plain data, for scenes that vary it.
+pub(crate) fn template() -> Template {
     let rig = Rig::new();
-    let mut builder = ModelBuilder::new();
-    for (index, joint) in rig.joints.iter().enumerate() {
-        let rest = Transform::from_translation(rig.offset(index));
-        builder.add_joint(&joint.name, joint.parent, rest);
+    Template {
+        joints: rig.joints.clone(),
+        mesh: body::mesh(&rig),
+        clips: motions(&rig).map(|motion| motion.to_clip(&rig)).into(),
     }
-    let inverse_bind = |joint: &rig::Joint| Transform::from_translation(-joint.place).to_matrix();
-    let skin = builder.add_skin("body", rig.joints.iter().map(inverse_bind).enumerate());
-    builder.add_mesh(body::mesh(&rig, skin));
-    for motion in motions(&rig) {
-        builder.add_clip(motion.to_clip(&rig));
-    }
-    builder
 }
 
 fn motions(rig: &Rig) -> [Motion<'_>; 8] {
@@ -88,21 +85,18 @@ impl<'a> Motion<'a> {
         self
     }
 
-    fn to_clip(&self, rig: &Rig) -> ClipBuilder {
-        let mut clip = ClipBuilder::new(self.name);
-        let keys = (self.poses.iter().enumerate()).map(|(frame, pose)| (frame_time(frame), pose));
-        let hips = keys.clone().map(|(time, pose)| (time, pose.hips));
-        clip.translation(rig.joint("hips"), Keys::linear(hips));
-        for joint in 0..rig.joints.len() {
-            let rotations = keys
-                .clone()
-                .map(|(time, pose)| (time, pose.rotations[joint]));
-            clip.rotation(joint, Keys::linear(rotations));
+    fn to_clip(&self, rig: &Rig) -> SampledClip {
+        let rest = rig.offset(rig.joint("hips"));
+        let sample = |pose: &Pose| Sample {
+            shift: pose.hips - rest,
+            rotations: pose.rotations.clone(),
+        };
+        SampledClip {
+            name: self.name,
+            rate: FRAMES_PER_SECOND,
+            samples: self.poses.iter().map(sample).collect(),
+            events: self.events.clone(),
         }
-        for (name, seconds) in &self.events {
-            clip.event(*name, *seconds);
-        }
-        clip
     }
 }
 

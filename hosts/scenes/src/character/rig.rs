@@ -1,5 +1,6 @@
 //! The skeleton. It rests in a T, palms down, with every joint's axes along the model's.
 
+use crate::template::Joint;
 use glam::{Vec3, vec3};
 
 pub(super) const ANKLE_HEIGHT: f32 = 0.08;
@@ -41,13 +42,6 @@ impl Side {
     pub(super) fn name(self, part: &str) -> String {
         format!("{part}.{}", if self == Self::Left { 'L' } else { 'R' })
     }
-}
-
-pub(super) struct Joint {
-    pub(super) name: String,
-    pub(super) parent: Option<usize>,
-    /// At rest, in model space.
-    pub(super) place: Vec3,
 }
 
 pub(super) struct Rig {

@@ -132,7 +132,7 @@ fn the_shot_goes_straight_ahead() {
 #[test]
 fn the_body_stays_above_the_ground_and_dies_on_it() {
     let rig = Rig::new();
-    let mesh = body::mesh(&rig, 0);
+    let mesh = body::mesh(&rig);
     for motion in motions(&rig) {
         for (frame, pose) in motion.poses.iter().enumerate() {
             let lowest = skinned(&rig, &mesh, pose)

@@ -4,10 +4,8 @@ mod cast;
 
 pub use cast::Cast;
 
-use crate::{Scene, Settings, across};
-use animstage::{
-    Capacity, Definition, EventKind, FrameReport, Instance, Kind, Result, Stage, Tiers, View,
-};
+use crate::{Scene, Settings, across, event_name};
+use animstage::{Capacity, Definition, FrameReport, Instance, Kind, Result, Stage, View};
 use cast::Role;
 use fastrand::Rng;
 use glam::{Quat, Vec3};
@@ -73,7 +71,7 @@ impl Crowd {
             front_count
         };
         let kind = stage.add_kind(&definition, Capacity::new(count).poses(poses))?;
-        stage.set_tiers(kind, &tiers(&definition, settings)?)?;
+        stage.set_tiers(kind, &settings.tiers_of(&definition)?)?;
 
         let mut rng = Rng::with_seed(settings.seed);
         let mut places: Vec<usize> = (0..count).collect();
@@ -123,7 +121,7 @@ impl Crowd {
         let definition = definition(cast, &self.settings)?;
         self.stage.reload(self.kind, &definition)?;
         self.stage
-            .set_tiers(self.kind, &tiers(&definition, &self.settings)?)?;
+            .set_tiers(self.kind, &self.settings.tiers_of(&definition)?)?;
         if discriminant(&self.role) != discriminant(&cast.role) {
             for member in &mut self.members {
                 self.stage.despawn(member.instance)?;
@@ -177,20 +175,6 @@ fn definition(cast: &Cast, settings: &Settings) -> Result<Definition> {
     builder.build()
 }
 
-/// With shared poses, the last row of a table of several uses them.
-fn tiers(definition: &Definition, settings: &Settings) -> Result<Tiers> {
-    let mut rows = settings
-        .tiers
-        .as_ref()
-        .unwrap_or(definition.tiers())
-        .rows()
-        .to_vec();
-    if let (true, [_, .., last]) = (settings.share_poses, rows.as_mut_slice()) {
-        *last = last.shared();
-    }
-    Tiers::new(rows)
-}
-
 impl Scene for Crowd {
     fn stage(&self) -> &Stage {
         &self.stage
@@ -226,14 +210,8 @@ impl Scene for Crowd {
 
     fn for_each_event(&self, visit: &mut dyn FnMut(u64, &str)) {
         for event in self.stage.events() {
-            let name = match event.kind {
-                EventKind::Clip { name, .. } => self.definition.model().event_name(name),
-                EventKind::Entered(state) | EventKind::Exited(state) => {
-                    self.definition.state_name(state)
-                }
-                _ => Some("finished"),
-            };
-            visit(event.instance.index() as u64, name.unwrap_or_default());
+            let name = event_name(&self.definition, event.kind);
+            visit(event.instance.index() as u64, name);
         }
     }
 }
