@@ -5,7 +5,7 @@ use crate::scene;
 use animstage::jobs::{Executor, Inline, Pool, usable_cores};
 use animstage::{Budget, FrameReport, Overrun, Stage};
 use animstage_profiling::{Percentiles, allocations, frame_mark};
-use animstage_scenes::{Pacer, Scene};
+use animstage_scenes::{Pacer, STEP, Scene};
 use anyhow::Result;
 use fnv::FnvHasher;
 use serde::Serialize;
@@ -85,6 +85,8 @@ struct Totals {
     over_budget_frames: u64,
     over_budget_by_required_poses: u64,
     allocations: u64,
+    /// Made between frames, while kinds are loaded and unloaded.
+    streaming_allocations: u64,
     oldest_pose_ms: f64,
     events: Events,
 }
@@ -170,6 +172,9 @@ fn measure(
         .map(|(name, _)| (name, 0.0))
         .collect();
     for frame in 0..WARM_UP_FRAMES + arguments.frames {
+        let allocated_before = allocations();
+        scene.stream()?;
+        let streamed = allocations() - allocated_before;
         if arguments.paced {
             pacer.wait();
         }
@@ -177,7 +182,8 @@ fn measure(
             (0..4).for_each(|_| pool.spawn_job(crate::pools::short_job));
         }
         let allocated_before = allocations();
-        let report = scene.frame()?;
+        scene.prepare(STEP)?;
+        let report = scene.update(STEP)?;
         let allocated = allocations() - allocated_before;
         engine_pool.inspect(|pool| pool.wait_for_jobs());
         frame_mark();
@@ -189,6 +195,7 @@ fn measure(
         cpu.push(milliseconds(report.cpu));
         wall.push(milliseconds(report.wall));
         totals.add(&report, allocated);
+        totals.streaming_allocations += streamed;
         for ((_, mean), (_, time)) in jobs_ms.iter_mut().zip(scene.stage().job_times()) {
             *mean += milliseconds(time) / arguments.frames as f64;
         }
@@ -211,7 +218,7 @@ fn measure(
     let (stage, last) = (scene.stage(), scene.stage().report());
     Ok(Summary {
         simd: stage.instruction_set().name(),
-        instances: arguments.scene.instances,
+        instances: arguments.scene.instances(),
         frames: arguments.frames,
         workers,
         budget_ms: stage.budget().limit().map(milliseconds),
@@ -285,5 +292,10 @@ fn print(summary: &Summary, last: &FrameReport) -> Result<()> {
         "events       {} (digest {})",
         totals.events.count, totals.events.digest
     )?;
-    Ok(writeln!(out, "allocations  {}", totals.allocations)?)
+    write!(out, "allocations  {}", totals.allocations)?;
+    if totals.streaming_allocations > 0 {
+        let streamed = totals.streaming_allocations;
+        write!(out, " in frames; {streamed} in streaming between them")?;
+    }
+    Ok(writeln!(out)?)
 }

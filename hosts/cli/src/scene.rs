@@ -4,6 +4,7 @@ use crate::{file, output};
 use animstage::{Stage, Tiers};
 use animstage_scenes::crowd::{Cast, Crowd};
 use animstage_scenes::rts::Battle;
+use animstage_scenes::town::{self, Town};
 use animstage_scenes::{Scene, Settings};
 use anyhow::{Context, Result};
 use std::path::PathBuf;
@@ -13,6 +14,8 @@ enum SceneName {
     Crowd,
     /// A battle of units that a 10 Hz simulation drives
     Rts,
+    /// Many kinds of character, with carried items and districts that load and unload
+    Town,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -31,9 +34,12 @@ pub struct Arguments {
     /// The scene to run
     #[arg(long, value_enum, default_value = "crowd")]
     scene: SceneName,
-    /// How many characters or units
-    #[arg(long, value_name = "N", default_value_t = 10_000)]
-    pub instances: usize,
+    /// How many characters or units [default: 10000; 300 in the town]
+    #[arg(long, value_name = "N")]
+    instances: Option<usize>,
+    /// How many kinds the town's characters are of [default: 100]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=town::MOST_KINDS as i64))]
+    kinds: Option<u16>,
     /// The same values give the same scene
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
@@ -59,9 +65,21 @@ fn share(text: &str) -> Result<f32, &'static str> {
 }
 
 impl Arguments {
+    /// How many characters or units the scene has.
+    pub fn instances(&self) -> usize {
+        self.instances.unwrap_or(match self.scene {
+            SceneName::Crowd | SceneName::Rts => 10_000,
+            SceneName::Town => town::INSTANCES,
+        })
+    }
+
     /// Fills `stage` with the scene, under `default_lod` unless the user chose one.
     pub fn build(&self, stage: Stage, default_lod: Option<Lod>) -> Result<Box<dyn Scene>> {
-        let mut settings = Settings::new(self.instances);
+        if self.kinds.is_some() && self.scene != SceneName::Town {
+            return Err(output::usage("--kinds needs --scene town"));
+        }
+        let mut settings = Settings::new(self.instances());
+        settings.kinds = self.kinds.map_or(settings.kinds, usize::from);
         (settings.seed, settings.visible, settings.share_poses) =
             (self.seed, self.visible, self.share_poses);
         settings.tiers = self.lod.or(default_lod).map(|lod| match lod {
@@ -75,6 +93,10 @@ impl Arguments {
                 "--scene rts has its own units, and takes no FILE or --clips",
             )),
             SceneName::Rts => Ok(Box::new(Battle::new(stage, &settings)?)),
+            SceneName::Town if self.file.is_some() || self.clips.is_some() => Err(output::usage(
+                "--scene town has its own characters, and takes no FILE or --clips",
+            )),
+            SceneName::Town => Ok(Box::new(Town::new(stage, &settings)?)),
         }
     }
 

@@ -59,6 +59,37 @@ fn events_depend_on_the_seed_and_on_nothing_that_skips_poses() {
 }
 
 #[test]
+fn the_town_allocates_only_between_frames() {
+    let run = json("run --scene town");
+    assert_eq!(run["instances"], 300);
+    assert_eq!(run["allocations"], 0);
+    assert!(run["streaming_allocations"].as_u64() > Some(0));
+    assert!(run["evaluations"].as_u64() > Some(0));
+}
+
+#[test]
+fn the_towns_events_depend_on_the_seed_and_on_nothing_that_skips_poses() {
+    let events = |flags: &str| {
+        let line = format!("run --scene town --kinds 12 --frames 200 {flags}");
+        let run = json(&line);
+        assert_eq!(run["allocations"], 0, "{line}");
+        run["events"].clone()
+    };
+    let full = events("--budget-ms none --lod off --pool inline --visible 1");
+    assert!(full["count"].as_u64() > Some(1000));
+    assert_eq!(events("--budget-ms 0.05 --workers 3 --share-poses"), full);
+    assert_eq!(events("--pool shared --lod rts --visible 0.1"), full);
+    assert_ne!(events("--seed 2"), full);
+}
+
+#[test]
+fn pools_runs_the_town() {
+    let comparison = json("pools --scene town --instances 20 --kinds 4 --rounds 2 --frames 1");
+    assert_eq!(comparison["instances"], 20);
+    assert_eq!(comparison["rows"].as_array().unwrap().len(), 24);
+}
+
+#[test]
 fn bad_files_exit_with_1_and_name_the_file_and_the_cause() {
     let folder = tempfile::tempdir().unwrap();
     for (name, bytes, cause) in [
@@ -107,6 +138,10 @@ fn bad_usage_exits_with_2() {
         "run --workers 0",
         "run --budget-ms soon",
         "run --clips idle,walk,run",
+        "run --kinds 5",
+        "pools --scene rts --kinds 5",
+        "run --scene town --kinds 0",
+        "run --scene town --clips walk",
         "pose",
         "dance",
     ] {

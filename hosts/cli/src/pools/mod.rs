@@ -173,7 +173,7 @@ fn compare(arguments: &Arguments) -> Result<Comparison> {
     }
     Ok(Comparison {
         workers,
-        instances: arguments.scene.instances,
+        instances: arguments.scene.instances(),
         rows,
         verdicts,
     })
@@ -208,6 +208,7 @@ fn take_turn(
     );
     let mut round = Vec::new();
     for frame in 0..SETTLING_FRAMES + frames {
+        scene.stream()?;
         pacer.wait();
         scene.prepare(STEP)?;
         let start = Instant::now();
