@@ -33,6 +33,8 @@ enum SceneName {
     Crowd,
     /// A battle of units that a 10 Hz simulation drives
     Rts,
+    /// Many kinds of character, with carried items and districts that load and unload
+    Town,
 }
 
 /// Shows an animstage scene with GPU skinning and a live budget panel.
@@ -44,7 +46,7 @@ struct Arguments {
     /// The scene to show
     #[arg(long, value_enum, default_value = "crowd")]
     scene: SceneName,
-    /// How many characters or units [default: 10000; 2000 in the battle; 1 of a file]
+    /// How many characters or units [default: 10000; 2000 in the battle; 300 in the town; 1 of a file]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=controls::MOST_INSTANCES as i64))]
     instances: Option<u32>,
     /// Write a picture of the window after four seconds of the scene, and exit; needs no display
@@ -57,8 +59,9 @@ fn run(arguments: Arguments) -> Result<()> {
         (SceneName::Crowd, None) => Source::built_in()?,
         (SceneName::Crowd, Some(path)) => Source::load(path)?,
         (SceneName::Rts, None) => Source::Battle,
-        (SceneName::Rts, Some(_)) => {
-            let message = "--scene rts has its own units, and takes no FILE\n";
+        (SceneName::Town, None) => Source::Town,
+        (SceneName::Rts | SceneName::Town, Some(_)) => {
+            let message = "this --scene has its own models, and takes no FILE\n";
             clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, message).exit()
         }
     };

@@ -14,6 +14,7 @@ pub enum Source {
         warnings: Vec<String>,
     },
     Battle,
+    Town,
 }
 
 impl Source {
@@ -55,14 +56,14 @@ impl Source {
     pub fn path(&self) -> Option<&Path> {
         match self {
             Self::Crowd { path, .. } => path.as_deref(),
-            Self::Battle => None,
+            Self::Battle | Self::Town => None,
         }
     }
 
     pub fn warnings(&self) -> &[String] {
         match self {
             Self::Crowd { warnings, .. } => warnings,
-            Self::Battle => &[],
+            Self::Battle | Self::Town => &[],
         }
     }
 
@@ -72,6 +73,7 @@ impl Source {
             Self::Crowd { path: None, .. } => 10_000,
             Self::Crowd { .. } => 1,
             Self::Battle => 2000,
+            Self::Town => animstage_scenes::town::INSTANCES,
         }
     }
 }

@@ -82,6 +82,23 @@ fn settle(window: &mut Window) -> animstage::FrameReport {
     *window.state().world.stage().report()
 }
 
+#[test]
+fn an_audition_in_the_town_ends_when_its_district_is_unloaded() {
+    let mut window = window(Source::Town, 10);
+    window.state_mut().select(Some(0)).unwrap();
+    window.run_steps(2);
+    let world = &mut window.state_mut().world;
+    let instance = world.instance(0);
+    let run = world.kinds[world.kind(0)].definition.model().clip("run");
+    world.begin_audition(instance, run.unwrap()).unwrap();
+    settle(&mut window);
+    window.run_steps(2);
+    let viewer = window.state();
+    assert_ne!(viewer.world.instance(0), instance);
+    assert!(viewer.world.audition.is_none());
+    assert_eq!(viewer.error, None);
+}
+
 /// Every pose takes 2 µs, and nothing else takes any time.
 #[derive(Default)]
 struct Steady(AtomicU64);

@@ -147,6 +147,11 @@ impl Viewer {
         if !self.controls.freezes_camera {
             self.stage_lens = self.picture.lens();
         }
+        let replaced = self.world.stream()?;
+        if !replaced.is_empty() {
+            self.picture.renderer.replace(&self.world.kinds, &replaced);
+            self.world.tune(&self.tuning)?;
+        }
         self.picture.free_the_cores()?;
         self.world.advance(step, &self.stage_lens, &self.threads)?;
         self.history.record(self.world.stage());
@@ -167,6 +172,7 @@ impl Viewer {
         match request {
             Some(Request::Crowd) => self.replace(Source::built_in()?)?,
             Some(Request::Battle) => self.replace(Source::Battle)?,
+            Some(Request::Town) => self.replace(Source::Town)?,
             None => {}
         }
         let controls = &mut self.controls;

@@ -61,6 +61,7 @@ fn bad_input_is_named() {
         ),
         (&["--instances", "0"], 2, "--instances"),
         (&["--scene", "rts", "cut.glb"], 2, "takes no FILE"),
+        (&["--scene", "town", "cut.glb"], 2, "takes no FILE"),
     ] {
         assert_refuses(&mut viewer(folder.path(), arguments), code, cause);
     }

@@ -20,7 +20,12 @@ pub fn clip_name(model: &Model, clip: Clip) -> String {
 
 pub fn show(ui: &mut Ui, viewer: &mut Viewer) -> Result<()> {
     heading(ui, "Clips");
-    let model = viewer.world.kinds[0].definition.model().clone();
+    if viewer.world.is_town() && viewer.selected.is_none() {
+        ui.weak("Each kind has its own, so select a character.");
+        return Ok(());
+    }
+    let kind = viewer.selected.map_or(0, |place| viewer.world.kind(place));
+    let model = viewer.world.kinds[kind].definition.model().clone();
     if viewer.world.is_battle() || model.clips().len() == 0 {
         ui.weak(if viewer.world.is_battle() {
             "The simulation chooses what units play."

@@ -34,9 +34,10 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer) -> Option<Request> {
 fn scene(ui: &mut Ui, viewer: &mut Viewer) -> Option<Request> {
     heading(ui, "Scene");
     let (mut request, is_battle, path) = (None, viewer.world.is_battle(), viewer.source.path());
+    let is_town = viewer.world.is_town();
     ui.horizontal(|ui| {
         if ui
-            .selectable_label(!is_battle && path.is_none(), "Crowd")
+            .selectable_label(!is_battle && !is_town && path.is_none(), "Crowd")
             .clicked()
         {
             request = Some(Request::Crowd);
@@ -44,13 +45,15 @@ fn scene(ui: &mut Ui, viewer: &mut Viewer) -> Option<Request> {
         if ui.selectable_label(is_battle, "Battle").clicked() {
             request = Some(Request::Battle);
         }
-        match path.and_then(|path| path.file_name()) {
-            Some(name) => ui.add(
-                egui::Label::new(egui::RichText::new(name.to_string_lossy()).strong()).truncate(),
-            ),
-            None => ui.weak("or drop a file"),
+        if ui.selectable_label(is_town, "Town").clicked() {
+            request = Some(Request::Town);
         }
     });
+    match path.and_then(|path| path.file_name()) {
+        Some(name) => ui
+            .add(egui::Label::new(egui::RichText::new(name.to_string_lossy()).strong()).truncate()),
+        None => ui.weak("or drop a file"),
+    };
     let population = &mut viewer.controls.population;
     let instances =
         Slider::new(&mut population.instances, 1..=MOST_INSTANCES).update_while_editing(false);

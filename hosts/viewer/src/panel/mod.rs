@@ -21,6 +21,7 @@ const BACKDROP: Color32 = Color32::from_rgb(15, 17, 21);
 pub enum Request {
     Crowd,
     Battle,
+    Town,
 }
 
 pub fn set_style(context: &egui::Context) {

@@ -124,6 +124,15 @@ impl Renderer {
         loader.notices
     }
 
+    /// Replaces only the models at `places` among `kinds`.
+    pub fn replace(&mut self, kinds: &[KindInfo], places: &[usize]) {
+        let mut loader = Loader::new(&self.gpu, &self.pipelines);
+        for place in places {
+            self.models[*place] = loader.model(&kinds[*place]);
+        }
+        self.batches.clear();
+    }
+
     /// The most figures that a drawing may have.
     pub fn most_figures(&self) -> usize {
         let limits = self.models.iter().map(|model| model.poses.most(&self.gpu));

@@ -124,6 +124,8 @@ impl Bench {
     fn run(&mut self, frames: usize) -> (Vec<usize>, usize) {
         let threads = Threads::new(Strategy::Inline, 1).unwrap();
         for _ in 0..frames {
+            let replaced = self.world.stream().unwrap();
+            self.renderer.replace(&self.world.kinds, &replaced);
             self.world
                 .advance(animstage_scenes::STEP, &self.lens, &threads)
                 .unwrap();
@@ -244,6 +246,23 @@ fn the_battles_rigid_parts_match_the_cpu() {
         .collect();
     assert_eq!(kinds.len(), bench.world.kinds.len());
     bench.compare(&places, 40);
+}
+
+#[test]
+fn the_town_matches_the_cpu_as_districts_come_and_go() {
+    let mut bench = Bench::new(&Source::Town, 16, false);
+    let first = bench.world.kinds[3].kind;
+    for frames in [1, 95, 1] {
+        let (places, _) = bench.run(frames);
+        let items: Vec<_> = places.iter().filter(|place| **place >= 16).collect();
+        assert!(!items.is_empty());
+        for place in items {
+            let height = bench.world.transform(*place).translation[1];
+            assert!((0.3..2.0).contains(&height), "an item is at {height} m");
+        }
+        bench.compare(&places, 12);
+    }
+    assert_ne!(bench.world.kinds[3].kind, first);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The latest events of every instance, so that one has a past when it is selected.
 
-use animstage::{Definition, EventKind, EventName, Instance};
+use animstage::{Definition, EventKind, EventName, Instance, Stage};
 use std::collections::VecDeque;
 
 const KEPT: usize = 8;
@@ -23,6 +23,13 @@ impl Log {
         let entries = &mut self.0[instance.index()];
         entries.truncate(KEPT - 1);
         entries.push_front((instance, time, what));
+    }
+
+    /// Adds the events of the stage's last frame.
+    pub fn push_events(&mut self, stage: &Stage) {
+        for event in stage.events() {
+            self.push(event.instance, event.time, Happening::Event(event.kind));
+        }
     }
 
     pub fn of(&self, instance: Instance) -> impl Iterator<Item = (f64, Happening)> {

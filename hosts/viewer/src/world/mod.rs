@@ -1,4 +1,5 @@
-//! A running scene. Its instances are numbered by place, and a place outlives a unit that dies.
+//! A running scene. Its instances are numbered by place, and a place outlives a unit that dies
+//! or a district that is unloaded.
 
 mod audition;
 mod effects;
@@ -18,6 +19,7 @@ use animstage::units::Appearance;
 use animstage::{Clip, Instance, InstanceReport, Stage, Tiers, Transform};
 use animstage_scenes::crowd::{Cast, Crowd};
 use animstage_scenes::rts::Battle;
+use animstage_scenes::town::{Member, Town};
 use animstage_scenes::{Scene, Settings};
 use anyhow::Result;
 use effects::Effects;
@@ -28,6 +30,7 @@ use std::sync::Arc;
 enum Host {
     Crowd(Box<Crowd>),
     Battle(Box<Battle>),
+    Town(Box<Town>),
 }
 
 pub struct World {
@@ -67,6 +70,14 @@ impl World {
                     .map(|(kind, name)| KindInfo::new(battle.stage(), kind, name));
                 let kinds = kinds.collect::<Result<_>>()?;
                 (Host::Battle(Box::new(battle)), kinds)
+            }
+            Source::Town => {
+                let town = Town::new(stage, &settings)?;
+                let kinds = town
+                    .kinds()
+                    .map(|(kind, name)| KindInfo::new(town.stage(), kind, name));
+                let kinds = kinds.collect::<Result<_>>()?;
+                (Host::Town(Box::new(town)), kinds)
             }
         };
         let (log, effects) = Default::default();
@@ -121,6 +132,7 @@ impl World {
         match &self.host {
             Host::Crowd(crowd) => crowd.stage(),
             Host::Battle(battle) => battle.stage(),
+            Host::Town(town) => town.stage(),
         }
     }
 
@@ -128,6 +140,7 @@ impl World {
         match &mut self.host {
             Host::Crowd(crowd) => &mut **crowd,
             Host::Battle(battle) => &mut **battle,
+            Host::Town(town) => &mut **town,
         }
     }
 
@@ -156,6 +169,21 @@ impl World {
         Ok(())
     }
 
+    /// Lets the scene load and unload kinds. Returns the places among [`Self::kinds`] that changed.
+    pub fn stream(&mut self) -> Result<Vec<usize>> {
+        self.scene().stream()?;
+        let mut replaced = Vec::new();
+        if let Host::Town(town) = &self.host {
+            for (at, (kind, name)) in town.kinds().enumerate() {
+                if self.kinds[at].kind != kind {
+                    self.kinds[at] = KindInfo::new(town.stage(), kind, name)?;
+                    replaced.push(at);
+                }
+            }
+        }
+        Ok(replaced)
+    }
+
     /// Runs one frame of `step` seconds, as `lens` sees it.
     pub fn advance(&mut self, step: f64, lens: &Lens, threads: &Threads) -> Result<()> {
         // The stage places a unit by the middle of its last tick.
@@ -165,12 +193,8 @@ impl World {
         scene.stage_mut().set_views(&[lens.view().widen(margin)])?;
         threads.run(|| scene.update(step))?;
         match &self.host {
-            Host::Crowd(crowd) => {
-                for event in crowd.stage().events() {
-                    self.log
-                        .push(event.instance, event.time, Happening::Event(event.kind));
-                }
-            }
+            Host::Crowd(crowd) => self.log.push_events(crowd.stage()),
+            Host::Town(town) => self.log.push_events(town.stage()),
             Host::Battle(battle) => {
                 self.effects.hear(battle.units());
                 for cue in battle.units().cues() {
@@ -182,6 +206,9 @@ impl World {
                 }
             }
         }
+        // The town may have despawned the instance.
+        let audition = self.audition.take();
+        self.audition = audition.filter(|audition| self.stage().contains(audition.instance));
         self.is_stale = false;
         Ok(())
     }
@@ -203,8 +230,15 @@ impl World {
         matches!(self.host, Host::Battle(_))
     }
 
+    pub fn is_town(&self) -> bool {
+        matches!(self.host, Host::Town(_))
+    }
+
     pub fn places(&self) -> std::ops::Range<usize> {
-        0..self.population.instances
+        match &self.host {
+            Host::Town(town) => 0..town.member_count(),
+            Host::Crowd(_) | Host::Battle(_) => 0..self.population.instances,
+        }
     }
 
     pub fn instance(&self, place: usize) -> Instance {
@@ -214,11 +248,15 @@ impl World {
                 .member(place)
                 .expect("every place has a unit")
                 .instance(),
+            Host::Town(town) => member(town, place).instance,
         }
     }
 
     /// Its place among [`Self::kinds`].
     pub fn kind(&self, place: usize) -> usize {
+        if let Host::Town(town) = &self.host {
+            return member(town, place).kind;
+        }
         let kind = self.stage().kind(self.instance(place));
         self.kinds
             .iter()
@@ -240,6 +278,9 @@ impl World {
     }
 
     pub fn transform(&self, place: usize) -> Transform {
+        if let Host::Town(town) = &self.host {
+            return world_transform(town, place);
+        }
         let Host::Crowd(crowd) = &self.host else {
             return self
                 .unit(place)
@@ -278,11 +319,15 @@ impl World {
 
     pub fn first_camera(&self) -> Camera {
         let count = self.population.instances as f32;
-        if self.population.instances == 1 {
+        if self.population.instances == 1 && !self.is_town() {
             return self.close_up(0);
         }
-        // Both scenes are wedges that deepen with the root of their count.
-        match self.host {
+        // The crowd and the battle are wedges that deepen with the root of their count.
+        match &self.host {
+            Host::Town(town) => {
+                let target = Vec3::new(0.0, 0.0, 0.4 * town.radius());
+                Camera::orbit(target, 8.0 + 0.8 * town.radius(), 0.0, 0.4)
+            }
             Host::Crowd(_) => Camera::orbit(
                 Vec3::new(0.0, 1.0, -9.0 - count.sqrt().min(13.0)),
                 13.0,
@@ -308,7 +353,7 @@ impl World {
                     time,
                     log::describe(event, &self.kinds[self.kind(place)].definition)?,
                 )),
-                (Happening::Cue(_), Host::Crowd(_)) => None,
+                (Happening::Cue(_), _) => None,
             })
     }
 
@@ -317,4 +362,20 @@ impl World {
             self.effects.draw(battle.units(), props);
         }
     }
+}
+
+fn member(town: &Town, place: usize) -> Member {
+    town.member(place).expect("every place has a member")
+}
+
+/// A character's own transform, or for an item its carrier's times its attachment.
+fn world_transform(town: &Town, place: usize) -> Transform {
+    let member = member(town, place);
+    let pose = town.stage().pose(member.instance).ok().flatten();
+    let Some(attachment) = pose.and_then(|pose| pose.attachment()) else {
+        return member.transform;
+    };
+    let (scale, rotation, translation) =
+        affine(member.transform.to_matrix() * attachment).to_scale_rotation_translation();
+    Transform::new(translation, rotation, scale)
 }
