@@ -2,15 +2,29 @@
 
 use super::layout::Vectors;
 use super::root_track::RootTrack;
-use crate::math::lanes::{LANES, Row};
+use crate::math::lanes::{LANES, Row, prefetch_whole};
 use crate::time::Ticks;
+use bytemuck::cast_slice;
 
 /// The rows that change, frame after frame. A key's value is `base + key × step`.
-#[derive(Debug)]
-pub(crate) enum Frames {
-    Short(Box<[[i16; LANES]]>),
+#[derive(Clone, Copy)]
+pub(crate) enum Frames<'a> {
+    Short(&'a [[i16; LANES]]),
     /// For a tolerance that 16 bits cannot meet.
-    Float(Box<[Row]>),
+    Float(&'a [Row]),
+}
+
+/// What sampling a clip reads.
+pub(crate) struct Tables<'a> {
+    /// Of at least two frames. Two equal times make a jump.
+    pub(crate) times: &'a [Ticks],
+    /// For each group of rotations, then for each other row: 1 if the frames hold it.
+    pub(crate) changes: &'a [u8],
+    /// Every row: its value if it never changes, and otherwise the middle of its range.
+    pub(crate) base: &'a [Row],
+    /// One for each row of a frame.
+    pub(crate) steps: &'a [Row],
+    pub(crate) frames: Frames<'a>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -20,56 +34,130 @@ pub(crate) struct ClipEvent {
     pub(crate) name: u16,
 }
 
+/// The fields that sampling reads come first, so that they share a cache line.
 #[derive(Debug)]
+#[repr(C, align(64))]
 pub(crate) struct BakedClip {
+    /// The [`Tables`] in order, each from the start of a row. In one allocation, a clip that is out
+    /// of cache takes fewer page walks.
+    memory: Box<[Row]>,
     pub(crate) duration: Ticks,
-    /// Of at least two frames. Two equal times make a jump.
-    pub(crate) times: Box<[Ticks]>,
-    pub(crate) frames_per_tick: f32,
     /// The translations and scales that leave rest. Only these have rows here.
     pub(crate) vectors: Vectors,
+    frames_per_tick: f32,
+    pub(crate) frame_count: u32,
+    changes_row: u32,
+    base_row: u32,
+    steps_row: u32,
+    frames_row: u32,
     /// How many of a frame's rows, from its start, are rotations.
-    pub(crate) rotation_rows: usize,
-    /// Every row: its value if it never changes, and otherwise the middle of its range.
-    pub(crate) base: Box<[Row]>,
-    /// For each group of rotations, then for each other row: whether the frames hold it.
-    pub(crate) changes: Box<[bool]>,
-    /// One for each row of a frame.
-    pub(crate) steps: Box<[Row]>,
-    pub(crate) frames: Frames,
+    pub(crate) rotation_rows: u32,
+    has_float_keys: bool,
     /// Sorted by time.
     pub(crate) events: Box<[ClipEvent]>,
     pub(crate) root: Option<RootTrack>,
 }
 
 impl BakedClip {
-    /// The frame at or before `time`, and the share of the way from it to the next.
+    /// A clip with no events and no root motion.
+    pub(super) fn new(tables: &Tables, vectors: Vectors, rotation_rows: usize) -> Self {
+        let keys = match tables.frames {
+            Frames::Short(keys) => cast_slice(keys),
+            Frames::Float(keys) => cast_slice(keys),
+        };
+        let parts: [&[u8]; 5] = [
+            cast_slice(tables.times),
+            tables.changes,
+            cast_slice(tables.base),
+            cast_slice(tables.steps),
+            keys,
+        ];
+        let mut memory = Vec::new();
+        let [_, changes_row, base_row, steps_row, frames_row] = parts.map(|bytes| {
+            let first = memory.len();
+            memory.resize(
+                first + bytes.len().div_ceil(size_of::<Row>()),
+                Row::default(),
+            );
+            bytemuck::cast_slice_mut(&mut memory[first..])[..bytes.len()].copy_from_slice(bytes);
+            first as u32
+        });
+        let duration = tables.times[tables.times.len() - 1];
+        Self {
+            memory: memory.into(),
+            duration,
+            vectors,
+            frames_per_tick: (tables.times.len() - 1) as f32 / duration.max(1) as f32,
+            frame_count: tables.times.len() as u32,
+            changes_row,
+            base_row,
+            steps_row,
+            frames_row,
+            rotation_rows: rotation_rows as u32,
+            has_float_keys: matches!(tables.frames, Frames::Float(_)),
+            events: Box::default(),
+            root: None,
+        }
+    }
+
+    /// `changes` and `frames` may end in padding.
     #[inline(always)]
-    pub(crate) fn locate(&self, time: Ticks) -> (usize, f32) {
-        let last = self.times.len() - 2;
+    pub(crate) fn tables(&self) -> Tables<'_> {
+        let (rest, keys) = self.memory.split_at(self.frames_row as usize);
+        let (rest, steps) = rest.split_at(self.steps_row as usize);
+        let (rest, base) = rest.split_at(self.base_row as usize);
+        let (times, changes) = rest.split_at(self.changes_row as usize);
+        Tables {
+            times: &cast_slice(times)[..self.frame_count as usize],
+            changes: cast_slice(changes),
+            base,
+            steps,
+            frames: match self.has_float_keys {
+                true => Frames::Float(keys),
+                false => Frames::Short(cast_slice(keys)),
+            },
+        }
+    }
+
+    /// The frame at or before `time` among the clip's `times`, and the fraction of the way from it
+    /// to the next.
+    #[inline(always)]
+    pub(crate) fn locate(&self, times: &[Ticks], time: Ticks) -> (usize, f32) {
+        let last = times.len() - 2;
         // Most clips have evenly spaced frames, and then the guess is right.
         let mut frame = ((time as f32 * self.frames_per_tick) as u32 as usize).min(last);
-        if time < self.times[frame] || time >= self.times[frame + 1] {
+        if time < times[frame] || time >= times[frame + 1] {
             if time >= self.duration {
                 return (last, 1.0);
             }
-            frame = self.times[1..=last].partition_point(|start| *start <= time);
+            frame = times[1..=last].partition_point(|start| *start <= time);
         }
-        let (from, to) = (self.times[frame], self.times[frame + 1]);
+        let (from, to) = (times[frame], times[frame + 1]);
         (frame, (time - from) as f32 / (to - from) as f32)
     }
 
+    /// Asks for the tables that every sample reads.
+    #[inline(always)]
+    pub(crate) fn prefetch_tables(&self) {
+        prefetch_whole(&self.memory[..self.changes_row.min(8) as usize]);
+        prefetch_whole(&self.memory[self.changes_row as usize..self.frames_row as usize]);
+    }
+
+    /// Asks for the frames that a sample at `time` reads.
+    #[inline(always)]
+    pub(crate) fn prefetch_frames(&self, time: Ticks) {
+        let tables = self.tables();
+        let frame = self.locate(tables.times, time).0;
+        let pair = frame * tables.steps.len()..(frame + 2) * tables.steps.len();
+        match tables.frames {
+            Frames::Short(keys) => prefetch_whole(&keys[pair]),
+            Frames::Float(keys) => prefetch_whole(&keys[pair]),
+        }
+    }
+
     pub(crate) fn bytes(&self) -> usize {
-        let frames = match &self.frames {
-            Frames::Short(keys) => size_of_val(&**keys),
-            Frames::Float(keys) => size_of_val(&**keys),
-        };
         size_of::<Self>()
-            + frames
-            + size_of_val(&*self.times)
-            + size_of_val(&*self.base)
-            + size_of_val(&*self.changes)
-            + size_of_val(&*self.steps)
+            + size_of_val(&*self.memory)
             + size_of_val(&*self.events)
             + self.root.as_ref().map_or(0, RootTrack::bytes)
     }

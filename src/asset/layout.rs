@@ -61,18 +61,25 @@ impl Layout {
     pub(crate) fn of(skeleton: &Skeleton, parents_first: &[usize]) -> Arc<Self> {
         static LAYOUTS: Interner<Layout> = Interner::new();
         let parents: Vec<_> = skeleton.joints.iter().map(|joint| joint.parent).collect();
-        let mut depths = vec![0; parents.len()];
-        let mut is_leaf = vec![true; parents.len()];
+        let mut children = vec![0_usize; parents.len()];
+        parents
+            .iter()
+            .flatten()
+            .for_each(|parent| children[*parent] += 1);
+        // Fingers and faces lie behind the most forks, so they fill groups that most clips hold
+        // still. Chains stay together, so that neighbouring matrices are written one after another.
+        let mut forks_above = vec![0; parents.len()];
         for &joint in parents_first {
             if let Some(parent) = parents[joint] {
-                depths[joint] = depths[parent] + 1;
-                is_leaf[parent] = false;
+                forks_above[joint] = forks_above[parent] + usize::from(children[parent] > 1);
             }
         }
-        // Fingers and faces are the deepest joints, so they fill groups that most clips hold still.
         // Leaves at the top are the nodes of meshes, cameras and lights, which seldom move at all.
+        let is_top_leaf = |joint: usize| {
+            children[joint] == 0 && parents[joint].is_none_or(|parent| parents[parent].is_none())
+        };
         let mut order = parents_first.to_vec();
-        order.sort_by_key(|&joint| (is_leaf[joint] && depths[joint] <= 1, depths[joint]));
+        order.sort_by_key(|&joint| (is_top_leaf(joint), forks_above[joint]));
         let mut place = vec![0; order.len()];
         for (at, joint) in order.iter().enumerate() {
             place[*joint] = at;

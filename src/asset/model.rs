@@ -140,7 +140,7 @@ impl Model {
         Ok(ClipInfo {
             name: self.0.clips.name(clip.0).unwrap_or_default(),
             duration: time::seconds(baked.duration) as f32,
-            frames: baked.times.len(),
+            frames: baked.frame_count as usize,
             bytes: baked.bytes(),
             events: events.collect(),
             root_motion: baked

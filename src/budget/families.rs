@@ -7,6 +7,11 @@ use crate::math::set_bits;
 use crate::visibility::Visibility;
 
 impl Schedule {
+    /// The entry that a `child` is posed with on this frame.
+    pub(crate) fn root(&self, child: usize) -> usize {
+        self.entries.read(child / BLOCK).columns.root[child % BLOCK] as usize
+    }
+
     /// Adds each child's cost to the price of its root, and makes the child due if the root is.
     /// Returns the counts of the children.
     pub(crate) fn join_families(
@@ -17,6 +22,11 @@ impl Schedule {
     ) -> Counts {
         let (in_view, mut counts, mut has_children) =
             (&visibility.in_view, Counts::default(), false);
+        if !std::mem::replace(&mut self.had_families, instances.has_attachments())
+            && !self.had_families
+        {
+            return counts;
+        }
         for at in 0..in_view.blocks() {
             let (flags, block) = (in_view.read(at).flags, self.entries.block_mut(at));
             set_bits(flags.parent | block.flags.had_children)
@@ -54,7 +64,7 @@ impl Schedule {
             counts.frozen += u32::from(throttle == Throttle::Frozen);
         }
         for child in children {
-            let root = self.entries.block_mut(child / BLOCK).columns.root[child % BLOCK] as usize;
+            let root = self.root(child);
             let is_due = self.entries.block_mut(root / BLOCK).flags.due() >> (root % BLOCK) & 1;
             self.entries.block_mut(child / BLOCK).flags.bands[Band::Attached as usize] |=
                 is_due << (child % BLOCK);

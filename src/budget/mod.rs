@@ -38,7 +38,7 @@ pub(crate) struct ScheduleColumns {
     /// The averages of all that are posed with this instance.
     pub(crate) children: [f32; BLOCK],
     /// For a child, the entry that it is posed with on this frame.
-    pub(crate) root: [u32; BLOCK],
+    root: [u32; BLOCK],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -56,6 +56,7 @@ pub(crate) struct ScheduleFlags {
     stale: u64,
     /// Was fading on the last frame.
     was_fading: u64,
+    pub(crate) has_history: u64,
     /// May have a cost in [`ScheduleColumns::children`].
     had_children: u64,
     /// The others say what this frame decided and did. An entry is in at most one band.
@@ -67,6 +68,9 @@ pub(crate) struct ScheduleFlags {
     /// Its credit passed 1.
     pub(crate) has_turn: u64,
     put_off: u64,
+    /// Its throttle level is above the first, and is the last.
+    demoted: u64,
+    frozen: u64,
 }
 
 /// The budget, and where each instance stands with it.
@@ -77,6 +81,8 @@ pub(crate) struct Schedule {
     pub(crate) plan: Plan,
     /// What the instances spawned since the last frame are taken to cost.
     pub(crate) spawned_cost: f32,
+    /// Whether anything was attached on the last frame.
+    had_families: bool,
     frames_of_headroom: u32,
     probes: Vec<throttle::Probes>,
     /// The costs of the instances that are out of view.
@@ -133,6 +139,7 @@ impl Schedule {
     pub(crate) fn restart(&mut self, entry: usize) {
         let (block, lane) = self.entries.entry_mut(entry);
         block.flags.first |= 1 << lane;
+        block.flags.has_history &= !(1 << lane);
     }
 
     pub(crate) fn cost(&self, slot: Slot, entry: Option<usize>) -> Cost {
@@ -184,11 +191,12 @@ impl Schedule {
         assign_bits(&mut flags.settled, bit, settled);
     }
 
-    /// Records that `entry` was due and did not fit.
-    pub(crate) fn put_off(&mut self, entry: usize) {
+    /// Records that `entry` was due and did not fit. Returns whether it has a shared pose to go on with.
+    pub(crate) fn put_off(&mut self, entry: usize) -> bool {
         let (block, lane) = self.entries.entry_mut(entry);
         block.flags.put_off |= 1 << lane;
         block.flags.deferred |= 1 << lane & !block.flags.shared;
+        block.flags.shared >> lane & 1 == 1
     }
 }
 
@@ -197,6 +205,15 @@ impl ScheduleFlags {
     pub(crate) fn finish_sharing(&mut self) {
         self.shared |= self.to_share;
         self.first &= !self.to_share;
+        self.has_history &= !self.to_share;
+    }
+
+    /// The number of the band that `lane` is in.
+    #[inline(always)]
+    pub(crate) fn band(&self, lane: usize) -> usize {
+        let [_, overdue, greater, lesser, attached] = self.bands;
+        let bit = |word: u64| (word >> lane & 1) as usize;
+        bit(overdue | lesser) + 2 * bit(greater | lesser) + 4 * bit(attached)
     }
 
     /// The entries that are in any band.

@@ -3,7 +3,7 @@
 use super::throttle::Candidates;
 use super::{Plan, Schedule, ScheduleBlock};
 use crate::definition::tiers::MOST_TIERS;
-use crate::instances::{load_part, parts_with, store_part};
+use crate::instances::{load_part, parts_with, prefetch_entries, store_part, whole_parts};
 use crate::lod::{Demand, Lod, Moment};
 use crate::math::lanes::{LANES, splat, unrolled};
 use crate::math::{Backend, dispatch};
@@ -58,15 +58,6 @@ impl Counts {
     }
 }
 
-/// What the plan makes of a block, with a bit for each entry.
-#[derive(Default)]
-struct Throttled {
-    demoted: u64,
-    frozen: u64,
-    lesser: u64,
-    has_turn: u64,
-}
-
 impl Schedule {
     /// How many items [`Self::select`] has on this frame.
     pub(crate) fn items(&self) -> usize {
@@ -84,31 +75,61 @@ impl Schedule {
         item: usize,
     ) -> Counts {
         let (mut counts, is_limited) = (Counts::default(), self.budget.limit().is_some());
+        let own = item * BLOCKS_PER_ITEM..in_view.blocks().min((item + 1) * BLOCKS_PER_ITEM);
+        for at in own.clone() {
+            lod.entries.prefetch_flags(at);
+            self.entries.prefetch_flags(at);
+        }
+        let blocks = own.map(|at| {
+            let (seen, detail, block) = (
+                in_view.write(at),
+                lod.entries.write(at),
+                self.entries.write(at),
+            );
+            let present = in_view.present(at);
+            let awake = present & whole_parts(present & !seen.flags.resting | detail.flags.altered);
+            let columns = &block.columns;
+            for column in [
+                &seen.columns.significance,
+                &seen.columns.distance,
+                &columns.credit,
+                &columns.throttle,
+                &columns.average,
+                &columns.children,
+            ] {
+                prefetch_entries(column, awake);
+            }
+            prefetch_entries(&seen.columns.slot, awake);
+            detail.prefetch(awake);
+            (seen, detail, block, present, awake)
+        });
+        // The memory of each block arrives while the block before it is decided.
+        let mut blocks = blocks.peekable();
         dispatch!(backend, simd => {
             let mut demand = Demand::new();
-            for at in (item * BLOCKS_PER_ITEM..in_view.blocks()).take(BLOCKS_PER_ITEM) {
-                let (seen, detail) = (&*in_view.read(at), &mut *lod.entries.write(at));
-                let (block, present) = (&mut *self.entries.write(at), in_view.present(at));
-                lod.demand(simd, moment, seen, detail, present, &mut demand);
+            while let Some((mut seen, mut detail, mut block, present, awake)) = blocks.next() {
+                blocks.peek();
+                lod.demand(simd, moment, &seen, &detail, awake, &mut demand);
                 let candidates = Candidates {
                     moment,
-                    seen,
-                    lod: detail,
+                    seen: &seen,
+                    lod: &detail,
                     demand: &demand,
                     oversized: self.plan.oversized,
                 };
-                let throttled = throttle(simd, &self.plan, &candidates, block, present);
-                decide(&candidates, &throttled, is_limited, present, block, &mut counts);
-                demand.commit(detail);
+                let lesser = throttle(simd, &self.plan, &candidates, &mut block, awake);
+                let shares = decide(&candidates, lesser, is_limited, present, &mut block, &mut counts);
+                demand.treatment.count(present, seen.flags.child, &mut counts.by_tier, &mut counts.by_tier_count);
+                demand.commit(&mut detail, awake);
+                seen.flags.resting = shares & demand.treatment.may_rest & !seen.flags.hinted;
             }
-            counts.by_tier = demand.by_tier;
-            counts.by_tier_count = demand.by_tier_count;
         });
         counts
     }
 }
 
 /// Gives the `entries` of a block their throttle levels, and a frame's credit at the rates of those.
+/// Returns the entries that are to run last.
 #[inline(always)]
 fn throttle<S: Simd>(
     simd: S,
@@ -116,8 +137,11 @@ fn throttle<S: Simd>(
     candidates: &Candidates,
     block: &mut ScheduleBlock,
     entries: u64,
-) -> Throttled {
-    let mut found = Throttled::default();
+) -> u64 {
+    let mut lesser = 0;
+    block.flags.demoted &= !entries;
+    block.flags.frozen &= !entries;
+    block.flags.has_turn = 0;
     for part in parts_with(entries) {
         let mut rate = load_part(simd, &candidates.demand.rate, part);
         let mut level = splat(simd, 0.0);
@@ -134,9 +158,9 @@ fn throttle<S: Simd>(
                 rate = below[at].select(rate.min(most), rate);
                 level = below[at].select(splat(simd, at as f32 + 1.0), level);
             }
-            found.demoted |= below[0].to_bitmask() << (part * LANES);
-            found.frozen |= below[2].to_bitmask() << (part * LANES);
-            found.lesser |= levels.thresholds[0].simd_lt(plan.split).to_bitmask() << (part * LANES);
+            block.flags.demoted |= below[0].to_bitmask() << (part * LANES);
+            block.flags.frozen |= below[2].to_bitmask() << (part * LANES);
+            lesser |= levels.thresholds[0].simd_lt(plan.split).to_bitmask() << (part * LANES);
         }
         store_part(&mut block.columns.throttle, part, level);
         let credit = load_part(simd, &block.columns.credit, part) + rate;
@@ -146,21 +170,21 @@ fn throttle<S: Simd>(
             part,
             has_turn.select(credit - 1.0, credit),
         );
-        found.has_turn |= has_turn.to_bitmask() << (part * LANES);
+        block.flags.has_turn |= has_turn.to_bitmask() << (part * LANES);
     }
-    found
+    lesser
 }
 
-/// Decides who shares a pose, and who is posed in which band.
+/// Decides who shares a pose, and who is posed in which band. Returns those that share.
 #[inline(always)]
 fn decide(
     candidates: &Candidates,
-    throttled: &Throttled,
+    lesser: u64,
     is_limited: bool,
     entries: u64,
     block: &mut ScheduleBlock,
     counts: &mut Counts,
-) {
+) -> u64 {
     let (seen, activity) = (&candidates.seen.flags, &candidates.lod.flags);
     let (treatment, flags) = (&candidates.demand.treatment, &mut block.flags);
     let roots = entries & !seen.child;
@@ -171,7 +195,8 @@ fn decide(
     } else {
         0
     };
-    let shares = treatment.wants_shared | treatment.may_share & (throttled.frozen | skips_fade);
+    let shares =
+        roots & (treatment.wants_shared | treatment.may_share & (flags.frozen | skips_fade));
     let private = roots & !shares;
     // An instance that waits for a private pose goes on sharing, so its shared pose must keep up.
     flags.to_share =
@@ -179,7 +204,7 @@ fn decide(
     flags.was_fading = activity.fading;
     flags.stale |= activity.restated;
 
-    let smooth = treatment.interpolated & !throttled.demoted & private;
+    let smooth = treatment.interpolated & !flags.demoted & private;
     let changed_in_pause = if candidates.moment.step_seconds == 0.0 {
         flags.stale
     } else {
@@ -187,25 +212,25 @@ fn decide(
     };
     let replaced =
         treatment.held & (flags.stale | !flags.settled) | flags.settled & !treatment.held;
-    let due = throttled.has_turn | smooth | replaced | changed_in_pause;
+    let due = flags.has_turn | smooth | replaced | changed_in_pause;
     // These can show a shared pose meanwhile, so they go last.
     let unhurried = flags.shared & treatment.may_share;
     let required = private & (seen.exempt | flags.first);
-    let is_late = flags.deferred | flags.shared | throttled.has_turn & throttled.frozen;
+    let is_late = flags.deferred | flags.shared | flags.has_turn & flags.frozen;
     let overdue = private & !(required | unhurried) & is_late;
     let ranked = private & !(required | overdue) & (due | unhurried);
-    let lesser = throttled.lesser | unhurried;
+    let lesser = lesser | unhurried;
     flags.bands = [required, overdue, ranked & !lesser, ranked & lesser, 0];
 
     flags.wants_history = smooth & activity.complex;
     flags.interpolated =
         flags.wants_history & !(flags.stale | flags.first | flags.deferred | flags.shared);
-    flags.has_turn = throttled.has_turn;
     flags.deferred &= private;
     flags.put_off = 0;
     counts.shared += shares.count_ones();
-    counts.demoted += (throttled.demoted & roots & !treatment.wants_shared).count_ones();
-    counts.frozen += (throttled.frozen & private).count_ones();
+    counts.demoted += (flags.demoted & roots & !treatment.wants_shared).count_ones();
+    counts.frozen += (flags.frozen & private).count_ones();
+    shares
 }
 
 #[cfg(test)]

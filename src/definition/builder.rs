@@ -151,7 +151,8 @@ impl DefinitionBuilder {
     /// Bakes palettes of every clip and blend at 30 a second, for far instances to share. Those in
     /// a [shared tier](crate::Tier::shared) use them, as do those that the budget would freeze; the
     /// `keep_private` most significant instances of the stage get private poses. A shared pose shows
-    /// the base layer with no constraints.
+    /// the base layer with no constraints. Far sharers are ranked only every 4th frame, so their
+    /// significance and their leaving the view may be three frames late.
     pub fn share_poses(&mut self, keep_private: usize) -> &mut Self {
         self.private_poses = Some(keep_private);
         self

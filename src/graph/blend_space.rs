@@ -97,6 +97,13 @@ pub(super) struct Plane {
 
 impl Space {
     #[inline(always)]
+    pub(super) fn prefetch(&self) {
+        if let Self::Line { stops, .. } = self {
+            crate::math::lanes::prefetch(stops.as_ptr());
+        }
+    }
+
+    #[inline(always)]
     pub(super) fn mix(&self, words: &[u32]) -> Mix {
         match self {
             Self::Point => Mix::only(0),

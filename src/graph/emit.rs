@@ -3,6 +3,7 @@
 use super::layer::Combine;
 use super::motion::Mix;
 use super::record::{Playhead, Record};
+use crate::math::lanes::{prefetch, prefetch_whole};
 use crate::pose::{Op, OpList, Register};
 use crate::time::Ticks;
 
@@ -73,6 +74,36 @@ impl Sum<'_, '_> {
 }
 
 impl Record<'_> {
+    pub(crate) const PREFETCH_DEPTH: usize = 4;
+
+    /// Asks for one link of the chain from the record to the clips of its base layer. Each `depth`
+    /// reads what the one before asked for.
+    #[inline(always)]
+    pub(crate) fn prefetch_motion(&self, depth: usize) {
+        let (Some(playable), model) = (self.playable(self.current(0)), &*self.graph.model.0) else {
+            return;
+        };
+        let clips = || {
+            playable
+                .members
+                .iter()
+                .take(4)
+                .map(|member| &model.clips.items[usize::from(member.clip)])
+        };
+        match depth {
+            0 => {
+                prefetch_whole(playable);
+                prefetch_whole(&model.clips.items);
+            }
+            1 => {
+                prefetch_whole(&playable.members[..playable.members.len().min(4)]);
+                playable.space.prefetch();
+            }
+            2 => clips().for_each(|clip| prefetch(clip)),
+            _ => clips().for_each(|clip| clip.prefetch_tables()),
+        }
+    }
+
     /// Lists the operations of the layers at `time`, which may lie a little ahead.
     #[inline(always)]
     pub(crate) fn emit(&self, time: Ticks, detail: Detail, ops: &mut OpList) {

@@ -63,6 +63,10 @@ impl Instances {
         &mut self.pages[slot.page()].links[slot.lane()]
     }
 
+    pub(crate) fn has_attachments(&self) -> bool {
+        self.attached > 0
+    }
+
     #[inline]
     pub(crate) fn parent(&self, slot: Slot) -> Option<Slot> {
         some(self.links(slot).parent)
@@ -120,6 +124,7 @@ impl Instances {
 
     /// Attaches a `child` that has no parent, after [`Self::check_attachment`].
     pub(crate) fn attach(&mut self, child: Slot, parent: Slot, mount: Mount) {
+        self.attached += 1;
         let next_sibling = std::mem::replace(&mut self.links_mut(parent).first_child, child);
         if let Some(next) = some(next_sibling) {
             self.links_mut(next).previous_sibling = child;
@@ -147,6 +152,7 @@ impl Instances {
         let Some(parent) = some(links.parent) else {
             return;
         };
+        self.attached -= 1;
         match some(links.previous_sibling) {
             Some(previous) => self.links_mut(previous).next_sibling = links.next_sibling,
             None => self.links_mut(parent).first_child = links.next_sibling,

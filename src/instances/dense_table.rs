@@ -5,7 +5,7 @@
 
 use super::Sizing;
 use crate::math::assign_bits;
-use crate::math::lanes::LANES;
+use crate::math::lanes::{LANES, prefetch};
 use atomic_refcell::{AtomicRef, AtomicRefCell, AtomicRefMut};
 use bytemuck::Pod;
 use fearless_simd::{f32x8, prelude::*};
@@ -13,6 +13,7 @@ use fearless_simd::{f32x8, prelude::*};
 pub(crate) const BLOCK: usize = 64;
 
 /// Every field of `C` is an array of 64 four-byte numbers, and every field of `F` is a `u64`.
+#[repr(C)]
 pub(crate) struct Block<C, F> {
     pub(crate) columns: C,
     pub(crate) flags: F,
@@ -51,6 +52,16 @@ impl<C: Pod, F: Pod> DenseTable<C, F> {
 
     pub(crate) fn reserve(&mut self, entries: usize, sizing: &mut Sizing) {
         sizing.list(&mut self.blocks, entries.div_ceil(BLOCK));
+    }
+
+    /// Asks for the flags of `block`, if there is one.
+    #[inline(always)]
+    pub(crate) fn prefetch_flags(&self, block: usize) {
+        let start = self.blocks.as_ptr().wrapping_add(block);
+        prefetch(start);
+        for offset in (size_of::<C>()..size_of::<AtomicRefCell<Block<C, F>>>()).step_by(64) {
+            prefetch(start.wrapping_byte_add(offset));
+        }
     }
 
     #[inline]
@@ -127,6 +138,21 @@ pub(crate) fn parts_with(mut mask: u64) -> impl Iterator<Item = usize> {
         mask &= !(0xff << (part * LANES));
         Some(part)
     })
+}
+
+/// All entries of the parts that have an entry in `mask`.
+#[inline(always)]
+pub(crate) fn whole_parts(mask: u64) -> u64 {
+    const LOW: u64 = 0x7f7f_7f7f_7f7f_7f7f;
+    ((((mask & LOW) + LOW) | mask) >> 7 & !LOW >> 7) * 0xff
+}
+
+/// Asks for the `entries` of a column.
+#[inline(always)]
+pub(crate) fn prefetch_entries<T>(column: &[T; BLOCK], entries: u64) {
+    for line in (0..4).filter(|line| entries >> (line * 16) & 0xffff != 0) {
+        prefetch(&raw const column[line * 16]);
+    }
 }
 
 #[inline(always)]

@@ -36,7 +36,7 @@ impl Kind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Instance {
     pub(crate) slot: Slot,
-    pub(super) generation: u32,
+    pub(crate) generation: u32,
 }
 
 impl Instance {

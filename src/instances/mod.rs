@@ -12,7 +12,9 @@ mod pages;
 pub(crate) use attachments::Mount;
 pub use capacity::Capacity;
 pub(crate) use capacity::Sizing;
-pub(crate) use dense_table::{BLOCK, Block, DenseTable, load_part, parts_with, store_part};
+pub(crate) use dense_table::{
+    BLOCK, Block, DenseTable, load_part, parts_with, prefetch_entries, store_part, whole_parts,
+};
 pub use handles::{Instance, Kind};
 pub(crate) use pages::{PAGE, Pages, Slot};
 
@@ -34,7 +36,6 @@ struct Page {
 /// One registered kind.
 pub(crate) struct KindData {
     generation: u32,
-    pub(crate) definition: Definition,
     pub(crate) capacity: Capacity,
     pub(crate) pages: Vec<usize>,
     /// The next slot to use is the last.
@@ -53,10 +54,14 @@ pub(crate) struct Instances {
     /// far from the others, so that one stage's handles do not fit another.
     next_generation: u32,
     kinds: Pages<KindData>,
+    /// By kind. They lie side by side, since a frame reads nothing else of a kind.
+    definitions: Vec<Option<Definition>>,
     free_kinds: BTreeSet<usize>,
     pages: Pages<Page>,
     free_pages: BTreeSet<usize>,
     len: usize,
+    /// How many instances have a parent.
+    attached: usize,
 }
 
 impl Instances {
@@ -69,10 +74,12 @@ impl Instances {
         Self {
             next_generation: stage.wrapping_mul(0x9e37_79ba) | 1,
             kinds: Pages::default(),
+            definitions: Vec::new(),
             free_kinds: BTreeSet::new(),
             pages: Pages::default(),
             free_pages: BTreeSet::new(),
             len: 0,
+            attached: 0,
         }
     }
 
@@ -107,18 +114,22 @@ impl Instances {
         let kind = self.free_kinds.pop_first().unwrap_or(self.kinds.limit());
         let data = KindData {
             generation: self.take_generation(),
-            definition: definition.clone(),
             capacity: Capacity::default(),
             pages: Vec::new(),
             free: Vec::new(),
         };
         self.kinds.insert(kind, data);
+        self.definitions.resize(self.kinds.limit(), None);
+        self.set_definition(kind, definition);
         kind
     }
 
     /// Removes a kind that has no pages left.
     pub(crate) fn remove_kind(&mut self, kind: usize) {
         self.kinds.remove(kind);
+        self.definitions[kind] = None;
+        self.definitions.truncate(self.kinds.limit());
+        Sizing::Amortized.list(&mut self.definitions, self.kinds.limit());
         self.free_kinds.insert(kind);
         self.free_kinds.split_off(&self.kinds.limit());
     }
@@ -131,6 +142,15 @@ impl Instances {
     #[inline]
     pub(crate) fn kind(&self, kind: usize) -> &KindData {
         &self.kinds[kind]
+    }
+
+    #[inline(always)]
+    pub(crate) fn definition(&self, kind: usize) -> &Definition {
+        self.definitions[kind].as_ref().expect("the kind exists")
+    }
+
+    pub(crate) fn set_definition(&mut self, kind: usize, definition: &Definition) {
+        self.definitions[kind] = Some(definition.clone());
     }
 
     pub(crate) fn kind_mut(&mut self, kind: usize) -> &mut KindData {
@@ -239,11 +259,6 @@ impl Instances {
     pub(crate) fn handle(&self, slot: Slot) -> Instance {
         let generation = self.pages[slot.page()].generations[slot.lane()];
         Instance { slot, generation }
-    }
-
-    #[inline(always)]
-    pub(crate) fn prefetch_handle(&self, slot: Slot) {
-        crate::math::lanes::prefetch(&raw const self.pages[slot.page()].generations[slot.lane()]);
     }
 
     /// The number of the kind that owns `slot`.

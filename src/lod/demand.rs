@@ -32,6 +32,9 @@ pub(crate) struct Moment {
 pub(crate) struct Treatment {
     /// A fade moved it up a row.
     pub(super) lifted: u64,
+    /// The three bits of the row that runs, and of the number of rows in the table.
+    row: [u64; 3],
+    rows: [u64; 3],
     pub(crate) held: u64,
     pub(crate) interpolated: u64,
     pub(crate) reduced: u64,
@@ -39,6 +42,8 @@ pub(crate) struct Treatment {
     pub(crate) may_share: u64,
     /// Its tier asks for a shared pose, and that would show all that it plays.
     pub(crate) wants_shared: u64,
+    /// It is well below the sharing threshold.
+    pub(crate) may_rest: u64,
     without_layers: u64,
     without_blends: u64,
     without_ik: u64,
@@ -54,6 +59,32 @@ impl Treatment {
             blends: !has(self.without_blends),
             ik: !has(self.without_ik),
             settled: has(self.held),
+        }
+    }
+
+    /// Counts the `entries` by tier, `children` aside, and all of them by the rows in their table.
+    #[inline(always)]
+    pub(crate) fn count(
+        &self,
+        entries: u64,
+        children: u64,
+        by_tier: &mut [u32; MOST_TIERS + 1],
+        by_tier_count: &mut [u32; MOST_TIERS + 1],
+    ) {
+        for (bits, mut left, counts) in [
+            (self.row, entries & !children, by_tier),
+            (self.rows, entries, by_tier_count),
+        ] {
+            while left != 0 {
+                let (mut value, mut alike) = (0, left);
+                for (at, word) in bits.into_iter().enumerate() {
+                    let is_set = word >> left.trailing_zeros() & 1;
+                    value |= (is_set as usize) << at;
+                    alike &= word ^ is_set.wrapping_sub(1);
+                }
+                counts[value] += alike.count_ones();
+                left &= !alike;
+            }
         }
     }
 
@@ -77,10 +108,6 @@ pub(crate) struct Demand {
     pub(crate) rate: [f32; BLOCK],
     tier: [f32; BLOCK],
     pub(crate) treatment: Treatment,
-    /// Running totals over all calls: instances by tier, children aside.
-    pub(crate) by_tier: [u32; MOST_TIERS + 1],
-    /// Likewise, all instances by the number of rows in their table.
-    pub(crate) by_tier_count: [u32; MOST_TIERS + 1],
 }
 
 impl Demand {
@@ -90,15 +117,15 @@ impl Demand {
             rate: [0.0; BLOCK],
             tier: [0.0; BLOCK],
             treatment: Treatment::default(),
-            by_tier: Default::default(),
-            by_tier_count: Default::default(),
         }
     }
 
-    /// Makes this demand, which is of a whole block, the one that `block` remembers.
+    /// Has `block` remember this demand, which is of the whole parts that hold `entries`.
     #[inline(always)]
-    pub(crate) fn commit(&self, block: &mut LodBlock) {
-        block.columns.tier = self.tier;
+    pub(crate) fn commit(&self, block: &mut LodBlock, entries: u64) {
+        for part in parts_with(entries) {
+            block.columns.tier.as_chunks_mut::<LANES>().0[part] = self.tier.as_chunks().0[part];
+        }
         block.flags.treatment = self.treatment;
         block.flags.altered = 0;
         block.flags.restated = 0;
@@ -106,7 +133,7 @@ impl Demand {
 }
 
 impl Lod {
-    /// Finds the `demand` of the `entries` of one block.
+    /// Finds the `demand` of the `entries` of one block. The others keep their treatment.
     #[inline(always)]
     pub(crate) fn demand<S: Simd>(
         &self,
@@ -117,7 +144,10 @@ impl Lod {
         entries: u64,
         demand: &mut Demand,
     ) {
-        demand.treatment = Treatment::default();
+        demand.treatment = block.flags.treatment;
+        let words: &mut [u64; size_of::<Treatment>() / 8] =
+            bytemuck::cast_mut(&mut demand.treatment);
+        words.iter_mut().for_each(|word| *word &= !entries);
         let mut left = entries;
         while left != 0 {
             let (table, mut members) = (block.columns.table[left.trailing_zeros() as usize], 0);
@@ -138,8 +168,12 @@ impl Lod {
         }
         let (flags, treatment) = (&block.flags, &mut demand.treatment);
         let barred = seen.flags.exempt | seen.flags.child | seen.flags.parent | treatment.held;
-        treatment.may_share =
-            (self.sharing.threshold).admits(simd, seen, entries & flags.can_share & !barred);
+        let threshold = self.sharing.threshold;
+        treatment.may_share |= threshold.admits(simd, seen, entries & flags.can_share & !barred);
+        treatment.may_rest |=
+            threshold
+                .with_slack()
+                .admits(simd, seen, entries & treatment.may_share);
         treatment.wants_shared &=
             treatment.may_share & !(flags.fading | flags.layered & !treatment.without_layers);
     }
@@ -206,10 +240,18 @@ fn look_up<S: Simd>(
     }
     for (row, tier) in rows.iter().enumerate() {
         let members = members[row] & entries & !seen.flags.child;
-        demand.by_tier[row] += members.count_ones();
+        spread(&mut demand.treatment.row, row, members);
         demand.treatment.add(tier, members & !seen.flags.exempt);
     }
-    demand.by_tier_count[rows.len()] += entries.count_ones();
+    spread(&mut demand.treatment.rows, rows.len(), entries);
+}
+
+/// Gives `members` the bits of `value`, each in a word of its own.
+#[inline(always)]
+fn spread(words: &mut [u64; 3], value: usize, members: u64) {
+    for (bit, word) in words.iter_mut().enumerate() {
+        *word |= members * (value >> bit & 1) as u64;
+    }
 }
 
 /// The first row that fits each instance of a `part`, whose rows were `before`.
@@ -318,6 +360,13 @@ mod tests {
             (demand.treatment.without_ik, demand.treatment.interpolated),
             (0b10010, 0b100)
         );
-        assert_eq!(demand.by_tier[..3], [2, 1, 2]);
+        let (mut by_tier, mut by_tier_count) = Default::default();
+        demand
+            .treatment
+            .count(in_view.present(0), 0, &mut by_tier, &mut by_tier_count);
+        assert_eq!(
+            (&by_tier[..3], &by_tier_count[..4]),
+            (&[2, 1, 2][..], &[0, 2, 0, 3][..])
+        );
     }
 }

@@ -8,7 +8,7 @@ pub(crate) use demand::{Demand, Moment, Treatment};
 
 use crate::definition::tiers::MOST_TIERS;
 use crate::definition::{Definition, Tiers};
-use crate::instances::{BLOCK, Block, DenseTable, Sizing};
+use crate::instances::{BLOCK, Block, DenseTable, Sizing, prefetch_entries};
 use crate::logic::Activity;
 use crate::math::{Backend, assign_bits};
 use crate::visibility::InView;
@@ -45,6 +45,13 @@ pub(crate) struct LodFlags {
 }
 
 impl LodBlock {
+    /// Asks for what the demand of the `entries` reads here.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, entries: u64) {
+        prefetch_entries(&self.columns.table, entries);
+        prefetch_entries(&self.columns.tier, entries);
+    }
+
     /// Twice the number of the lane's kind, and one more if it leaves its minor joints at rest.
     #[inline(always)]
     pub(crate) fn group(&self, lane: usize) -> usize {

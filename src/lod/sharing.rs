@@ -20,6 +20,15 @@ pub(super) struct SharingThreshold {
 }
 
 impl SharingThreshold {
+    /// The same threshold, with a margin that a few frames' motion does not cross.
+    #[inline(always)]
+    pub(super) fn with_slack(self) -> Self {
+        Self {
+            significance: self.significance * SLACK,
+            ..self
+        }
+    }
+
     /// Which of the `entries` of `block` are at or below the threshold.
     #[inline(always)]
     pub(super) fn admits<S: Simd>(self, simd: S, block: &InViewBlock, entries: u64) -> u64 {
@@ -93,7 +102,8 @@ impl Sharing {
         let mut lowest_kept = 0;
         dispatch!(backend, simd => for at in 0..in_view.blocks() {
             let (present, block, mut high) = (in_view.present(at), in_view.block_mut(at), 0);
-            for part in 0..LANES {
+            let resting = if above < 0.0 { 0 } else { block.flags.resting };
+            for part in parts_with(present & !resting) {
                 let significance = load_part(simd, &block.columns.significance, part);
                 high |= significance.simd_gt(above).to_bitmask() << (part * LANES);
             }

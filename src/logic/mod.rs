@@ -27,6 +27,8 @@ use timers::{Timers, coarse};
 /// The due pages in one item of the advance job. Their cache misses overlap.
 const PAGES_PER_ITEM: usize = 16;
 
+pub(crate) const CHANGES_AT_ONCE: usize = 32;
+
 #[derive(Default)]
 pub(crate) struct Logic {
     pub(crate) timeline: Timeline,
@@ -34,10 +36,10 @@ pub(crate) struct Logic {
     timers: Timers,
     /// The pages that have a timer due on this frame.
     due: Vec<u32>,
-    /// By worker.
+    /// By worker. Between frames, the first holds the events that come first on the next frame.
     fired: Vec<CachePadded<AtomicRefCell<Vec<Event>>>>,
-    /// Events that come first on the next frame.
-    pending: Vec<Event>,
+    /// How many of those there were when the frame began.
+    early_events: usize,
     delivered: Vec<Event>,
     /// How many of those the host has taken.
     taken: usize,
@@ -67,7 +69,7 @@ impl Logic {
         sizing.list(&mut self.due, pages);
         self.fired.resize_with(workers, Default::default);
         let buffers = self.fired.iter_mut().map(|buffer| buffer.get_mut());
-        for buffer in buffers.chain([&mut self.pending, &mut self.delivered]) {
+        for buffer in buffers.chain([&mut self.delivered]) {
             sizing.list(buffer, events);
         }
     }
@@ -75,22 +77,17 @@ impl Logic {
     /// Swaps the definition under the instances of `kind`.
     pub(crate) fn reload(&mut self, instances: &Instances, kind: usize, definition: &Definition) {
         for &number in &instances.kind(kind).pages {
-            let is_alive = |lane| {
-                instances
-                    .find(instances.handle(Slot::new(number, lane)))
-                    .is_ok()
-            };
             let page = self.pages[number].get_mut();
-            *page = page.reloaded(definition, is_alive, &self.timeline);
+            *page = page.reloaded(definition, &self.timeline);
             self.timers.set(number, 0);
         }
     }
 
-    pub(crate) fn spawn(&mut self, slot: Slot) {
-        let page = self.pages[slot.page()].get_mut();
-        page.record_mut(slot.lane()).reset(self.timeline.now);
-        page.cache_root_motion(slot.lane(), &self.timeline, RootMotion::default());
-        self.wake(slot);
+    pub(crate) fn spawn(&mut self, instance: Instance) {
+        self.pages[instance.slot.page()]
+            .get_mut()
+            .start(instance, &self.timeline);
+        self.wake(instance.slot);
     }
 
     pub(crate) fn despawn(&mut self, slot: Slot) {
@@ -108,6 +105,12 @@ impl Logic {
         self.pages[slot.page()].borrow()
     }
 
+    /// Asks for what [`Self::page`] and [`LogicPage::prefetch_record`] read.
+    #[inline(always)]
+    pub(crate) fn prefetch_page(&self, slot: Slot) {
+        LogicPage::prefetch_header(&self.pages[slot.page()]);
+    }
+
     pub(crate) fn root_motion(&self, slot: Slot) -> RootMotion {
         self.page(slot).root_motion(slot.lane(), &self.timeline)
     }
@@ -121,7 +124,11 @@ impl Logic {
         let page = self.pages[instance.slot.page()].get_mut();
         let mut record = page.edit(instance.slot.lane(), &self.timeline);
         let graph = record.graph;
-        let mut fire = |occurrence| self.pending.push(Event::new(graph, instance, occurrence));
+        let mut fire = |occurrence| {
+            self.fired[0]
+                .get_mut()
+                .push(Event::new(graph, instance, occurrence))
+        };
         apply(&mut record, self.timeline.now, &mut fire)?;
         self.wake(instance.slot);
         Ok(())
@@ -140,6 +147,7 @@ impl Logic {
     /// finds the timers that are due. Returns how many of the values sent were refused.
     pub(crate) fn begin_step(&mut self, instances: &Instances, step: f64) -> u32 {
         let refused = self.apply_mail(instances);
+        self.early_events = self.fired[0].get_mut().len();
         self.timeline.advance(step);
         self.timers
             .list_due(coarse(self.timeline.now), &mut self.due);
@@ -152,13 +160,7 @@ impl Logic {
     }
 
     /// Advances the instances of one `item` whose timers are due, and returns how many those were.
-    pub(crate) fn advance(
-        &self,
-        backend: Backend,
-        instances: &Instances,
-        item: usize,
-        worker: usize,
-    ) -> u32 {
+    pub(crate) fn advance(&self, backend: Backend, item: usize, worker: usize) -> u32 {
         let (timeline, events) = (&self.timeline, &mut *self.fired[worker].borrow_mut());
         let numbers = self.due[item * PAGES_PER_ITEM..]
             .iter()
@@ -170,7 +172,6 @@ impl Logic {
         dispatch!(backend, simd => for &number in numbers {
             let page = self.pages[number as usize].borrow_mut();
             let due = page.due_lanes(simd, coarse(timeline.now));
-            set_bits(due).for_each(|lane| instances.prefetch_handle(Slot::new(number as usize, lane)));
             pages.push((number as usize, due, page));
         });
         for (_, due, page) in &pages {
@@ -182,7 +183,7 @@ impl Logic {
             let first_event = events.len() as u32;
             page.advanced = 0;
             for lane in set_bits(*due) {
-                page.advance(instances.handle(Slot::new(*number, lane)), timeline, events);
+                page.advance(Slot::new(*number, lane), timeline, events);
             }
             page.fired_on = worker as u32;
             page.fired = first_event..events.len() as u32;
@@ -197,21 +198,26 @@ impl Logic {
         self.pages[slot.page()].get_mut().activity(slot.lane())
     }
 
-    /// Calls `visit` with each instance whose record was advanced on this frame.
-    pub(crate) fn for_each_advanced(&mut self, mut visit: impl FnMut(Slot, Activity)) {
+    /// Calls `visit` with the instances whose records were advanced on this frame, some at a time.
+    pub(crate) fn for_each_advanced(&mut self, mut visit: impl FnMut(&[(Slot, Activity)])) {
+        let mut changes = ArrayVec::<_, CHANGES_AT_ONCE>::new();
         for &number in &self.due {
             let page = self.pages[number as usize].get_mut();
             for lane in set_bits(page.advanced) {
-                visit(Slot::new(number as usize, lane), page.activity(lane));
+                changes.push((Slot::new(number as usize, lane), page.activity(lane)));
+                if changes.is_full() {
+                    visit(&changes.take());
+                }
             }
         }
+        visit(&changes);
     }
 
     /// Ends a frame: joins the workers' events in page order, which no worker count changes.
     pub(crate) fn flush_events(&mut self) {
         self.taken = 0;
         self.delivered.clear();
-        self.delivered.append(&mut self.pending);
+        (self.delivered).extend_from_slice(&self.fired[0].get_mut()[..self.early_events]);
         for number in self.due.drain(..) {
             let page = self.pages[number as usize].get_mut();
             let fired = self.fired[page.fired_on as usize].get_mut();
@@ -230,12 +236,12 @@ impl Logic {
             .fired
             .iter_mut()
             .map(|fired| fired.get_mut().capacity());
-        fired.sum::<usize>() + self.pending.capacity() + self.delivered.capacity()
+        fired.sum::<usize>() + self.delivered.capacity()
     }
 
     /// Holds the last frame's events back for the next frame.
     pub(crate) fn postpone_events(&mut self) {
-        std::mem::swap(&mut self.pending, &mut self.delivered);
+        std::mem::swap(self.fired[0].get_mut(), &mut self.delivered);
     }
 
     /// The last frame's events that the host has not taken.
@@ -259,7 +265,7 @@ mod tests {
     /// Runs a step with the items in reverse, on alternate workers. Returns the timers that fired.
     fn step(logic: &mut Logic, instances: &Instances, seconds: f64) -> u32 {
         logic.begin_step(instances, seconds);
-        let advance = |item| logic.advance(Backend::fastest(), instances, item, item % 2);
+        let advance = |item| logic.advance(Backend::fastest(), item, item % 2);
         let due = (0..logic.items()).rev().map(advance).sum();
         logic.flush_events();
         due
@@ -268,10 +274,12 @@ mod tests {
     #[test]
     fn only_due_timers_are_visited_and_events_come_in_slot_order() {
         let ((instances, slots), mut logic) = (spawned(6400), Logic::default());
-        let definition = &instances.kind(0).definition;
+        let definition = instances.definition(0);
         (0..100).for_each(|page| logic.add_page(page, 64, definition));
         logic.reserve(100, 64, 2, &mut Sizing::Amortized);
-        slots.iter().for_each(|slot| logic.spawn(*slot));
+        slots
+            .iter()
+            .for_each(|slot| logic.spawn(instances.handle(*slot)));
         let run = Play::looping(definition.model().clip("run").unwrap());
         let runners: Vec<_> = (slots.iter().step_by(150))
             .map(|slot| instances.handle(*slot))

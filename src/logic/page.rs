@@ -6,7 +6,7 @@ use super::timers::{CoarseTime, NOT_SET, coarse};
 use crate::asset::RootMotion;
 use crate::definition::Definition;
 use crate::graph::{EventCursor, Record, RecordMut};
-use crate::instances::{Instance, PAGE};
+use crate::instances::{Instance, PAGE, Slot};
 use crate::math::lanes::prefetch;
 use crate::math::{assign_bits, set_bits};
 use crate::time::{Ticks, Timeline};
@@ -38,11 +38,14 @@ struct RootMotionCache {
     motion: RootMotion,
 }
 
-/// The fields that a footstep reads come first, so that they share cache lines.
+/// The fields that a pose or a footstep reads come first, so that they share cache lines.
 #[repr(C)]
 pub(crate) struct LogicPage {
     pub(crate) definition: Definition,
-    cursors: Box<[EventCursor]>,
+    records: Box<[u64]>,
+    record_len: usize,
+    /// The cache lines of a record that are usually read.
+    busy_lines: usize,
     /// The lanes whose records were advanced on this frame.
     pub(super) advanced: u64,
     /// Which worker's buffer has this frame's events, and where.
@@ -50,16 +53,16 @@ pub(crate) struct LogicPage {
     pub(super) fired: Range<u32>,
     /// As of the last advance.
     pub(super) earliest_timer: CoarseTime,
-    /// When each lane next needs any work.
-    timers: [CoarseTime; PAGE],
-    records: Box<[u64]>,
-    record_len: usize,
-    /// The cache lines of a record that are usually read.
-    busy_lines: usize,
     /// Empty if no clip has root motion.
     root_motions: Box<[RootMotionCache]>,
     /// A word for each field of [`Activity`], in order.
     activity: [u64; 5],
+    /// When each lane next needs any work.
+    timers: [CoarseTime; PAGE],
+    /// The generation of each lane's instance, for its events; zero if it has none.
+    owners: [u32; PAGE],
+    cursors: [EventCursor; PAGE],
+    len: usize,
 }
 
 impl LogicPage {
@@ -68,7 +71,9 @@ impl LogicPage {
         let root_motions = if graph.has_root_motion { len } else { 0 };
         Self {
             definition: definition.clone(),
-            cursors: vec![EventCursor::default(); len].into(),
+            owners: [0; PAGE],
+            cursors: [EventCursor::default(); PAGE],
+            len,
             advanced: 0,
             fired_on: 0,
             fired: 0..0,
@@ -84,20 +89,14 @@ impl LogicPage {
 
     /// The memory that one instance of `definition` takes in a page.
     pub(crate) fn bytes_per_slot(definition: &Definition) -> usize {
-        definition.0.graph.record_len() * size_of::<u64>()
-            + size_of::<EventCursor>()
-            + size_of::<RootMotionCache>()
+        definition.0.graph.record_len() * size_of::<u64>() + size_of::<RootMotionCache>()
     }
 
     /// The same instances under another `definition`; see [`RecordMut::inherit`].
-    pub(super) fn reloaded(
-        &self,
-        definition: &Definition,
-        is_alive: impl Fn(usize) -> bool,
-        timeline: &Timeline,
-    ) -> Self {
-        let mut page = Self::new(definition, self.cursors.len());
-        for lane in (0..self.cursors.len()).filter(|lane| is_alive(*lane)) {
+    pub(super) fn reloaded(&self, definition: &Definition, timeline: &Timeline) -> Self {
+        let mut page = Self::new(definition, self.len);
+        page.owners = self.owners;
+        for lane in (0..self.len).filter(|lane| self.owners[*lane] != 0) {
             page.record_mut(lane)
                 .inherit(&self.record(lane), timeline.now);
             page.cache_root_motion(lane, timeline, self.root_motion(lane, timeline));
@@ -136,7 +135,15 @@ impl LogicPage {
         self.cursors[lane].deadline = Ticks::MIN;
     }
 
+    pub(super) fn start(&mut self, instance: Instance, timeline: &Timeline) {
+        let lane = instance.slot.lane();
+        self.owners[lane] = instance.generation;
+        self.record_mut(lane).reset(timeline.now);
+        self.cache_root_motion(lane, timeline, RootMotion::default());
+    }
+
     pub(super) fn stop(&mut self, lane: usize) {
+        self.owners[lane] = 0;
         self.timers[lane] = NOT_SET;
     }
 
@@ -198,6 +205,7 @@ impl LogicPage {
         }
         for lane in set_bits(due) {
             prefetch(self.cursors.as_ptr().wrapping_add(lane));
+            prefetch(self.owners.as_ptr().wrapping_add(lane));
         }
         due
     }
@@ -207,10 +215,16 @@ impl LogicPage {
         self.earliest_timer = self.timers.iter().copied().fold(NOT_SET, u32::min);
     }
 
+    #[inline(always)]
+    pub(super) fn prefetch_header(page: &AtomicRefCell<Self>) {
+        prefetch(std::ptr::from_ref(page));
+        prefetch(std::ptr::from_ref(page).wrapping_byte_add(47));
+    }
+
     /// Asks for the start of a page, up to the end of its timers.
     #[inline(always)]
     pub(super) fn prefetch_timers(page: &AtomicRefCell<Self>) {
-        for offset in (0..std::mem::offset_of!(Self, records) + 64).step_by(64) {
+        for offset in (0..std::mem::offset_of!(Self, owners) + 64).step_by(64) {
             prefetch(std::ptr::from_ref(page).wrapping_byte_add(offset));
         }
     }
@@ -221,15 +235,12 @@ impl LogicPage {
         self.cursors[lane].deadline <= timeline.now
     }
 
-    /// Moves `instance` over the last step, and appends its events to `events`.
+    /// Moves the instance in `slot` over the last step, and appends its events to `events`.
     #[inline]
-    pub(super) fn advance(
-        &mut self,
-        instance: Instance,
-        timeline: &Timeline,
-        events: &mut Vec<Event>,
-    ) {
-        let (lane, now, first_event) = (instance.slot.lane(), timeline.now, events.len());
+    pub(super) fn advance(&mut self, slot: Slot, timeline: &Timeline, events: &mut Vec<Event>) {
+        let (lane, now, first_event) = (slot.lane(), timeline.now, events.len());
+        let generation = self.owners[lane];
+        let instance = Instance { slot, generation };
         let graph = &self.definition.0.graph;
         let mut fire = |occurrence| events.push(Event::new(graph, instance, occurrence));
         if !self.needs_record(lane, timeline) {

@@ -163,12 +163,8 @@ pub(crate) fn prefetch<T>(address: *const T) {
 /// Asks for a line at every 64 bytes of `value`.
 #[inline(always)]
 pub(crate) fn prefetch_whole<T: ?Sized>(value: &T) {
-    for line in 0..size_of_val(value).div_ceil(64) {
-        prefetch(
-            std::ptr::from_ref(value)
-                .cast::<u8>()
-                .wrapping_add(line * 64),
-        );
+    for offset in (0..size_of_val(value)).step_by(64) {
+        prefetch(std::ptr::from_ref(value).cast::<u8>().wrapping_add(offset));
     }
 }
 

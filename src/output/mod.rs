@@ -2,45 +2,20 @@
 
 mod pools;
 mod pose;
+mod slot;
 mod snapshot;
 
-pub(crate) use pools::{Buffer, History, Pools};
+pub(crate) use pools::{Buffer, Pools};
 pub use pose::Pose;
+pub(crate) use slot::{PoseOutput, PoseSlot, PoseSource};
 pub use snapshot::{Snapshot, SnapshotReader};
 
-use crate::definition::{Definition, DefinitionData, SharedPose, Tiers};
-use crate::instances::{Capacity, Instance, Instances, Mount, Pages, Sizing, Slot};
-use crate::math::{BitSet, Mat3x4};
-use crate::time::{Ticks, Timeline};
+use crate::definition::{Definition, Tiers};
+use crate::instances::{BLOCK, Capacity, Instance, Instances, Mount, Pages, Sizing, Slot};
+use crate::math::{BitSet, Mat3x4, set_bits};
+use crate::time::Timeline;
 use crate::visibility::Visibility;
 use snapshot::Publisher;
-
-#[derive(Clone, Debug, Default)]
-pub(crate) enum PoseSource {
-    #[default]
-    Nothing,
-    Private(Buffer),
-    Shared(SharedPose),
-}
-
-/// One instance's pose, and when it was made.
-#[derive(Clone, Debug)]
-pub(crate) struct PoseOutput {
-    pub(crate) source: PoseSource,
-    pub(crate) time: Ticks,
-    pub(crate) instance: Instance,
-    pub(crate) frame: u32,
-    pub(crate) kind: u16,
-    /// Whether it goes on from a pose before it, with no spawn, teleport or absence between.
-    continues: bool,
-    /// Whether the last matrix of its buffer says where it rides.
-    rides: bool,
-}
-
-pub(crate) struct PoseSlot {
-    pub(crate) output: PoseOutput,
-    pub(crate) history: Option<Box<History>>,
-}
 
 #[derive(Default)]
 pub(crate) struct Output {
@@ -118,90 +93,35 @@ impl Output {
         pools.release_history(slot.history.take());
     }
 
-    /// Takes the private buffer of `entry`, if it has one, and a history if it `wants_history` and
-    /// one is free. The join gives both back.
-    #[inline]
-    pub(crate) fn lend(
-        &mut self,
-        entry: usize,
-        wants_history: bool,
-    ) -> (Option<Buffer>, Option<Box<History>>) {
+    /// Gives `entry` a history if it is `wanted` and one is free, or takes its history back. Returns
+    /// whether it has one.
+    pub(crate) fn lend_history(&mut self, entry: usize, wanted: bool) -> bool {
         let slot = &mut self.slots[entry];
-        let history = match (slot.history.take(), wants_history) {
-            (None, true) => self.pools[slot.output.kind.into()].take_history(),
-            (history @ Some(_), false) => {
-                self.pools[slot.output.kind.into()].release_history(history);
-                None
-            }
-            (history, _) => history,
-        };
-        match std::mem::take(&mut slot.output.source) {
-            PoseSource::Private(buffer) => (Some(buffer), history),
-            other => {
-                slot.output.source = other;
-                (None, history)
-            }
-        }
+        let pools = &mut self.pools[slot.output.kind.into()];
+        pools.release_history(slot.history.take());
+        slot.history = wanted.then(|| pools.take_history()).flatten();
+        slot.history.is_some()
     }
 
-    /// Makes `lent` a buffer that nothing else holds, with the last palette of `entry` kept in it if
-    /// the definition wants that. Also returns whether a buffer had to be allocated.
-    #[inline]
-    pub(crate) fn claim<'a>(
-        &self,
-        entry: usize,
-        definition: &DefinitionData,
-        timeline: &Timeline,
-        lent: &'a mut Option<Buffer>,
-    ) -> (&'a mut [Mat3x4], bool) {
-        let (mut held, mut grew) = (None, false);
-        let is_reused = lent.as_ref().is_some_and(Buffer::is_unique);
-        if !is_reused {
-            let fresh;
-            (fresh, grew) = self.pools[self.slots[entry].output.kind.into()].take();
-            held = lent.replace(fresh);
-        }
-        let buffer = lent
-            .as_mut()
-            .and_then(Buffer::get_mut)
-            .expect("only this thread can reach the buffer");
-        let kept = &definition.rig.previous_palette;
-        if !kept.is_empty() {
-            let output = &self.slots[entry].output;
-            let last = match (&held, &output.source, &definition.shared) {
-                (Some(last), ..) => Some(&**last),
-                (_, PoseSource::Shared(place), Some(poses)) => {
-                    Some(poses.buffer(place.at(timeline.previous - output.time).0))
-                }
-                _ => None,
-            };
-            match last {
-                Some(last) => buffer[kept.clone()].copy_from_slice(&last[..kept.len()]),
-                None => buffer.copy_within(..kept.len(), kept.start),
-            }
-        }
-        (buffer, grew)
-    }
-
-    /// Makes `source` the pose at `entry`, as of this frame.
-    #[inline]
-    pub(crate) fn commit(
+    /// Stores, with each rider's pose of this frame, where its ancestors' sockets carry it.
+    pub(crate) fn place_riders(
         &mut self,
-        entry: usize,
-        source: PoseSource,
+        instances: &Instances,
+        visibility: &Visibility,
         timeline: &Timeline,
-        continues: bool,
     ) {
-        let output = &mut self.slots[entry].output;
-        output.source = source;
-        output.time = timeline.now;
-        output.frame = timeline.frame as u32;
-        output.continues = continues;
-        output.rides = false;
+        for at in (0..visibility.in_view.blocks()).take_while(|_| instances.has_attachments()) {
+            for entry in
+                set_bits(visibility.in_view.read(at).flags.rider).map(|lane| at * BLOCK + lane)
+            {
+                if self.slots[entry].output.frame == timeline.frame as u32 {
+                    self.place_rider(instances, visibility, timeline, entry);
+                }
+            }
+        }
     }
 
-    /// Stores, with the pose that `entry` got on this frame, where its ancestors' sockets carry it.
-    pub(crate) fn place_rider(
+    fn place_rider(
         &mut self,
         instances: &Instances,
         visibility: &Visibility,
@@ -237,7 +157,7 @@ impl Output {
     ) -> Option<Pose<'a>> {
         let output = &self.slots[visibility.entry(slot)?].output;
         Pose::of(
-            &instances.kind(output.kind.into()).definition.0,
+            &instances.definition(output.kind.into()).0,
             output,
             timeline,
         )
@@ -263,13 +183,15 @@ mod tests {
     #[test]
     fn a_buffer_goes_back_to_its_pool_with_its_last_holder() {
         let ((instances, slots), mut output) = (spawned(2), Output::default());
-        output.add_kind(0, &instances.kind(0).definition);
+        output.add_kind(0, instances.definition(0));
         output.fill_pools(0, Capacity::new(2).poses(1), &Tiers::off());
         output.reserve(1, 2, &mut Sizing::Exact);
         let pose = |output: &mut Output, slot: Slot| {
             let (buffer, grew) = output.pools[0].take();
             output.push(instances.handle(slot), 0);
-            output.commit(0, PoseSource::Private(buffer), &Timeline::default(), false);
+            output.slots[0]
+                .output
+                .set(PoseSource::Private(buffer), &Timeline::default(), false);
             grew
         };
         assert!(!pose(&mut output, slots[0]));

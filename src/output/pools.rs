@@ -28,35 +28,24 @@ pub(crate) struct History {
 struct Pool<T> {
     free: Vec<T>,
     made: usize,
-    /// Items past this many are dropped when they come back.
-    wanted: usize,
 }
 
 impl<T> Pool<T> {
     const EMPTY: Self = Self {
         free: Vec::new(),
         made: 0,
-        wanted: 0,
     };
 
     fn resize(&mut self, wanted: usize, make: impl FnMut() -> T) {
         let spare = self.made.saturating_sub(wanted).min(self.free.len());
         self.free.truncate(self.free.len() - spare);
         let (first, missing) = (self.free.len(), wanted.saturating_sub(self.made));
-        self.free.reserve_exact(wanted.saturating_sub(first));
-        self.free.shrink_to(wanted);
+        self.made = self.made + missing - spare;
+        self.free.reserve_exact(self.made - first);
+        self.free.shrink_to(self.made);
         self.free.extend(std::iter::repeat_with(make).take(missing));
         // Neighbouring instances then get neighbouring items.
         self.free[first..].reverse();
-        self.made = self.made + missing - spare;
-        self.wanted = wanted;
-    }
-
-    fn release(&mut self, item: T) {
-        match self.made > self.wanted {
-            true => self.made -= 1,
-            false => self.free.push(item),
-        }
     }
 }
 
@@ -122,14 +111,14 @@ impl Pools {
             return (buffer, false);
         }
         pool.made += 1;
-        pool.wanted = pool.wanted.max(pool.made);
         let made = pool.made;
         pool.free.reserve(made);
         (make_buffer(self.buffer_len), true)
     }
 
-    /// Counts only the free buffers from now on.
-    pub(super) fn forget_lent_buffers(&mut self) {
+    /// Counts only the free buffers from now on, and takes a new `id` so that no other comes back.
+    pub(super) fn forget_lent_buffers(&mut self, id: u32) {
+        self.id = id;
         let pool = self.buffers();
         pool.made = pool.free.len();
     }
@@ -148,7 +137,7 @@ impl Pools {
         if let PoseSource::Private(buffer) = source
             && buffer.is_unique()
         {
-            self.buffers().release(buffer);
+            self.buffers().free.push(buffer);
         }
     }
 
@@ -162,7 +151,7 @@ impl Pools {
     #[inline]
     pub(crate) fn release_history(&mut self, history: Option<Box<History>>) {
         if let Some(history) = history {
-            self.histories.release(history);
+            self.histories.free.push(history);
         }
     }
 }

@@ -208,24 +208,31 @@ impl Output {
         let pools = instances.kinds().map(|kind| {
             let data = instances.kind(kind);
             let buffers = data.capacity.private_poses() * (Publisher::BUFFERS_PER_POSE - kept);
-            super::Pools::bytes(&data.definition, buffers, 0)
+            super::Pools::bytes(instances.definition(kind), buffers, 0)
         });
         pools.sum::<usize>() + in_view * (3 * size_of::<Entry>() + 4 * size_of::<Listing>())
     }
 
-    /// Starts publishing for a new reader. All pools must then be filled again.
-    pub(crate) fn start_snapshots(&mut self, instances: &Instances) -> SnapshotReader {
-        if self.publisher.is_some() {
-            // The reader before may keep its buffers for ever, so the pools must not count on them.
-            instances
-                .kinds()
-                .for_each(|kind| self.pools[kind].forget_lent_buffers());
-            for output in self.slots.iter_mut().map(|slot| &mut slot.output) {
-                if let PoseSource::Private(buffer) = &mut output.source {
-                    self.pools[output.kind.into()].replace_with_copy(buffer);
-                }
+    /// Stops counting on the buffers that snapshots hold, which a reader may keep for ever. All pools
+    /// must then be filled again.
+    pub(crate) fn disown_published_buffers(&mut self) {
+        if self.publisher.is_none() {
+            return;
+        }
+        for kind in self.pools.numbers().collect::<Vec<_>>() {
+            self.pools_made = self.pools_made.wrapping_add(1);
+            self.pools[kind].forget_lent_buffers(self.pools_made);
+        }
+        for output in self.slots.iter_mut().map(|slot| &mut slot.output) {
+            if let PoseSource::Private(buffer) = &mut output.source {
+                self.pools[output.kind.into()].replace_with_copy(buffer);
             }
         }
+    }
+
+    /// Starts publishing for a new reader. All pools must then be filled again.
+    pub(crate) fn start_snapshots(&mut self) -> SnapshotReader {
+        self.disown_published_buffers();
         let (input, output) = triple_buffer::triple_buffer(&Frame::default());
         self.publisher = Some(Publisher {
             input,
@@ -279,8 +286,7 @@ impl Output {
                     self.pools[kind].release(replaced.source);
                 }
                 place => {
-                    let (output, definition) =
-                        (output.clone(), instances.kind(kind).definition.clone());
+                    let (output, definition) = (output.clone(), instances.definition(kind).clone());
                     let entry = Entry {
                         output,
                         definition,

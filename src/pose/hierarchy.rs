@@ -48,12 +48,9 @@ pub(super) struct Batch<'a> {
     pub(super) poses: [Source<'a>; LANES],
     pub(super) palettes: [&'a Palette; LANES],
     /// Where the next batch will write. Eight short streams defeat the hardware's prefetcher, so
-    /// each write here asks for the matching line there.
+    /// each write here asks for as much there.
     pub(super) upcoming: [*const Mat3x4; LANES],
 }
-
-/// Three rows of four, each number for eight poses.
-type Matrix8<S> = [[f32x8<S>; 4]; 3];
 
 /// One number of each joint of a group, with poses across the lanes.
 type Transposed = [Row; LANES];
@@ -82,6 +79,7 @@ pub(super) fn run<S: Simd>(simd: S, program: &Program, batch: &Batch, scratch: &
         held |= pose.vectors;
     }
     let (mut steps, mut outputs) = (program.steps.as_slice(), program.outputs.as_slice());
+    let mut written = 0;
     for group in &program.groups {
         let index = usize::from(group.index);
         let rotations =
@@ -114,16 +112,16 @@ pub(super) fn run<S: Simd>(simd: S, program: &Program, batch: &Batch, scratch: &
                 );
             }
             let translation = vector(simd, moves, &transposed[4..7], rest, joint);
-            let local: Matrix8<S> = unrolled!(row in [0, 1, 2] => [basis[row][0], basis[row][1], basis[row][2], translation[row]]);
+            let columns =
+                unrolled!(at in [0, 1, 2] => unrolled!(row in [0, 1, 2] => basis[row][at]));
+            let columns = [columns[0], columns[1], columns[2], translation];
             // Row by row, which keeps it in registers.
             for row in 0..3 {
                 let parent = &slots[usize::from(step.parent_slot)];
-                let product = row_times(
-                    unrolled!(at in [0, 1, 2, 3] => parent[row * 4 + at].load(simd)),
-                    &local,
-                );
-                for (at, value) in product.into_iter().enumerate() {
-                    slots[usize::from(step.slot)][row * 4 + at].store(value);
+                let parent = unrolled!(at in [0, 1, 2, 3] => parent[row * 4 + at].load(simd));
+                for (at, column) in columns.into_iter().enumerate() {
+                    slots[usize::from(step.slot)][row * 4 + at]
+                        .store(times_column(parent, column, at));
                 }
             }
         }
@@ -131,9 +129,17 @@ pub(super) fn run<S: Simd>(simd: S, program: &Program, batch: &Batch, scratch: &
         (own, outputs) = outputs.split_at(group.outputs as usize);
         for output in own {
             scatter(simd, &slots[usize::from(output.slot)], output, palettes);
-            for palette in batch.upcoming {
-                prefetch(palette.wrapping_add(output.index as usize));
+            // Six lines are eight matrices, so eight outputs bring in that much of every palette.
+            let next = batch.upcoming[written % LANES].wrapping_add(written / LANES * LANES);
+            for line in 0..6 {
+                prefetch(next.wrapping_byte_add(line * 64));
             }
+            written += 1;
+        }
+    }
+    for palette in &batch.upcoming[written % LANES..] {
+        for matrix in written / LANES * LANES..written {
+            prefetch(palette.wrapping_add(matrix));
         }
     }
 }
@@ -169,40 +175,42 @@ pub(super) fn scaled<S: Simd>(
     unrolled!(row in [0, 1, 2] => unrolled!(at in [0, 1, 2] => basis[row][at] * scale[at]))
 }
 
-/// One row of an affine product.
+/// One number of an affine product: a `row` times the `column` of number `at`.
 #[inline(always)]
-fn row_times<S: Simd>(row: [f32x8<S>; 4], right: &Matrix8<S>) -> [f32x8<S>; 4] {
-    unrolled!(at in [0, 1, 2, 3] => {
-        let first = if at == 3 { row[0].mul_add(right[0][3], row[3]) } else { row[0] * right[0][at] };
-        row[2].mul_add(right[2][at], row[1].mul_add(right[1][at], first))
-    })
+fn times_column<S: Simd>(row: [f32x8<S>; 4], column: [f32x8<S>; 3], at: usize) -> f32x8<S> {
+    let first = if at == 3 {
+        row[0].mul_add(column[0], row[3])
+    } else {
+        row[0] * column[0]
+    };
+    row[2].mul_add(column[2], row[1].mul_add(column[1], first))
 }
 
 /// Writes `matrix × offset` to each pose's palette.
 #[inline(always)]
 fn scatter<S: Simd>(simd: S, matrix: &[Row; 12], output: &Output, palettes: [&Palette; LANES]) {
-    let index = output.index as usize;
+    let (index, offset) = (output.index as usize, output.offset());
     let targets =
         unrolled!(at in [0, 1, 2, 3, 4, 5, 6, 7] => palettes[at][index].as_array_of_cells());
-    for (row, numbers) in matrix.as_chunks::<4>().0.iter().enumerate() {
-        let numbers = unrolled!(at in [0, 1, 2, 3] => numbers[at].load(simd));
-        // Loaded again for each row: twelve numbers held across the rows would spill.
-        let offset = std::hint::black_box(output).offset();
-        let offset = unrolled!(row in [0, 1, 2] => unrolled!(at in [0, 1, 2, 3] => splat(simd, offset[row][at])));
-        let product = match output.shape {
-            Shape::General => row_times(numbers, &offset),
-            Shape::Shift => [
-                numbers[0],
-                numbers[1],
-                numbers[2],
-                row_times(numbers, &offset)[3],
-            ],
-            Shape::Identity => numbers,
-        };
-        for (at, pair) in transpose_halves(simd, product).into_iter().enumerate() {
+    let columns = unrolled!(at in [0, 1, 2, 3] => {
+        // Loaded again for each column: nine numbers held across the columns would spill.
+        let matrix = std::hint::black_box(matrix);
+        let is_kept = output.shape == Shape::Identity || at < 3 && output.shape == Shape::Shift;
+        if is_kept {
+            unrolled!(row in [0, 1, 2] => matrix[row * 4 + at].load(simd))
+        } else {
+            let column = unrolled!(row in [0, 1, 2] => splat(simd, offset[row][at]));
+            unrolled!(row in [0, 1, 2] => {
+                times_column(unrolled!(at in [0, 1, 2, 3] => matrix[row * 4 + at].load(simd)), column, at)
+            })
+        }
+    });
+    unrolled!(row in [0, 1, 2] => {
+        let pairs = transpose_halves(simd, unrolled!(at in [0, 1, 2, 3] => columns[at][row]));
+        for (at, pair) in pairs.into_iter().enumerate() {
             let (low, high) = simd.split_f32x8(pair);
             targets[at][row].set(low.to_array());
             targets[at + 4][row].set(high.to_array());
         }
-    }
+    });
 }

@@ -7,6 +7,7 @@ use crate::asset::layout::Vectors;
 use crate::math::lanes::{LANES, Row, unrolled};
 use crate::math::{Backend, Mat3x4, Transform, dispatch};
 use arrayvec::ArrayVec;
+use fearless_simd::Simd;
 
 /// All that it takes to make one pose.
 pub(crate) struct PoseRequest<'a> {
@@ -31,19 +32,37 @@ impl<'a> PoseRequest<'a> {
 /// Runs up to eight `requests`. A pose has the same bits whatever its neighbours are, but those of
 /// one skeleton run faster side by side.
 ///
-/// `upcoming` is where the next call will write. `scratch` has the [`Rig::scratch_rows`] of each.
+/// `upcoming` is where the next call will write. `scratch` has the [`Rig::scratch_rows`] of each,
+/// and the [`Rig::mixed_batch_rows`] if requests of one skeleton have different programs.
 pub(crate) fn evaluate(
     backend: Backend,
     requests: &mut [PoseRequest],
     upcoming: [*const Mat3x4; LANES],
     scratch: &mut [Row],
 ) {
+    if requests
+        .windows(2)
+        .any(|pair| !std::ptr::eq(pair[0].rig, pair[1].rig))
+    {
+        prefetch_clips(requests);
+    }
     for batch in requests.chunk_by_mut(|a, b| std::sync::Arc::ptr_eq(&a.rig.layout, &b.rig.layout))
     {
         if batch.len() >= SMALLEST_BATCH {
             evaluate_batch(backend, batch, upcoming, scratch);
         } else {
             (batch.iter_mut()).for_each(|request| evaluate_lone(backend, request, scratch));
+        }
+    }
+}
+
+/// Each kind has clips of its own, so a batch of several kinds finds most of them out of cache.
+fn prefetch_clips(requests: &[PoseRequest]) {
+    for request in requests {
+        for op in request.ops {
+            if let Op::Sample { clip, time, .. } = *op {
+                request.rig.clip(clip).prefetch_frames(time);
+            }
         }
     }
 }
@@ -63,26 +82,14 @@ pub(crate) fn joint_matrix(
         vectors: ops::vectors_of(rig, ops),
         rows,
     };
-    run_ops(backend, rig, ops, &mut [], &mut pose, spare);
+    dispatch!(backend, simd => ops::run(simd, rig, ops, &mut [], &mut pose, spare));
     Mat3x4::from_affine(pose.matrix(Some(joint), None))
-}
-
-#[inline(never)]
-fn run_ops(
-    backend: Backend,
-    rig: &Rig,
-    ops: &[Op],
-    history: &mut [Row],
-    pose: &mut LocalPose,
-    spare: &mut [Row],
-) {
-    dispatch!(backend, simd => ops::run(simd, rig, ops, history, pose, spare));
 }
 
 /// Makes the request's local pose in `rows`, and writes the outputs that need no hierarchy.
 #[inline(always)]
-fn make_local_pose(
-    backend: Backend,
+fn make_local_pose<S: Simd>(
+    simd: S,
     request: &mut PoseRequest,
     rows: &mut [Row],
     spare: &mut [Row],
@@ -94,17 +101,22 @@ fn make_local_pose(
         vectors: ops::vectors_of(rig, request.ops),
         rows: &mut rows[..rig.pose_rows],
     };
-    run_ops(backend, rig, request.ops, request.history, &mut pose, spare);
+    ops::run(simd, rig, request.ops, request.history, &mut pose, spare);
     if rig.local_transforms.start < rig.morphs.end {
-        let local = |joint| bytemuck::cast::<Transform, [f32; 10]>(pose.local(joint));
-        let locals = (0..rig.layout.order.len()).flat_map(local);
-        pack(&mut request.output[rig.local_transforms.clone()], locals);
-        let weights = pose.rows[rig.layout.morph_row()..]
-            .iter()
-            .flat_map(|row| row.0);
-        pack(&mut request.output[rig.morphs.clone()], weights);
+        write_local_outputs(rig, &pose, request.output);
     }
     pose.vectors
+}
+
+#[inline(never)]
+fn write_local_outputs(rig: &Rig, pose: &LocalPose, output: &mut [Mat3x4]) {
+    let local = |joint| bytemuck::cast::<Transform, [f32; 10]>(pose.local(joint));
+    let locals = (0..rig.layout.order.len()).flat_map(local);
+    pack(&mut output[rig.local_transforms.clone()], locals);
+    let weights = pose.rows[rig.layout.morph_row()..]
+        .iter()
+        .flat_map(|row| row.0);
+    pack(&mut output[rig.morphs.clone()], weights);
 }
 
 fn pack(matrices: &mut [Mat3x4], numbers: impl Iterator<Item = f32>) {
@@ -114,10 +126,10 @@ fn pack(matrices: &mut [Mat3x4], numbers: impl Iterator<Item = f32>) {
 
 fn evaluate_lone(backend: Backend, request: &mut PoseRequest, scratch: &mut [Row]) {
     let (rows, spare) = scratch.split_at_mut(request.rig.pose_rows);
-    let vectors = make_local_pose(backend, request, rows, spare);
-    let joints = bytemuck::cast_slice_mut(&mut spare[..request.rig.joint_rows()]);
     let program = request.program();
     dispatch!(backend, simd => {
+        let vectors = make_local_pose(simd, request, rows, spare);
+        let joints = bytemuck::cast_slice_mut(&mut spare[..request.rig.joint_rows()]);
         lone::joint_matrices(simd, program, Source { rows, vectors }, joints);
         lone::write_outputs(simd, program, joints, request.output);
     });
@@ -130,12 +142,12 @@ fn evaluate_batch(
     mut spare: &mut [Row],
 ) {
     let mut poses = ArrayVec::<Source, LANES>::new();
-    for request in &mut *requests {
+    dispatch!(backend, simd => for request in &mut *requests {
         let rows;
-        (rows, spare) = spare.split_at_mut(request.rig.pose_rows);
-        let vectors = make_local_pose(backend, request, rows, spare);
+        (rows, spare) = std::mem::take(&mut spare).split_at_mut(request.rig.pose_rows);
+        let vectors = make_local_pose(simd, request, rows, spare);
         poses.push(Source { rows, vectors });
-    }
+    });
     let (rig, program) = (requests[0].rig, requests[0].program());
     if (requests.iter()).all(|request| std::ptr::eq(request.program(), program)) {
         let palettes = requests
@@ -227,7 +239,11 @@ mod tests {
                 output,
             })
             .collect();
-        let rows = rigs.iter().map(|rig| rig.scratch_rows()).max().unwrap();
+        let rows = rigs
+            .iter()
+            .map(|rig| rig.scratch_rows() + rig.mixed_batch_rows())
+            .max()
+            .unwrap();
         let (upcoming, mut scratch) = ([std::ptr::null(); LANES], vec![Row::default(); rows]);
         evaluate(Backend::fastest(), &mut requests, upcoming, &mut scratch);
         outputs

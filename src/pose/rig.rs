@@ -144,16 +144,18 @@ impl Rig {
         3 * self.pose_rows
     }
 
-    /// The rows of scratch for a batch. If its requests differ, the largest of theirs is enough.
+    /// The rows of scratch for a batch of one program. If its requests differ, the largest of theirs
+    /// is enough.
     pub(crate) fn scratch_rows(&self) -> usize {
-        let hierarchy = hierarchy::scratch_rows(&self.skeleton_program);
-        let programs = self
-            .programs
-            .iter()
-            .map(|program| hierarchy::scratch_rows(program));
-        (LANES + 2) * self.pose_rows
-            + LANES * self.joint_rows()
-            + programs.fold(hierarchy, usize::max)
+        let programs = self.programs.iter().chain([&self.skeleton_program]);
+        let hierarchy = programs.map(|program| hierarchy::scratch_rows(program));
+        LANES * self.pose_rows
+            + hierarchy.fold(self.joint_rows().max(2 * self.pose_rows), usize::max)
+    }
+
+    /// The rows that a batch takes beside those, if its requests have different programs.
+    pub(crate) fn mixed_batch_rows(&self) -> usize {
+        LANES * self.joint_rows()
     }
 }
 

@@ -1,7 +1,7 @@
 //! Sampling a baked clip, alone or into a weighted sum.
 
 use super::local_pose::LocalPose;
-use crate::asset::clip::{BakedClip, Frames};
+use crate::asset::clip::{BakedClip, Frames, Tables};
 use crate::math::lanes::{LANES, Quat8, Row, splat, unrolled, widen};
 use crate::math::slerp_series;
 use crate::time::Ticks;
@@ -35,11 +35,16 @@ pub(super) fn sample<S: Simd, const ADD: bool>(
     weight: f32,
     target: LocalPose,
 ) {
-    let (frame, t) = clip.locate(time);
-    let pair = frame * clip.steps.len()..(frame + 2) * clip.steps.len();
-    match &clip.frames {
-        Frames::Short(keys) => between::<S, _, ADD>(simd, clip, &keys[pair], t, weight, target),
-        Frames::Float(keys) => between::<S, _, ADD>(simd, clip, &keys[pair], t, weight, target),
+    let tables = clip.tables();
+    let (frame, t) = clip.locate(tables.times, time);
+    let pair = frame * tables.steps.len()..(frame + 2) * tables.steps.len();
+    match tables.frames {
+        Frames::Short(keys) => {
+            between::<S, _, ADD>(simd, clip, &tables, &keys[pair], t, weight, target)
+        }
+        Frames::Float(keys) => {
+            between::<S, _, ADD>(simd, clip, &tables, &keys[pair], t, weight, target)
+        }
     }
 }
 
@@ -47,24 +52,27 @@ pub(super) fn sample<S: Simd, const ADD: bool>(
 fn between<S: Simd, K: Keys, const ADD: bool>(
     simd: S,
     clip: &BakedClip,
+    tables: &Tables,
     pair: &[K],
     t: f32,
     weight: f32,
     target: LocalPose,
 ) {
-    let (early, late) = pair.split_at(clip.steps.len());
+    let (early, late) = pair.split_at(tables.steps.len());
     let weight = splat(simd, weight);
     let (early_series, late_series) = (slerp_series(1.0 - t), slerp_series(t));
 
-    let mut stored = (clip.steps.as_chunks::<4>().0.iter())
+    let mut stored = (tables.steps.as_chunks::<4>().0.iter())
         .zip(early.as_chunks::<4>().0)
         .zip(late.as_chunks::<4>().0);
     let layout = target.layout;
-    let groups = clip.base.as_chunks::<4>().0.iter().zip(&clip.changes);
+    let groups = tables.base.as_chunks::<4>().0.iter().zip(tables.changes);
     let rotations = &mut target.rows.as_chunks_mut::<4>().0[..target.groups];
     for (rows, (base, &changes)) in rotations.iter_mut().zip(groups) {
         let mut rotation = Quat8::load(simd, base);
-        if changes && let Some(((steps, early), late)) = stored.next() {
+        if changes != 0
+            && let Some(((steps, early), late)) = stored.next()
+        {
             let from = decode(simd, early, steps, rotation);
             let to = decode(simd, late, steps, rotation);
             let bend = from.dot(to) - 1.0;
@@ -81,13 +89,13 @@ fn between<S: Simd, K: Keys, const ADD: bool>(
     }
 
     let mut linear = LinearRows {
-        base: &clip.base[layout.groups * 4..],
-        changes: &clip.changes[layout.groups..],
-        steps: &clip.steps,
+        base: &tables.base[layout.groups * 4..],
+        changes: &tables.changes[layout.groups..],
+        steps: tables.steps,
         early,
         late,
         next: 0,
-        next_stored: clip.rotation_rows,
+        next_stored: clip.rotation_rows as usize,
     };
     for vector in layout.vectors(target.vectors) {
         let first = layout.vector_row(vector);
@@ -108,7 +116,7 @@ fn between<S: Simd, K: Keys, const ADD: bool>(
 /// Reads the rows of a clip that are not rotations, in order.
 struct LinearRows<'a, K> {
     base: &'a [Row],
-    changes: &'a [bool],
+    changes: &'a [u8],
     steps: &'a [Row],
     early: &'a [K],
     late: &'a [K],
@@ -121,7 +129,7 @@ impl<K: Keys> LinearRows<'_, K> {
     fn next<S: Simd>(&mut self, simd: S, t: f32) -> f32x8<S> {
         let (base, at) = (self.base[self.next].load(simd), self.next_stored);
         self.next += 1;
-        if !self.changes[self.next - 1] {
+        if self.changes[self.next - 1] == 0 {
             return base;
         }
         self.next_stored += 1;

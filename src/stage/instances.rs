@@ -20,8 +20,8 @@ impl Stage {
                 None => self.grow(kind)?,
             }
         };
-        let definition = &self.instances.kind(kind).definition.0;
-        self.logic.spawn(instance.slot);
+        let definition = &self.instances.definition(kind).0;
+        self.logic.spawn(instance);
         self.visibility.spawn(instance.slot, position);
         self.lod.spawn(kind);
         (self.schedule).spawn(
@@ -91,11 +91,7 @@ impl Stage {
         socket: Socket,
     ) -> Result<()> {
         let (child, parent) = (self.instances.find(child)?, self.instances.find(parent)?);
-        let definition = &self
-            .instances
-            .kind(self.instances.kind_of(parent))
-            .definition
-            .0;
+        let definition = &self.instances.definition(self.instances.kind_of(parent)).0;
         self.mount(
             child,
             parent,
@@ -131,9 +127,11 @@ impl Stage {
 
     /// Has the instance's next pose made at once, with no motion from the last.
     pub(super) fn restart_pose(&mut self, slot: Slot) {
-        self.visibility
-            .entry(slot)
-            .inspect(|entry| self.schedule.restart(*entry));
+        self.visibility.entry(slot).inspect(|entry| {
+            self.visibility.reconsider(slot);
+            self.schedule.restart(*entry);
+            self.output.lend_history(*entry, false);
+        });
     }
 
     /// Whether `instance` is alive on this stage.

@@ -44,7 +44,7 @@ impl Stage {
             self.instances.kind(kind).len() == 0,
             "the kind still has instances; despawn them first",
         )?;
-        self.totals -= Totals::of(self.instances.kind(kind));
+        self.totals -= Totals::of(&self.instances, kind);
         self.remove_empty_pages(kind);
         self.lod.remove_kind(kind, 0);
         self.output.pools.remove(kind);
@@ -62,7 +62,7 @@ impl Stage {
         let kind = self.instances.find_kind(kind)?;
         let data = self.instances.kind(kind);
         let (definition, capacity) = (
-            data.definition.clone(),
+            self.instances.definition(kind).clone(),
             data.capacity.at_least(capacity.into()),
         );
         let tiers = self.lod.tiers(kind).clone();
@@ -88,14 +88,15 @@ impl Stage {
     /// An instance never moves, so the graph states of up to 63 free neighbours stay with it.
     pub fn shrink_to_fit(&mut self) {
         self.requests.forget_largest();
+        self.output.disown_published_buffers();
         for kind in self.instances.kinds().collect::<Vec<_>>() {
-            self.totals -= Totals::of(self.instances.kind(kind));
+            self.totals -= Totals::of(&self.instances, kind);
             let data = self.instances.kind_mut(kind);
             data.capacity = data.capacity.for_only(data.len());
             self.remove_empty_pages(kind);
-            self.totals += Totals::of(self.instances.kind(kind));
+            self.totals += Totals::of(&self.instances, kind);
             self.requests
-                .add_kind(kind, &self.instances.kind(kind).definition);
+                .add_kind(kind, self.instances.definition(kind));
             self.fill_pools(kind);
         }
         self.size_lists(self.totals, self.instances.page_limit(), &mut Sizing::Exact);
@@ -103,10 +104,7 @@ impl Stage {
 
     /// The definition behind `kind`.
     pub fn definition(&self, kind: Kind) -> Result<&Definition> {
-        Ok(&self
-            .instances
-            .kind(self.instances.find_kind(kind)?)
-            .definition)
+        Ok(self.instances.definition(self.instances.find_kind(kind)?))
     }
 
     /// Gives `kind` another tier table, from the next frame on.
@@ -114,7 +112,12 @@ impl Stage {
         let kind = self.instances.find_kind(kind)?;
         if self.lod.tiers(kind) != tiers {
             let data = self.instances.kind(kind);
-            self.check_reservation(Some(kind), &data.definition.clone(), tiers, data.capacity)?;
+            self.check_reservation(
+                Some(kind),
+                &self.instances.definition(kind).clone(),
+                tiers,
+                data.capacity,
+            )?;
             self.replace_tiers(kind, tiers);
             self.fill_pools(kind);
         }
@@ -123,8 +126,10 @@ impl Stage {
 
     fn replace_tiers(&mut self, kind: usize, tiers: &Tiers) {
         let data = self.instances.kind(kind);
+        self.visibility.end_rest();
         self.lod.remove_kind(kind, data.len());
-        self.lod.add_kind(kind, &data.definition, tiers, data.len());
+        self.lod
+            .add_kind(kind, self.instances.definition(kind), tiers, data.len());
         for entry in self
             .instances
             .slots_of(kind)
@@ -153,12 +158,10 @@ impl Stage {
     pub fn reload(&mut self, kind: Kind, definition: &Definition) -> Result<()> {
         let kind = self.instances.find_kind(kind)?;
         self.check_reload(kind, definition)?;
-        self.totals -= Totals::of(self.instances.kind(kind));
-        let old = std::mem::replace(
-            &mut self.instances.kind_mut(kind).definition,
-            definition.clone(),
-        );
-        self.totals += Totals::of(self.instances.kind(kind));
+        self.totals -= Totals::of(&self.instances, kind);
+        let old = self.instances.definition(kind).clone();
+        self.instances.set_definition(kind, definition);
+        self.totals += Totals::of(&self.instances, kind);
 
         let renumbered = |socket| Some(definition.0.sockets.resolve(socket)? as u16);
         let sockets: Vec<_> = old.0.sockets.keys().map(renumbered).collect();

@@ -4,13 +4,15 @@ use super::Stage;
 use crate::budget::Schedule;
 use crate::definition::{Definition, Tiers};
 use crate::error::Result;
-use crate::instances::{Capacity, Instances, KindData, PAGE, Sizing};
+use crate::instances::{Capacity, Instances, PAGE, Sizing};
 use crate::limits;
 use crate::logic::LogicPage;
 use crate::output::{Pools, SnapshotReader};
 use crate::visibility::Visibility;
 use animstage_jobs::{Executor, Scheduler};
+use bumpalo::Bump;
 use std::ops::{AddAssign, SubAssign};
+use std::sync::PoisonError;
 
 /// A page in every module, beside what its definition adds, and its places in their lists.
 const PAGE_BYTES: usize = Instances::PAGE_BYTES
@@ -39,8 +41,8 @@ impl Totals {
         }
     }
 
-    pub(super) fn of(kind: &KindData) -> Self {
-        Self::new(&kind.definition, kind.capacity)
+    pub(super) fn of(instances: &Instances, kind: usize) -> Self {
+        Self::new(instances.definition(kind), instances.kind(kind).capacity)
     }
 }
 
@@ -107,7 +109,7 @@ impl Stage {
         held: usize,
     ) -> Result<()> {
         let mut totals = self.totals;
-        kind.inspect(|kind| totals -= Totals::of(self.instances.kind(*kind)));
+        kind.inspect(|kind| totals -= Totals::of(&self.instances, *kind));
         limits::check(
             "instances",
             totals.instances.saturating_add(capacity.instances),
@@ -147,10 +149,10 @@ impl Stage {
     pub(super) fn raise_capacity(&mut self, kind: usize, capacity: Capacity) {
         let data = self.instances.kind(kind);
         let (definition, missing) = (
-            data.definition.clone(),
+            self.instances.definition(kind).clone(),
             capacity.instances - data.capacity.instances,
         );
-        self.totals -= Totals::of(data);
+        self.totals -= Totals::of(&self.instances, kind);
         self.instances.add_slots(kind, missing, |page, len| {
             self.logic.add_page(page, len, &definition);
             self.visibility.set_model(page, definition.model());
@@ -204,9 +206,9 @@ impl Stage {
         self.schedule.reserve(totals.in_view, sizing);
         self.output.reserve(pages, totals.in_view, sizing);
         self.requests
-            .reserve(kinds, totals.in_view, workers, sizing);
+            .reserve(kinds, totals.in_view, self.naive, sizing);
 
-        let needed = self.requests.arena_bytes(totals.in_view, self.naive);
+        let needed = self.requests.worker_arena_bytes();
         match sizing.resize(self.arena_bytes, needed, workers) {
             // A scheduler's arenas only grow.
             Some(bytes) if bytes < self.arena_bytes => {
@@ -217,6 +219,13 @@ impl Stage {
             None => {}
         }
         self.scheduler.reserve(workers, self.arena_bytes);
+        let contexts = self
+            .contexts
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner);
+        if contexts.allocated_bytes() < super::frame::context_bytes(workers) {
+            *contexts = Bump::with_capacity(super::frame::context_bytes(workers));
+        }
     }
 
     /// Starts publishing every frame's poses for one other thread, in place of any earlier reader.
@@ -226,7 +235,7 @@ impl Stage {
     /// [`Self::try_snapshots`] to get an error instead.
     pub fn snapshots(&mut self) -> SnapshotReader {
         self.try_snapshots()
-            .unwrap_or_else(|_| self.output.start_snapshots(&self.instances))
+            .unwrap_or_else(|_| self.output.start_snapshots())
     }
 
     /// As [`Self::snapshots`], but if the system refuses the memory it is an error that changes nothing.
@@ -235,7 +244,7 @@ impl Stage {
             .output
             .snapshot_bytes(&self.instances, self.totals.in_view);
         limits::check_available("the snapshots", bytes)?;
-        let reader = self.output.start_snapshots(&self.instances);
+        let reader = self.output.start_snapshots();
         for kind in self.instances.kinds().collect::<Vec<_>>() {
             self.fill_pools(kind);
         }

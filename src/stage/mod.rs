@@ -24,8 +24,9 @@ use crate::output::Output;
 use crate::time;
 use crate::visibility::Visibility;
 use animstage_jobs::{Executor, Pool, Scheduler};
+use bumpalo::Bump;
 use host_panics::{Guarded, HostPanic};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 /// The animation stage. Spawn instances, set the views, call [`Self::update`] once a frame, then
 /// read poses and events.
@@ -59,6 +60,8 @@ pub struct Stage {
 
     backend: Backend,
     scheduler: Scheduler,
+    /// It holds the workers' contexts. The mutex is never locked: it only lets the stage be `Sync`.
+    contexts: Mutex<Bump>,
     naive: bool,
     executor: Box<Guarded<dyn Executor>>,
     clock: Option<Guarded<dyn Clock>>,
@@ -90,6 +93,7 @@ impl Stage {
             report: FrameReport::default(),
             backend: Backend::fastest(),
             scheduler: Scheduler::new(frame::graph(), 1, 0),
+            contexts: Mutex::default(),
             naive: false,
             executor: Box::new(host_panic.guard(executor)),
             clock: None,
@@ -119,7 +123,9 @@ impl Stage {
 
     /// Sets the budget, from the next frame on.
     pub fn set_budget(&mut self, budget: Budget) {
-        self.schedule.budget = budget;
+        if std::mem::replace(&mut self.schedule.budget, budget) != budget {
+            self.visibility.end_rest();
+        }
     }
 
     /// Measures frames by `clock`, or with `None` by the machine's.

@@ -34,6 +34,7 @@ impl Stage {
     /// Says that the cameras jumped, so that the next frame chooses tiers and demotions afresh.
     pub fn camera_cut(&mut self) {
         self.camera_cut = true;
+        self.visibility.end_rest();
     }
 
     /// While on, every instance is posed on every frame at full quality, whatever the budget.

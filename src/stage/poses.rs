@@ -28,7 +28,7 @@ impl Stage {
     pub fn poses(&self) -> impl Iterator<Item = (Instance, Pose<'_>)> {
         self.output.entries(&self.visibility).filter_map(|entry| {
             let output = &self.output.slots[entry].output;
-            let definition = &self.instances.kind(output.kind.into()).definition.0;
+            let definition = &self.instances.definition(output.kind.into()).0;
             Some((
                 output.instance,
                 Pose::of(definition, output, &self.logic.timeline)?,

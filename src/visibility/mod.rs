@@ -24,7 +24,7 @@ pub use view::View;
 
 use crate::asset::Model;
 use crate::error::Result;
-use crate::instances::{BLOCK, DenseTable, Instances, Sizing, Slot};
+use crate::instances::{BLOCK, DenseTable, Instances, Sizing, Slot, whole_parts};
 use crate::limits;
 use crate::math::{Backend, BitSet, dispatch};
 use glam::Vec3;
@@ -38,6 +38,9 @@ pub(crate) const BLOCKS_PER_ITEM: usize = 16;
 /// How long an instance stays watched after it moved or was seen.
 const FRAMES_BEFORE_SLEEP: u32 = 16;
 
+/// A resting instance is scored once in this many frames.
+const RESTING_FRAMES: usize = 4;
+
 pub(crate) type InView = DenseTable<InViewColumns, InViewFlags>;
 
 #[derive(Default)]
@@ -45,6 +48,7 @@ pub(crate) struct Visibility {
     views: Vec<View>,
     /// Whether the sleepers have yet to be tested against these views.
     views_changed: bool,
+    ranks_all: bool,
     preview: bool,
     frame: u32,
     placements: Placements,
@@ -230,13 +234,35 @@ impl Visibility {
     /// Tests one `item` of the instances that are in view or watched against the cameras.
     pub(crate) fn score(&self, backend: Backend, item: usize) {
         let (in_view, watched) = (&self.in_view, &self.watched);
-        let blocks =
-            (item * BLOCKS_PER_ITEM..in_view.blocks() + watched.blocks()).take(BLOCKS_PER_ITEM);
-        dispatch!(backend, simd => for block in blocks {
-            match block.checked_sub(in_view.blocks()) {
-                None => score::score(simd, &self.views, &mut in_view.write(block), in_view.present(block)),
-                Some(at) => score::watch(simd, &self.views, self.frame, &mut watched.write(at), watched.present(at)),
+        let (first, end) = (item * BLOCKS_PER_ITEM, (item + 1) * BLOCKS_PER_ITEM);
+        let own = first.min(in_view.blocks())..end.min(in_view.blocks());
+        own.clone().for_each(|at| in_view.prefetch_flags(at));
+        let awake = own.map(|at| {
+            let mut block = in_view.write(at);
+            if self.ranks_all || (self.frame as usize + at).is_multiple_of(RESTING_FRAMES) {
+                block.flags.resting = 0;
+            }
+            let entries =
+                in_view.present(at) & whole_parts(in_view.present(at) & !block.flags.resting);
+            block.flags.resting &= !entries;
+            block.prefetch(entries);
+            (block, entries)
+        });
+        // The memory of each block arrives while the block before it is scored.
+        let mut awake = awake.peekable();
+        dispatch!(backend, simd => {
+            while let Some((mut block, entries)) = awake.next() {
+                awake.peek();
+                score::score(simd, &self.views, &mut block, entries);
+            }
+            for at in first.saturating_sub(in_view.blocks())..end.saturating_sub(in_view.blocks()).min(watched.blocks()) {
+                score::watch(simd, &self.views, self.frame, &mut watched.write(at), watched.present(at));
             }
         });
+    }
+
+    /// Has the next frame score every instance in view, resting or not.
+    pub(crate) fn end_rest(&mut self) {
+        self.ranks_all = true;
     }
 }

@@ -4,7 +4,7 @@
 //! weight, in the view where that is greatest.
 
 use super::View;
-use crate::instances::{BLOCK, Block, load_part, parts_with, store_part};
+use crate::instances::{BLOCK, Block, load_part, parts_with, prefetch_entries, store_part};
 use crate::math::lanes::{LANES, splat};
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f32x8, mask32x8, prelude::*};
@@ -86,6 +86,9 @@ pub(crate) struct InViewFlags {
     pub(crate) parent: u64,
     /// It rides on its parent.
     pub(crate) rider: u64,
+    /// It shows a shared pose and is far from needing its own, so it is scored, and given a tier,
+    /// only on its block's turn.
+    pub(crate) resting: u64,
     /// No camera saw it on this frame, and it is not pinned.
     pub(super) leaving: u64,
 }
@@ -109,6 +112,31 @@ pub(super) struct WatchedFlags {
     pub(super) entering: u64,
     /// It has stood still for long enough to fall asleep.
     pub(super) still: u64,
+}
+
+impl InViewBlock {
+    /// Asks for what scoring the `entries` reads and writes.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, entries: u64) {
+        let InViewColumns {
+            spheres,
+            size,
+            significance,
+            distance,
+            ..
+        } = &self.columns;
+        for column in [
+            &spheres.x,
+            &spheres.y,
+            &spheres.z,
+            &spheres.radius,
+            size,
+            significance,
+            distance,
+        ] {
+            prefetch_entries(column, entries);
+        }
+    }
 }
 
 /// Scores the `entries` of a block. With no views, as on a server, all fill the screen.

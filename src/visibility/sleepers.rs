@@ -96,7 +96,8 @@ impl Sleepers {
         sizing: &mut Sizing,
         evicted: impl FnMut(Slot),
     ) {
-        let needed = instances / SMALLEST_LEAF + 8;
+        // A split leaves twelve in a leaf, and most leaves then fill further.
+        let needed = instances / 10 + 8;
         let new_capacity = sizing.resize(self.nodes.capacity(), needed, 0);
         if new_capacity.is_some_and(|capacity| capacity < self.nodes.len()) {
             let leaves = self.nodes.iter().filter(|node| node.is_leaf);

@@ -84,6 +84,7 @@ impl Visibility {
         instances: &Instances,
         changed: &mut impl FnMut(Change),
     ) {
+        self.ranks_all = false;
         for block in (0..self.in_view.blocks()).rev() {
             // Children leave with their parents, which may move any entry, but only from the end.
             while block < self.in_view.blocks()
@@ -120,7 +121,7 @@ impl Visibility {
         });
         if first_new < self.in_view.len() {
             dispatch!(backend, simd => for block in first_new / BLOCK..self.in_view.blocks() {
-                let present = self.in_view.present(block);
+                let present = self.in_view.present(block) & u64::MAX << first_new.saturating_sub(block * BLOCK);
                 score::score(simd, &self.views, self.in_view.block_mut(block), present);
             });
         }
@@ -188,6 +189,8 @@ impl Visibility {
             Location::InView(entry) => {
                 let (last, lane) = self.in_view.entry_mut(self.in_view.len() - 1);
                 let moved = Slot(last.columns.slot[lane]);
+                // It might miss its turn in the block that it moves to.
+                last.flags.resting &= !(1 << lane);
                 self.placements.set_location(moved, Location::InView(entry));
                 self.in_view.swap_remove(entry);
             }
@@ -248,6 +251,7 @@ impl Visibility {
             || placement.significance >= 0.0
             || placement.forced_tier.is_some();
         let (flags, bit) = (&mut block.flags, 1 << lane);
+        flags.resting &= !bit;
         assign_bits(&mut flags.pinned, bit, judge != Judge::Cameras);
         assign_bits(&mut flags.hinted, bit, is_hinted);
         assign_bits(
@@ -283,7 +287,7 @@ mod tests {
     impl Line {
         fn new(count: usize) -> Self {
             let ((instances, slots), mut visibility) = (spawned(count), Visibility::default());
-            let (pages, model) = (instances.page_limit(), instances.kind(0).definition.model());
+            let (pages, model) = (instances.page_limit(), instances.definition(0).model());
             (0..pages).for_each(|page| visibility.set_model(page, model));
             visibility.reserve(pages, count, count, &mut Sizing::Exact);
             (slots.iter()).for_each(|slot| visibility.spawn(*slot, Vec3::X * slot.0 as f32));

@@ -1259,7 +1259,7 @@ AnimstageStatus animstage_set_exempt(struct AnimstageStage *stage,
                                      bool exempt);
 
 // Starts publishing every frame for one other thread, in place of any earlier reader. Each kind
-// then reserves four times its pose buffers, so add the kinds first.
+// then reserves four times its pose buffers, and it fails if the system refuses those.
 AnimstageStatus animstage_snapshot_reader_create(struct AnimstageStage *stage,
                                                  struct AnimstageSnapshotReader **reader);
 

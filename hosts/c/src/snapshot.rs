@@ -17,14 +17,14 @@ unsafe fn held<'a>(reader: *const AnimstageSnapshotReader) -> Result<Snapshot<'a
 }
 
 /// Starts publishing every frame for one other thread, in place of any earlier reader. Each kind
-/// then reserves four times its pose buffers, so add the kinds first.
+/// then reserves four times its pose buffers, and it fails if the system refuses those.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn animstage_snapshot_reader_create(
     stage: *mut AnimstageStage,
     reader: *mut *mut AnimstageSnapshotReader,
 ) -> AnimstageStatus {
     create(reader, "reader", || {
-        Ok(AnimstageSnapshotReader(stage_mut(stage)?.snapshots()))
+        Ok(AnimstageSnapshotReader(stage_mut(stage)?.try_snapshots()?))
     })
 }
 

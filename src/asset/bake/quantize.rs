@@ -1,6 +1,6 @@
 //! Storing frames: constant rows once, and the others in 16 bits over each lane's own range.
 
-use crate::asset::clip::{BakedClip, Frames};
+use crate::asset::clip::{BakedClip, Frames, Tables};
 use crate::asset::layout::{Layout, Vectors};
 use crate::math::lanes::{LANES, Row};
 use crate::time::Ticks;
@@ -27,7 +27,7 @@ pub(super) fn encode(
     let (mut changes, mut stored) = (Vec::new(), Vec::new());
     for rows in rotations.chain(linear) {
         let changing = rows.clone().any(varies);
-        changes.push(changing);
+        changes.push(u8::from(changing));
         stored.extend(rows.filter(|_| changing));
     }
 
@@ -54,32 +54,32 @@ pub(super) fn encode(
         }
         stored.is_empty() || close_enough(index, &decoded)
     });
-    let frames = if fits {
-        Frames::Short(keys.into())
-    } else {
+    let mut float_keys = Vec::new();
+    if !fits {
         steps.fill(Row([1.0; LANES]));
         stored.iter().for_each(|row| base[*row] = Row::default());
-        Frames::Float(
+        float_keys.extend(
             frames
                 .iter()
-                .flat_map(|f| stored.iter().map(|row| f[*row]))
-                .collect(),
-        )
-    };
-    let duration = times[times.len() - 1];
-    BakedClip {
-        duration,
-        frames_per_tick: (times.len() - 1) as f32 / duration.max(1) as f32,
-        times,
-        vectors,
-        rotation_rows: stored.partition_point(|row| *row < layout.groups * 4),
-        base: used.iter().map(|row| base[*row]).collect(),
-        changes: changes.into(),
-        steps: steps.into(),
-        frames,
-        events: Box::default(),
-        root: None,
+                .flat_map(|frame| stored.iter().map(|row| frame[*row])),
+        );
     }
+    let tables = Tables {
+        times: &times,
+        changes: &changes,
+        base: &used.iter().map(|row| base[*row]).collect::<Vec<_>>(),
+        steps: &steps,
+        frames: if fits {
+            Frames::Short(&keys)
+        } else {
+            Frames::Float(&float_keys)
+        },
+    };
+    BakedClip::new(
+        &tables,
+        vectors,
+        stored.partition_point(|row| *row < layout.groups * 4),
+    )
 }
 
 /// Negates each rotation that is more than a half turn from the one before, so that sampling needs

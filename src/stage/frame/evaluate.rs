@@ -1,21 +1,23 @@
 //! Turning tasks into pose requests and running them, with a look at the clock between batches.
 
 use super::join::Tally;
-use super::requests::{ScratchSize, Task, Work, batch_len, first_buffers};
+use super::requests::{HistoryUse, ScratchSize, Task, Work, batch_len};
 use crate::budget::{Band, CostModel, Measurement, Meter, Reading, Schedule};
 use crate::definition::DefinitionData;
 use crate::graph::Record;
-use crate::instances::Instances;
+use crate::instances::{Instances, Pages};
 use crate::lod::{Lod, Moment};
-use crate::logic::Logic;
-use crate::math::lanes::{LANES, Row, prefetch};
+use crate::logic::{Logic, LogicPage};
+use crate::math::lanes::{LANES, Row, prefetch, prefetch_whole};
 use crate::math::{Backend, Mat3x4};
-use crate::output::Output;
+use crate::output::{Pools, PoseSlot};
 use crate::pose::{self, Op, OpList, PoseRequest};
 use crate::stage::Driver;
 use crate::time::Ticks;
 use animstage_jobs::{Chunk, Worker};
 use arrayvec::ArrayVec;
+use atomic_refcell::AtomicRef;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// A batch this much slower than predicted was probably preempted, so the pace takes no more of it.
@@ -23,6 +25,8 @@ const PREEMPTED: f32 = 3.0;
 
 /// Frames differ in length, so a history serves a little past its end.
 const LONGEST_EXTRAPOLATION: f32 = 1.5;
+
+const LISTED: &str = "a listed task has a pose slot";
 
 pub(super) struct Scratch<'f> {
     rows: &'f mut [Row],
@@ -32,7 +36,7 @@ pub(super) struct Scratch<'f> {
 impl<'f> Scratch<'f> {
     pub(super) fn new(size: ScratchSize, worker: &Worker<'f>) -> Self {
         Self {
-            rows: worker.alloc_slice(size.rows, |_| Row::default()),
+            rows: worker.alloc_slice(size.rows(), |_| Row::default()),
             ops: worker.alloc_slice(size.ops, |_| Op::FILLER),
         }
     }
@@ -50,7 +54,7 @@ pub(super) struct Evaluator<'a, 'f> {
     pub(super) logic: &'a Logic,
     pub(super) lod: &'a Lod,
     pub(super) schedule: &'a Schedule,
-    pub(super) output: &'a Output,
+    pub(super) pools: &'a Pages<Pools>,
     pub(super) work: &'a Work<'f>,
 }
 
@@ -63,9 +67,13 @@ impl Evaluator<'_, '_> {
         tally: &mut Tally,
     ) {
         let (runs, mut reading) = (self.work.runs(self.band), self.meter.read(worker));
-        for item in chunk {
-            let mut tasks = &mut **runs[item].tasks.borrow_mut();
-            self.prefetch(tasks);
+        // The next run is taken early, so that its memory arrives while this one is posed.
+        let mut own = chunk.map(|item| runs[item].tasks.borrow_mut()).peekable();
+        own.peek().inspect(|first| self.prefetch_slots(first));
+        while let Some(mut run) = own.next() {
+            let (mut tasks, next_run) = (&mut **run, own.peek().map_or(&[][..], |next| next));
+            self.prefetch_inputs(tasks);
+            self.prefetch_slots(next_run);
             while !tasks.is_empty() {
                 let count = self.affordable(&tasks[..batch_len(tasks)], reading);
                 let batch;
@@ -75,16 +83,8 @@ impl Evaluator<'_, '_> {
                     self.work.mark_put_off(batch[0].entry);
                     continue;
                 }
-                let upcoming = match runs.get(item + 1) {
-                    Some(next) if tasks.is_empty() => next.first_buffers,
-                    _ => first_buffers(if tasks.is_empty() { batch } else { tasks }),
-                };
-                self.pose(
-                    batch,
-                    upcoming.map(std::ptr::without_provenance),
-                    scratch,
-                    tally,
-                );
+                let upcoming = upcoming_buffers(if tasks.is_empty() { next_run } else { tasks });
+                self.pose(batch, upcoming, scratch, tally);
                 // A stand-in clock costs nothing to read, so it times each instance by itself.
                 for timed in batch.chunks_mut(if self.meter.is_injected() { 1 } else { LANES }) {
                     if self.meter.is_injected() {
@@ -104,25 +104,56 @@ impl Evaluator<'_, '_> {
         }
     }
 
-    fn prefetch(&self, tasks: &[Task]) {
+    fn prefetch_slots(&self, tasks: &[Task]) {
+        let mut page = usize::MAX;
+        for task in tasks {
+            prefetch(
+                task.pose
+                    .as_deref()
+                    .map_or(std::ptr::null(), std::ptr::from_ref),
+            );
+            if std::mem::replace(&mut page, task.slot.page()) != task.slot.page() {
+                self.logic.prefetch_page(task.slot);
+            }
+        }
+    }
+
+    /// Asks for what listing the operations of `tasks` reads. With many kinds that is a chain of
+    /// cache misses for each, so every pass asks for one link of all the chains.
+    fn prefetch_inputs(&self, tasks: &[Task]) {
+        let mut pages = ArrayVec::<_, { 4 * LANES }>::new();
         for same_page in tasks.chunk_by(|a, b| a.slot.page() == b.slot.page()) {
             let page = self.logic.page(same_page[0].slot);
             same_page
                 .iter()
                 .for_each(|task| page.prefetch_record(task.slot.lane()));
+            if pages
+                .last()
+                .is_none_or(|(last, _): &(AtomicRef<LogicPage>, _)| {
+                    !Arc::ptr_eq(&last.definition.0, &page.definition.0)
+                })
+            {
+                pages.push((page, same_page[0].slot.lane()));
+            }
         }
-        if let Some(driver) = self.driver {
-            let is_driven = |task: &&Task| self.definition(task).is_driven;
+        if pages.len() > 1 {
+            for (page, _) in &pages {
+                prefetch_whole(&*page.definition.0);
+            }
+            for depth in 0..Record::PREFETCH_DEPTH {
+                pages
+                    .iter()
+                    .for_each(|(page, lane)| page.record(*lane).prefetch_motion(depth));
+            }
+        }
+        if let Some(driver) = self
+            .driver
+            .filter(|_| pages.iter().any(|(page, _)| page.definition.0.is_driven))
+        {
             tasks
                 .iter()
-                .filter(is_driven)
                 .for_each(|task| driver.prefetch(task.slot.index()));
         }
-    }
-
-    #[inline(always)]
-    fn definition(&self, task: &Task) -> &DefinitionData {
-        &self.instances.kind(task.kind.into()).definition.0
     }
 
     /// How many of a `batch` the budget has room for, with their children.
@@ -132,7 +163,11 @@ impl Evaluator<'_, '_> {
             Band::Attached => {
                 return batch
                     .iter()
-                    .take_while(|task| !self.work.was_put_off(task.root))
+                    .take_while(|task| {
+                        !self
+                            .work
+                            .was_put_off(self.schedule.root(task.entry as usize))
+                    })
                     .count();
             }
             _ if self.band == Band::Required || plan.stop_at.is_infinite() => return batch.len(),
@@ -187,7 +222,10 @@ impl Evaluator<'_, '_> {
 
         let expected = price - children;
         let is_optional = self.band.is_optional()
-            || self.band == Band::Attached && !self.schedule.is_required(tasks[0].root as usize);
+            || self.band == Band::Attached
+                && !self
+                    .schedule
+                    .is_required(self.schedule.root(tasks[0].entry as usize));
         if is_optional {
             spending.optional += measured;
             spending.optional_calm += measured.min(expected * costs.pace * PREEMPTED);
@@ -228,38 +266,39 @@ impl Evaluator<'_, '_> {
         scratch: &mut Scratch,
         tally: &mut Tally,
     ) {
-        for buffer in batch.iter().filter_map(|task| task.buffer.as_ref()) {
-            // A buffer's reference count lies just before it.
-            prefetch(buffer.as_ptr().cast::<u8>().wrapping_sub(1));
-        }
-        let mut tasks = batch.iter_mut().peekable();
+        let definitions = batch
+            .iter()
+            .map(|task| self.definition(task))
+            .collect::<ArrayVec<_, LANES>>();
+        let mut page = (batch[0].slot.page(), self.logic.page(batch[0].slot));
+        let mut tasks = batch.iter_mut().zip(definitions).peekable();
         while tasks.peek().is_some() {
             // The operations of all are listed first, so that their divisions and cache misses overlap.
             let (mut requests, mut ops) = (ArrayVec::<_, LANES>::new(), OpList::new(scratch.ops));
-            while let Some(task) =
-                tasks.next_if(|task| self.definition(task).most_ops <= ops.room())
+            while let Some((task, definition)) =
+                tasks.next_if(|(_, definition)| definition.most_ops <= ops.room())
             {
-                let definition = self.definition(task);
-                let is_evaluated = self.emit(task, definition, &mut ops);
+                if page.0 != task.slot.page() {
+                    page = (task.slot.page(), self.logic.page(task.slot));
+                }
+                let is_evaluated =
+                    self.emit(task, definition, &page.1.record(task.slot.lane()), &mut ops);
                 let ops = ops.finish();
                 task.measurement.work = CostModel::work(definition.rig.palette, ops.len());
                 tally.evaluated += u32::from(is_evaluated);
                 tally.interpolated += u32::from(!is_evaluated);
                 tally.joints_evaluated +=
                     u64::from(is_evaluated) * definition.rig.skin_joints as u64;
-                let (output, grew) = (self.output).claim(
-                    task.entry as usize,
-                    definition,
-                    &self.logic.timeline,
-                    &mut task.buffer,
-                );
+                let PoseSlot { output, history } = task.pose.as_deref_mut().expect(LISTED);
+                let continues = task.history != HistoryUse::Start;
+                let (output, grew) =
+                    output.claim(definition, self.pools, &self.logic.timeline, continues);
                 tally.grew |= grew;
                 requests.push(PoseRequest {
                     rig: &definition.rig,
                     reduced: task.reduced,
                     ops,
-                    history: task
-                        .history
+                    history: history
                         .as_mut()
                         .map_or(&mut [], |history| &mut history.poses),
                     output,
@@ -269,16 +308,30 @@ impl Evaluator<'_, '_> {
         }
     }
 
+    #[inline(always)]
+    fn definition(&self, task: &Task) -> &DefinitionData {
+        let kind = task.pose.as_ref().expect(LISTED).output.kind;
+        &self.instances.definition(kind.into()).0
+    }
+
     /// Lists the operations of `task`, and returns whether any samples a clip.
     #[inline(always)]
-    fn emit(&self, task: &mut Task, definition: &DefinitionData, ops: &mut OpList) -> bool {
-        let (page, timeline) = (self.logic.page(task.slot), &self.logic.timeline);
-        let record = page.record(task.slot.lane());
+    fn emit(
+        &self,
+        task: &mut Task,
+        definition: &DefinitionData,
+        record: &Record,
+        ops: &mut OpList,
+    ) -> bool {
         let mut is_evaluated = true;
-        if task.history.is_some() {
-            is_evaluated = self.emit_interpolated(task, &record, ops);
+        if task
+            .pose
+            .as_ref()
+            .is_some_and(|pose| pose.history.is_some())
+        {
+            is_evaluated = self.emit_interpolated(task, record, ops);
         } else {
-            record.emit(timeline.now, task.detail, ops);
+            record.emit(self.logic.timeline.now, task.detail, ops);
         }
         record.emit_constraints(task.detail.ik, ops);
         if let Some(driver) = self.driver.filter(|_| definition.is_driven) {
@@ -291,12 +344,11 @@ impl Evaluator<'_, '_> {
     /// pose, so nothing pops, and ends at the pose of its next turn, so nothing lags.
     #[inline(never)]
     fn emit_interpolated(&self, task: &mut Task, record: &Record, ops: &mut OpList) -> bool {
-        let (timeline, history) = (
-            &self.logic.timeline,
-            task.history.as_mut().expect("the caller checked"),
-        );
+        let history = task.pose.as_mut().and_then(|pose| pose.history.as_mut());
+        let (timeline, history) = (&self.logic.timeline, history.expect("the caller checked"));
         let t = (timeline.now - history.from) as f32 / (history.to - history.from) as f32;
-        let may_interpolate = task.interpolated && timeline.step() > 0;
+        let may_interpolate = matches!(task.history, HistoryUse::Interpolate | HistoryUse::Renew)
+            && timeline.step() > 0;
         let holds = may_interpolate
             && (0.0..=LONGEST_EXTRAPOLATION).contains(&t)
             && history.reduced == task.reduced;
@@ -304,16 +356,15 @@ impl Evaluator<'_, '_> {
             true => ops.push(Op::Interpolate { t }),
             false => record.emit(timeline.now, task.detail, ops),
         }
-        if holds && !task.has_turn {
+        if holds && task.history == HistoryUse::Interpolate {
             return false;
         }
         history.from = timeline.now;
         history.to = timeline.now;
         history.reduced = task.reduced;
         if may_interpolate {
-            history.to += (timeline.step() as f32
-                * self.lod.interval(self.moment, task.entry as usize))
-                as Ticks;
+            let frames = self.lod.interval(self.moment, task.entry as usize);
+            history.to += (timeline.step() as f32 * frames) as Ticks;
             ops.push(Op::Store { end: false });
             record.emit(history.to, task.detail, ops);
             ops.push(Op::Store { end: true });
@@ -321,4 +372,19 @@ impl Evaluator<'_, '_> {
         }
         true
     }
+}
+
+/// Where the first batch of `tasks` will write, as far as that is known.
+#[inline(always)]
+fn upcoming_buffers(tasks: &[Task]) -> [*const Mat3x4; LANES] {
+    // A prefetch of address 0 would walk the page tables every time.
+    let mut addresses = [std::ptr::from_ref(&Mat3x4::IDENTITY); LANES];
+    for (address, task) in addresses.iter_mut().zip(tasks) {
+        if let Some(buffer) = task.pose.as_ref().and_then(|pose| pose.output.buffer()) {
+            *address = buffer.as_ptr().cast();
+            // A buffer's reference count lies just before it.
+            prefetch(address.wrapping_byte_sub(1));
+        }
+    }
+    addresses
 }

@@ -17,18 +17,21 @@ pub(super) use requests::{Requests, scratch_bytes};
 
 use super::Driver;
 use crate::budget::{Band, Meter, Schedule};
-use crate::instances::Instances;
+use crate::instances::{Instances, Pages};
 use crate::lod::{Lod, Moment};
-use crate::logic::Logic;
+use crate::logic::{Activity, CHANGES_AT_ONCE, Logic};
 use crate::math::Backend;
-use crate::output::Output;
+use crate::output::{Output, Pools};
 use crate::visibility::{Change, Visibility};
 use animstage_jobs::{Chunk, Graph, Jobs, NodeId, Worker};
+use arrayvec::ArrayVec;
 use atomic_refcell::AtomicRefCell;
 use crossbeam_utils::CachePadded;
 use evaluate::{Evaluator, Scratch};
 use join::Tally;
 use requests::Work;
+
+const PLANNED_ONCE: &str = "a frame is planned once, after the fit and before the poses";
 
 #[derive(Clone, Copy, Debug)]
 enum Job {
@@ -89,6 +92,13 @@ struct WorkerContext<'f> {
     tally: Tally,
 }
 
+type WorkerCell<'f> = CachePadded<AtomicRefCell<WorkerContext<'f>>>;
+
+/// The memory that a frame's [`WorkerContext`]s take.
+pub(super) fn context_bytes(workers: usize) -> usize {
+    (workers + 2) * size_of::<WorkerCell>()
+}
+
 struct Frame<'f> {
     step: f64,
     moment: Moment,
@@ -103,9 +113,11 @@ struct Frame<'f> {
     visibility: AtomicRefCell<&'f mut Visibility>,
     lod: AtomicRefCell<&'f mut Lod>,
     schedule: AtomicRefCell<&'f mut Schedule>,
-    output: AtomicRefCell<&'f mut Output>,
+    /// Planning takes these apart, into the pools and the work below.
+    unplanned: AtomicRefCell<Option<(&'f mut Requests, &'f mut Output)>>,
+    pools: AtomicRefCell<Option<&'f Pages<Pools>>>,
     work: AtomicRefCell<Work<'f>>,
-    workers: &'f [CachePadded<AtomicRefCell<WorkerContext<'f>>>],
+    workers: &'f [WorkerCell<'f>],
 }
 
 impl<'f> Jobs<'f> for Frame<'f> {
@@ -138,7 +150,7 @@ impl<'f> Jobs<'f> for Frame<'f> {
             visibility,
             lod,
             schedule,
-            output,
+            unplanned,
             work,
             ..
         } = self;
@@ -154,9 +166,8 @@ impl<'f> Jobs<'f> for Frame<'f> {
             }
             Job::Advance => {
                 let logic = logic.borrow();
-                chunk.for_each(|item| {
-                    tally.visited += logic.advance(backend, instances, item, worker.index())
-                });
+                chunk
+                    .for_each(|item| tally.visited += logic.advance(backend, item, worker.index()));
             }
             Job::Fit => fit(
                 backend,
@@ -166,7 +177,7 @@ impl<'f> Jobs<'f> for Frame<'f> {
                 &mut visibility.borrow_mut(),
                 &mut lod.borrow_mut(),
                 &mut schedule.borrow_mut(),
-                &mut output.borrow_mut(),
+                unplanned.borrow_mut().as_mut().expect(PLANNED_ONCE).1,
             ),
             Job::Select => {
                 let (schedule, in_view, lod) = (
@@ -181,16 +192,28 @@ impl<'f> Jobs<'f> for Frame<'f> {
                 });
             }
             Job::Plan => {
-                let (lod, schedule, output) = (
-                    &mut **lod.borrow_mut(),
-                    &mut **schedule.borrow_mut(),
-                    &mut **output.borrow_mut(),
+                let (visibility, lod) = (&mut **visibility.borrow_mut(), &mut **lod.borrow_mut());
+                let schedule = &mut **schedule.borrow_mut();
+                let (requests, output) = unplanned.borrow_mut().take().expect(PLANNED_ONCE);
+                tally
+                    .counts
+                    .add(&schedule.join_families(instances, visibility, lod));
+                requests::prepare_slots(
+                    &logic.borrow(),
+                    &mut visibility.in_view,
+                    lod,
+                    schedule,
+                    output,
                 );
-                let children = schedule.join_families(instances, &visibility.borrow(), lod);
-                tally.counts.add(&children);
-                requests::share_poses(&logic.borrow(), lod, schedule, output);
-                work.borrow_mut()
-                    .plan(lod, schedule, output, self.naive, worker);
+                *self.pools.borrow_mut() = Some(&output.pools);
+                *work.borrow_mut() = Work::plan(
+                    requests,
+                    &mut visibility.in_view,
+                    lod,
+                    schedule,
+                    &mut output.slots,
+                    self.naive,
+                );
             }
             Job::Pose(band) => {
                 let work = work.borrow();
@@ -205,7 +228,7 @@ impl<'f> Jobs<'f> for Frame<'f> {
                     logic: &logic.borrow(),
                     lod: &lod.borrow(),
                     schedule: &schedule.borrow(),
-                    output: &output.borrow(),
+                    pools: self.pools.borrow().expect(PLANNED_ONCE),
                     work: &work,
                 };
                 let scratch = scratch.get_or_insert_with(|| Scratch::new(work.scratch, worker));
@@ -220,15 +243,7 @@ impl<'f> Jobs<'f> for Frame<'f> {
                 others.for_each(|(_, other)| {
                     tally.add(&std::mem::take(&mut other.borrow_mut().tally))
                 });
-                let (timeline, output) = (logic.borrow().timeline, &mut **output.borrow_mut());
-                join::commit(
-                    &work.borrow(),
-                    &timeline,
-                    &mut schedule.borrow_mut(),
-                    output,
-                    tally,
-                );
-                join::place_riders(instances, &visibility.borrow(), &timeline, output);
+                join::commit(&work.borrow(), &mut schedule.borrow_mut(), tally);
             }
             Job::Flush => logic.borrow_mut().flush_events(),
         }
@@ -250,10 +265,13 @@ fn fit(
     schedule: &mut Schedule,
     output: &mut Output,
 ) {
-    logic.for_each_advanced(|slot, activity| {
-        visibility
-            .entry(slot)
-            .inspect(|entry| lod.set_activity(*entry, activity));
+    logic.for_each_advanced(|changes| {
+        // Looking all of them up first lets their cache misses overlap.
+        let entry = |(slot, activity): &(_, Activity)| Some((visibility.entry(*slot)?, *activity));
+        let entries: ArrayVec<_, CHANGES_AT_ONCE> = changes.iter().filter_map(entry).collect();
+        entries
+            .into_iter()
+            .for_each(|(entry, activity)| lod.set_activity(entry, activity));
     });
     visibility.settle(backend, instances, &mut |change| match change {
         Change::Entered(slot) => {

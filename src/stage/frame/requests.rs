@@ -3,14 +3,14 @@
 use crate::budget::{Band, Measurement, Schedule};
 use crate::definition::Definition;
 use crate::graph::Detail;
-use crate::instances::{BLOCK, Sizing, Slot};
+use crate::instances::{BLOCK, Block, Sizing, Slot};
 use crate::lod::Lod;
 use crate::logic::Logic;
 use crate::math::lanes::{LANES, Row, prefetch};
-use crate::math::set_bits;
-use crate::output::{Buffer, History, Output, PoseSource};
+use crate::math::{assign_bits, set_bits};
+use crate::output::{Output, PoseSlot, PoseSource};
 use crate::pose::{Op, SMALLEST_BATCH};
-use animstage_jobs::Worker;
+use crate::visibility::InView;
 use atomic_refcell::AtomicRefCell;
 use bumpalo::Bump;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -25,37 +25,48 @@ const USUAL_OPS: usize = 6;
 /// For alignment, and for bumpalo's own records.
 const ARENA_SLACK: usize = 1024;
 
-/// One instance to pose. It holds the instance's pose memory until the join.
+/// One instance to pose.
 #[derive(Default)]
-pub(super) struct Task {
-    pub(super) buffer: Option<Buffer>,
-    pub(super) history: Option<Box<History>>,
+pub(super) struct Task<'f> {
+    /// It is absent only while the tasks are being listed.
+    pub(super) pose: Option<&'f mut PoseSlot>,
     pub(super) entry: u32,
     pub(super) slot: Slot,
-    /// For a child, the entry that it is posed with.
-    pub(super) root: u32,
-    /// The frame of its last pose.
-    last_posed: u32,
     /// What it is expected to cost, with its children and for them alone.
     pub(super) price: f32,
     pub(super) children: f32,
     /// What a worker returns. It has no work if the task was put off.
     pub(super) measurement: Measurement,
-    pub(super) detail: Detail,
     /// Equal for the tasks of one skeleton.
     skeleton: u16,
-    pub(super) kind: u16,
+    pub(super) detail: Detail,
     pub(super) reduced: bool,
-    /// Whether there is no pose to go on from.
-    pub(super) first: bool,
-    /// Whether to use the history, and if so whether it is time to evaluate again.
-    pub(super) interpolated: bool,
-    pub(super) has_turn: bool,
+    pub(super) history: HistoryUse,
+}
+
+/// What a task does with its pose slot's last pose and history.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum HistoryUse {
+    /// There is no pose to go on from.
+    #[default]
+    Start,
+    /// The pose is evaluated, and any history is of no use after it.
+    Ignore,
+    Interpolate,
+    /// As that, and it is time to evaluate ahead again.
+    Renew,
 }
 
 /// How many of `tasks` make the next batch: those of one skeleton, or else some lone ones, which
 /// then share a look at the clock.
+#[inline]
 pub(super) fn batch_len(tasks: &[Task]) -> usize {
+    if tasks
+        .get(LANES - 1)
+        .is_some_and(|last| last.skeleton == tasks[0].skeleton)
+    {
+        return LANES;
+    }
     let alike = |at: usize| {
         let same = |task: &&Task| task.skeleton == tasks[at].skeleton;
         tasks[at..].iter().take(LANES).take_while(same).count()
@@ -70,30 +81,16 @@ pub(super) fn batch_len(tasks: &[Task]) -> usize {
 }
 
 pub(super) struct Run<'f> {
-    pub(super) tasks: AtomicRefCell<&'f mut [Task]>,
+    pub(super) tasks: AtomicRefCell<&'f mut [Task<'f>]>,
     /// The expected nanoseconds of the band up to and with this run.
     pub(super) cost_so_far: u64,
-    /// For the worker before it to prefetch.
-    pub(super) first_buffers: [usize; LANES],
-}
-
-/// The addresses that the first batch of `tasks` will write to, as far as they are known.
-#[inline]
-pub(super) fn first_buffers(tasks: &[Task]) -> [usize; LANES] {
-    // A prefetch of address 0 would walk the page tables every time.
-    let mut addresses = [tasks.as_ptr().addr(); LANES];
-    for (address, task) in addresses.iter_mut().zip(tasks) {
-        task.buffer
-            .as_ref()
-            .inspect(|buffer| *address = buffer.as_ptr().addr());
-    }
-    addresses
 }
 
 /// The scratch that a worker needs.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct ScratchSize {
-    pub(super) rows: usize,
+    rows: usize,
+    mixed_batch_rows: usize,
     pub(super) ops: usize,
 }
 
@@ -101,6 +98,7 @@ impl ScratchSize {
     fn of(definition: &Definition) -> Self {
         Self {
             rows: definition.0.rig.scratch_rows(),
+            mixed_batch_rows: definition.0.rig.mixed_batch_rows(),
             ops: definition.0.most_ops + USUAL_OPS * LANES,
         }
     }
@@ -108,12 +106,17 @@ impl ScratchSize {
     fn at_least(self, other: Self) -> Self {
         Self {
             rows: self.rows.max(other.rows),
+            mixed_batch_rows: self.mixed_batch_rows.max(other.mixed_batch_rows),
             ops: self.ops.max(other.ops),
         }
     }
 
+    pub(super) fn rows(self) -> usize {
+        self.rows + self.mixed_batch_rows
+    }
+
     fn bytes(self) -> usize {
-        self.rows * size_of::<Row>() + self.ops * size_of::<Op>()
+        self.rows() * size_of::<Row>() + self.ops * size_of::<Op>()
     }
 }
 
@@ -128,16 +131,15 @@ struct Group {
     /// Groups run in this order, which puts equal skeletons, and within them equal skins, together.
     order: (u32, u32),
     scratch: ScratchSize,
-    /// By band: how many tasks it has, and later where the next goes. All zero between frames.
+    /// By band: how many tasks it has, and later where the next goes. All zero unless it is used.
     places: [u32; Band::COUNT],
     skeleton: u16,
 }
 
 #[derive(Default)]
-struct Lists {
-    tasks: Vec<Task>,
+struct Groups {
     /// Two for each kind.
-    groups: Vec<Group>,
+    all: Vec<Group>,
     /// The groups that have tasks on this frame.
     used: Vec<u32>,
 }
@@ -145,11 +147,11 @@ struct Lists {
 /// The memory that pose work is listed in.
 #[derive(Default)]
 pub(in crate::stage) struct Requests {
-    lists: Lists,
+    groups: Groups,
     /// A bit for each entry in view that was put off, which its children look up.
     put_off: Vec<AtomicU64>,
     largest: ScratchSize,
-    /// It holds the workers' contexts in a frame, and the scratch of a query between frames. The
+    /// It holds the tasks in a frame, and the scratch of a query between frames. The
     /// mutex is never locked: it only lets the stage be `Sync`.
     arena: Mutex<Bump>,
     arena_bytes: usize,
@@ -157,7 +159,7 @@ pub(in crate::stage) struct Requests {
 
 impl Requests {
     pub(in crate::stage) fn add_kind(&mut self, kind: usize, definition: &Definition) {
-        let (groups, scratch) = (&mut self.lists.groups, ScratchSize::of(definition));
+        let (groups, scratch) = (&mut self.groups.all, ScratchSize::of(definition));
         groups.resize(groups.len().max(2 * kind + 2), Group::default());
         for (group, program) in groups[2 * kind..]
             .iter_mut()
@@ -181,19 +183,16 @@ impl Requests {
         &mut self,
         kinds: usize,
         in_view: usize,
-        workers: usize,
+        naive: bool,
         sizing: &mut Sizing,
     ) {
-        let lists = &mut self.lists;
-        lists.tasks.clear();
-        lists.groups.truncate(2 * kinds);
-        sizing.list(&mut lists.tasks, in_view);
-        sizing.list(&mut lists.groups, 2 * kinds);
-        sizing.list(&mut lists.used, 2 * kinds);
+        self.groups.all.truncate(2 * kinds);
+        sizing.list(&mut self.groups.all, 2 * kinds);
+        sizing.list(&mut self.groups.used, 2 * kinds);
         sizing.list(&mut self.put_off, in_view.div_ceil(BLOCK));
-        let contexts = workers
-            * size_of::<crossbeam_utils::CachePadded<AtomicRefCell<super::WorkerContext>>>();
-        let needed = contexts.max(self.largest.bytes()) + ARENA_SLACK;
+        let runs = Band::COUNT + if naive { in_view } else { in_view / RUN_LEN };
+        let lists = in_view * size_of::<Task>() + runs * size_of::<Run>();
+        let needed = lists.max(self.largest.bytes()) + ARENA_SLACK;
         if let Some(bytes) = sizing.resize(self.arena_bytes, needed, 1) {
             self.arena = Mutex::new(Bump::with_capacity(bytes));
             self.arena_bytes = bytes;
@@ -201,9 +200,8 @@ impl Requests {
     }
 
     /// What each worker's arena must hold.
-    pub(in crate::stage) fn arena_bytes(&self, in_view: usize, naive: bool) -> usize {
-        let runs = if naive { in_view } else { in_view / RUN_LEN };
-        self.largest.bytes() + (runs + Band::COUNT) * size_of::<Run>() + ARENA_SLACK
+    pub(in crate::stage) fn worker_arena_bytes(&self) -> usize {
+        self.largest.bytes() + ARENA_SLACK
     }
 
     /// Operations and rows for one pose of `definition`.
@@ -218,28 +216,12 @@ impl Requests {
             arena.alloc_slice_fill_copy(definition.0.rig.query_rows(), Row::default()),
         )
     }
-
-    /// Starts a frame's work, and gives it an empty arena.
-    pub(super) fn begin(&mut self) -> (Work<'_>, &Bump) {
-        let arena = self.arena.get_mut().unwrap_or_else(PoisonError::into_inner);
-        arena.reset();
-        let work = Work {
-            lists: Some(&mut self.lists),
-            put_off: &mut self.put_off,
-            bands: [&[]; Band::COUNT],
-            scratch: ScratchSize::default(),
-            overdue_spent: AtomicU64::new(0),
-            promised: AtomicU64::new(0),
-        };
-        (work, arena)
-    }
 }
 
 /// One frame's tasks.
+#[derive(Default)]
 pub(super) struct Work<'f> {
-    /// Planning takes these.
-    lists: Option<&'f mut Lists>,
-    put_off: &'f mut Vec<AtomicU64>,
+    put_off: &'f [AtomicU64],
     bands: [&'f [Run<'f>]; Band::COUNT],
     pub(super) scratch: ScratchSize,
     /// Nanoseconds that the overdue band has taken.
@@ -261,133 +243,159 @@ impl<'f> Work<'f> {
         self.put_off[entry as usize / BLOCK].fetch_or(1 << (entry as usize % BLOCK), Relaxed);
     }
 
-    pub(super) fn was_put_off(&self, entry: u32) -> bool {
-        self.put_off[entry as usize / BLOCK].load(Relaxed) >> (entry as usize % BLOCK) & 1 == 1
+    pub(super) fn was_put_off(&self, entry: usize) -> bool {
+        self.put_off[entry / BLOCK].load(Relaxed) >> (entry % BLOCK) & 1 == 1
     }
 
-    /// Makes a task of each instance that is due, and cuts each band into runs.
+    /// Makes a task of each instance that is due, with its pose slot, and cuts each band into runs.
     pub(super) fn plan(
-        &mut self,
+        requests: &'f mut Requests,
+        in_view: &mut InView,
         lod: &mut Lod,
         schedule: &mut Schedule,
-        output: &mut Output,
+        slots: &'f mut [PoseSlot],
         naive: bool,
-        worker: &Worker<'f>,
-    ) {
-        let lists = self.lists.take().expect("a frame is planned once");
-        self.put_off.clear();
-        self.put_off
-            .resize_with(schedule.entries.blocks(), AtomicU64::default);
-        lists.count(lod, schedule, output);
-        let (lengths, scratch) = lists.assign_places();
-        lists.fill(lengths, lod, schedule, output);
-        self.scratch = scratch;
+    ) -> Self {
+        let Requests {
+            groups,
+            put_off,
+            arena,
+            ..
+        } = requests;
+        let arena = arena.get_mut().unwrap_or_else(PoisonError::into_inner);
+        arena.reset();
+        put_off.clear();
+        put_off.resize_with(in_view.blocks(), AtomicU64::default);
+        groups.count(lod, schedule);
+        let (lengths, scratch) = groups.assign_places();
+        let mut tasks = arena.alloc_slice_fill_default(lengths.iter().sum());
+        groups.fill(tasks, in_view, lod, schedule, slots);
 
-        let mut left = lists.tasks.as_mut_slice();
+        let mut bands: [&[Run]; Band::COUNT] = Default::default();
         for (band, length) in lengths
             .into_iter()
             .enumerate()
             .filter(|(_, length)| *length > 0)
         {
-            let tasks;
-            (tasks, left) = left.split_at_mut(length);
+            let own;
+            (own, tasks) = tasks.split_at_mut(length);
             if band == Band::Overdue as usize {
-                oldest_first(tasks, schedule.plan.overdue_limit / schedule.costs.pace);
+                oldest_first(own, schedule.plan.overdue_limit / schedule.costs.pace);
             }
-            self.bands[band] = cut_into_runs(tasks, naive, worker);
+            bands[band] = cut_into_runs(own, naive, arena);
+        }
+        Self {
+            put_off,
+            bands,
+            scratch,
+            ..Self::default()
         }
     }
 }
 
-/// Calls `visit` with the lane and the band of each instance of a block that is due.
-#[inline(always)]
-fn for_each_due(bands: [u64; Band::COUNT], mut visit: impl FnMut(usize, usize)) {
-    for (band, lanes) in bands.into_iter().enumerate() {
-        set_bits(lanes).for_each(|lane| visit(lane, band));
-    }
-}
-
-impl Lists {
-    fn count(&mut self, lod: &mut Lod, schedule: &mut Schedule, output: &Output) {
-        self.used.clear();
+impl Groups {
+    fn count(&mut self, lod: &mut Lod, schedule: &mut Schedule) {
+        for number in self.used.drain(..) {
+            self.all
+                .get_mut(number as usize)
+                .into_iter()
+                .for_each(|group| group.places = [0; Band::COUNT]);
+        }
         for at in 0..schedule.entries.blocks() {
-            let (detail, slots) = (lod.entries.block_mut(at), &output.slots[at * BLOCK..]);
-            for_each_due(schedule.entries.block_mut(at).flags.bands, |lane, band| {
-                prefetch(&raw const slots[lane]);
-                let number = detail.group(lane);
-                let places = &mut self.groups[number].places;
-                if *places == [0; Band::COUNT] {
-                    self.used.push(number as u32);
+            let detail = lod.entries.block_mut(at);
+            for (band, mut lanes) in schedule
+                .entries
+                .block_mut(at)
+                .flags
+                .bands
+                .into_iter()
+                .enumerate()
+            {
+                while lanes != 0 {
+                    // Neighbours are often of one group, and are then counted in one step.
+                    let (number, before) = (detail.group(lanes.trailing_zeros() as usize), lanes);
+                    while lanes != 0 && detail.group(lanes.trailing_zeros() as usize) == number {
+                        lanes &= lanes - 1;
+                    }
+                    let places = &mut self.all[number].places;
+                    if *places == [0; Band::COUNT] {
+                        self.used.push(number as u32);
+                    }
+                    places[band] += (before ^ lanes).count_ones();
                 }
-                places[band] += 1;
-            });
+            }
         }
     }
 
     /// Turns the groups' counts into places. Returns the tasks in each band, and the scratch.
     fn assign_places(&mut self) -> ([usize; Band::COUNT], ScratchSize) {
-        let groups = &mut self.groups;
+        let groups = &mut self.all;
         self.used
             .sort_unstable_by_key(|number| (groups[*number as usize].order, *number));
-        let (mut lengths, mut scratch) = ([0; Band::COUNT], ScratchSize::default());
-        let (mut skeleton, mut last) = (0_u16, None);
+        let (mut skeleton, mut scratch, mut mixes_programs) = (0, ScratchSize::default(), false);
+        let mut last = self
+            .used
+            .first()
+            .map(|first| groups[*first as usize].order)
+            .unwrap_or_default();
         for &number in &self.used {
             let group = &mut groups[number as usize];
-            skeleton += u16::from(last.replace(group.order.0) != Some(group.order.0));
+            skeleton += u16::from(group.order.0 != last.0);
+            mixes_programs |= group.order.0 == last.0 && group.order != last;
+            last = group.order;
             group.skeleton = skeleton;
             scratch = scratch.at_least(group.scratch);
-            for (place, length) in group.places.iter_mut().zip(&mut lengths) {
-                let count = std::mem::replace(place, *length as u32);
-                *length += count as usize;
-            }
         }
+        if !mixes_programs {
+            scratch.mixed_batch_rows = 0;
+        }
+        let mut next = 0;
+        let lengths = std::array::from_fn(|band| {
+            let start = next;
+            for &number in &self.used {
+                next += std::mem::replace(&mut groups[number as usize].places[band], next);
+            }
+            (next - start) as usize
+        });
         (lengths, scratch)
     }
 
-    fn fill(
+    fn fill<'f>(
         &mut self,
-        lengths: [usize; Band::COUNT],
+        tasks: &mut [Task<'f>],
+        in_view: &mut InView,
         lod: &mut Lod,
         schedule: &mut Schedule,
-        output: &mut Output,
+        slots: &'f mut [PoseSlot],
     ) {
-        let (mut starts, mut total) = (lengths, 0);
-        for start in &mut starts {
-            total += std::mem::replace(start, total);
-        }
-        self.tasks.resize_with(total, Task::default);
-        for at in 0..schedule.entries.blocks() {
-            let (detail, block) = (lod.entries.block_mut(at), schedule.entries.block_mut(at));
-            for_each_due(block.flags.bands, |lane, band| {
-                let (entry, has) = (at * BLOCK + lane, |word: u64| word >> lane & 1 == 1);
+        for (at, slots) in slots.chunks_mut(BLOCK).enumerate() {
+            let (seen, detail) = (in_view.block_mut(at), lod.entries.block_mut(at));
+            let Block { columns, flags } = schedule.entries.block_mut(at);
+            let (mut slots, mut next_lane) = (slots.iter_mut(), 0);
+            for lane in set_bits(flags.due()) {
+                let has = |word: u64| word >> lane & 1 == 1;
                 let number = detail.group(lane);
-                let group = &mut self.groups[number];
-                let place = starts[band] + group.places[band] as usize;
-                group.places[band] += 1;
-                let (buffer, history) = output.lend(entry, has(block.flags.wants_history));
-                let pose = &output.slots[entry].output;
-                self.tasks[place] = Task {
-                    buffer,
-                    history,
-                    entry: entry as u32,
-                    slot: pose.instance.slot,
-                    root: block.columns.root[lane],
-                    last_posed: pose.frame,
-                    price: block.columns.average[lane] + block.columns.children[lane],
-                    children: block.columns.children[lane],
+                let group = &mut self.all[number];
+                let place = &mut group.places[flags.band(lane)];
+                tasks[*place as usize] = Task {
+                    pose: slots.nth(lane - std::mem::replace(&mut next_lane, lane + 1)),
+                    entry: (at * BLOCK + lane) as u32,
+                    slot: Slot(seen.columns.slot[lane]),
+                    price: columns.average[lane] + columns.children[lane],
+                    children: columns.children[lane],
                     measurement: Measurement::default(),
-                    detail: detail.flags.treatment.detail(lane),
                     skeleton: group.skeleton,
-                    kind: pose.kind,
+                    detail: detail.flags.treatment.detail(lane),
                     reduced: number % 2 == 1,
-                    first: has(block.flags.first),
-                    interpolated: has(block.flags.interpolated),
-                    has_turn: has(block.flags.has_turn),
+                    history: match has(flags.interpolated) {
+                        false if has(flags.first) => HistoryUse::Start,
+                        false => HistoryUse::Ignore,
+                        true if has(flags.has_turn) => HistoryUse::Renew,
+                        true => HistoryUse::Interpolate,
+                    },
                 };
-            });
-        }
-        for &number in &self.used {
-            self.groups[number as usize].places = [0; Band::COUNT];
+                *place += 1;
+            }
         }
     }
 }
@@ -397,7 +405,13 @@ impl Lists {
 fn oldest_first(tasks: &mut [Task], limit: f32) {
     let cost: f32 = tasks.iter().map(|task| task.price).sum();
     if cost > limit {
-        let order = |task: &Task| (task.last_posed, task.skeleton, task.entry);
+        let order = |task: &Task| {
+            (
+                task.pose.as_ref().map(|pose| pose.output.frame),
+                task.skeleton,
+                task.entry,
+            )
+        };
         let likely =
             ((tasks.len() as f32 * 1.25 * limit / cost) as usize + LANES).min(tasks.len() - 1);
         tasks
@@ -407,10 +421,10 @@ fn oldest_first(tasks: &mut [Task], limit: f32) {
     }
 }
 
-fn cut_into_runs<'f>(mut tasks: &'f mut [Task], naive: bool, worker: &Worker<'f>) -> &'f [Run<'f>] {
+fn cut_into_runs<'f>(mut tasks: &'f mut [Task<'f>], naive: bool, arena: &'f Bump) -> &'f [Run<'f>] {
     let shortest = if naive { 1 } else { RUN_LEN };
     let (mut count, mut cost_so_far) = (0, 0);
-    let runs = worker.alloc_slice(tasks.len().div_ceil(shortest), |_| {
+    let runs = arena.alloc_slice_fill_with(tasks.len().div_ceil(shortest), |_| {
         let mut len = usize::from(naive);
         while len < shortest.min(tasks.len()) {
             len += batch_len(&tasks[len..]);
@@ -425,21 +439,35 @@ fn cut_into_runs<'f>(mut tasks: &'f mut [Task], naive: bool, worker: &Worker<'f>
             + 1;
         Run {
             cost_so_far,
-            first_buffers: first_buffers(own),
             tasks: AtomicRefCell::new(own),
         }
     });
     &runs[..count]
 }
 
-/// Points the instances that the selection chose at their shared poses.
-pub(super) fn share_poses(
+/// Points the instances that the selection chose at their shared poses, and lends histories to
+/// those that it chose to interpolate.
+pub(super) fn prepare_slots(
     logic: &Logic,
+    in_view: &mut InView,
     lod: &mut Lod,
     schedule: &mut Schedule,
     output: &mut Output,
 ) {
     for at in 0..schedule.entries.blocks() {
+        // Two passes run ahead: the first asks for pose slots and pages, and the second for records.
+        for (ahead, wants_record) in [(at + 12, false), (at + 6, true)] {
+            if ahead < schedule.entries.blocks() {
+                for lane in set_bits(schedule.entries.block_mut(ahead).flags.to_share) {
+                    let slot = Slot(in_view.block_mut(ahead).columns.slot[lane]);
+                    prefetch(&raw const output.slots[ahead * BLOCK + lane]);
+                    match wants_record {
+                        true => logic.page(slot).prefetch_record(slot.lane()),
+                        false => logic.prefetch_page(slot),
+                    }
+                }
+            }
+        }
         let (flags, treatment) = (
             &mut schedule.entries.block_mut(at).flags,
             &lod.entries.block_mut(at).flags.treatment,
@@ -457,8 +485,7 @@ pub(super) fn share_poses(
                     treatment.detail(lane),
                 );
                 output.clear(entry);
-                output.commit(
-                    entry,
+                output.slots[entry].output.set(
                     PoseSource::Shared(place),
                     &logic.timeline,
                     flags.first >> lane & 1 == 0,
@@ -466,5 +493,10 @@ pub(super) fn share_poses(
             }
         }
         flags.finish_sharing();
+        for lane in set_bits(flags.wants_history ^ flags.has_history) {
+            let has_one =
+                output.lend_history(at * BLOCK + lane, flags.wants_history >> lane & 1 == 1);
+            assign_bits(&mut flags.has_history, 1 << lane, has_one);
+        }
     }
 }

@@ -9,6 +9,7 @@ use animstage_jobs::{Executor, RunReport};
 use animstage_profiling::plot;
 use atomic_refcell::AtomicRefCell;
 use crossbeam_utils::CachePadded;
+use std::sync::PoisonError;
 use std::time::{Duration, Instant};
 
 const LONGEST_STEP_SECONDS: f64 = 60.0;
@@ -84,7 +85,11 @@ impl Stage {
         let threads = self.threads();
         let clock = self.clock.as_ref().map(|clock| clock as &dyn Clock);
         let mut meter = Meter::new(start, clock, self.schedule.budget);
-        let (work, arena) = self.requests.begin();
+        let arena = self
+            .contexts
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner);
+        arena.reset();
         let context = |_| CachePadded::new(AtomicRefCell::new(WorkerContext::default()));
         let workers = &*arena.alloc_slice_fill_with(threads, context);
         meter.start_jobs();
@@ -106,8 +111,9 @@ impl Stage {
             visibility: AtomicRefCell::new(&mut self.visibility),
             lod: AtomicRefCell::new(&mut self.lod),
             schedule: AtomicRefCell::new(&mut self.schedule),
-            output: AtomicRefCell::new(&mut self.output),
-            work: AtomicRefCell::new(work),
+            unplanned: AtomicRefCell::new(Some((&mut self.requests, &mut self.output))),
+            pools: AtomicRefCell::default(),
+            work: AtomicRefCell::default(),
             workers,
         };
         let run = self.scheduler.run(&*self.executor, threads - 1, &frame);
@@ -115,12 +121,10 @@ impl Stage {
         workers
             .iter()
             .for_each(|worker| tally.add(&worker.borrow().tally));
-        let timeline = frame.logic.borrow().timeline;
-        tally.grew |= (frame.output.borrow_mut()).publish(
-            frame.instances,
-            &frame.visibility.borrow(),
-            &timeline,
-        );
+        let (instances, visibility, timeline) =
+            (&self.instances, &self.visibility, &self.logic.timeline);
+        self.output.place_riders(instances, visibility, timeline);
+        tally.grew |= self.output.publish(instances, visibility, timeline);
         (run, tally, meter.elapsed())
     }
 

@@ -141,15 +141,15 @@ impl PlainStage {
     }
 
     pub fn despawn(&mut self, handle: Instance) -> Result<(), ErrorKind> {
-        self.instances.remove(&handle).ok_or(ErrorKind::BadHandle)?;
-        for child in self
+        self.instance(handle)?;
+        let children = self
             .instances
-            .values_mut()
-            .filter(|it| it.parent == Some(handle))
-        {
-            child.parent = None;
-            child.socket = None;
+            .iter()
+            .filter(|(_, it)| it.parent == Some(handle));
+        for child in children.map(|(child, _)| *child).collect::<Vec<_>>() {
+            self.attach(child, None, None)?;
         }
+        self.instances.remove(&handle);
         Ok(())
     }
 
@@ -167,7 +167,15 @@ impl PlainStage {
             }
             above = self.instance(ancestor)?.parent;
         }
+        // A rider that is let go starts from where the host placed what carried it.
+        let mut placed = &self.instances[&child];
+        let is_change = (placed.parent, placed.socket) != (parent, socket);
+        while let Some(carrier) = placed.socket.and(placed.parent).filter(|_| is_change) {
+            placed = &self.instances[&carrier];
+        }
+        let position = placed.position;
         let child = self.instance(child)?;
+        child.position = position;
         child.parent = parent;
         child.socket = socket;
         Ok(())
