@@ -66,9 +66,10 @@ pub(super) fn lay_over<S: Simd>(
     }
     for vector in pose.layout.vectors(pose.vectors) {
         if let Some(mask) = &mask.joints[vector / 2] {
-            for at in pose.layout.vector_row(vector)..pose.layout.vector_row(vector + 1) {
-                let (under, over) = (pose.rows[at].load(simd), layer[at].load(simd));
-                pose.rows[at].store(lerp(under, over, mask.load(simd) * weight));
+            let rows = pose.layout.vector_row(vector)..pose.layout.vector_row(vector + 1);
+            for (row, over) in pose.rows[rows.clone()].iter_mut().zip(&layer[rows]) {
+                let (under, over) = (row.load(simd), over.load(simd));
+                row.store(lerp(under, over, mask.load(simd) * weight));
             }
         }
     }
@@ -139,13 +140,8 @@ pub(super) fn interpolate<S: Simd>(simd: S, pose: &mut LocalPose, history: &[Row
     for (rows, (from, to)) in rotations.zip(from.as_chunks().0.iter().zip(to.as_chunks().0)) {
         nlerp(simd, Quat8::load(simd, from), Quat8::load(simd, to), t).store(rows);
     }
-    let mut stored = pose.layout.groups * 4;
-    for at in pose
-        .layout
-        .used_rows(pose.vectors, pose.rows.len())
-        .skip(stored)
-    {
+    let used = pose.layout.used_rows(pose.vectors, pose.rows.len());
+    for (stored, at) in used.enumerate().skip(pose.layout.groups * 4) {
         pose.rows[at].store(lerp(from[stored].load(simd), to[stored].load(simd), t));
-        stored += 1;
     }
 }

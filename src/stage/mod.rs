@@ -105,7 +105,7 @@ impl Stage {
 
     /// Runs the next frames on `executor`.
     pub fn set_executor(&mut self, executor: Arc<dyn Executor>) {
-        self.executor = Box::new(self.host_panic.guard(executor));
+        *self.executor = self.host_panic.guard(executor);
         self.resize_lists();
     }
 
