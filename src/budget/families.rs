@@ -28,7 +28,7 @@ impl Schedule {
             return counts;
         }
         for at in 0..in_view.blocks() {
-            let (flags, block) = (in_view.read(at).flags, self.entries.block_mut(at));
+            let (flags, block) = (*in_view.read(at).flags, self.entries.block_mut(at));
             set_bits(flags.parent | block.flags.had_children)
                 .for_each(|lane| block.columns.children[lane] = 0.0);
             block.flags.had_children = flags.parent;

@@ -144,7 +144,8 @@ impl Schedule {
                 let first = (probe as f32 * weight + jitter * (weight - 1.0)) as usize * LANES;
                 let (at, part) = (first / BLOCK, first % BLOCK / LANES);
                 let entries = in_view.present(at) & 0xff << (part * LANES);
-                let (seen, detail) = (&*in_view.read(at), &*lod.entries.read(at));
+                let (seen, detail) = (in_view.read(at), lod.entries.read(at));
+                let (seen, detail) = (&seen.view(), &detail.view());
                 lod.demand(simd, moment, seen, detail, entries, &mut demand);
                 let candidates = Candidates {
                     moment,
@@ -153,7 +154,7 @@ impl Schedule {
                     demand: &demand,
                     oversized: self.plan.oversized,
                 };
-                self.probes.push(candidates.probes(simd, self.entries.block_mut(at), part, entries, weight));
+                self.probes.push(candidates.probes(simd, &self.entries.block_mut(at), part, entries, weight));
             }
         });
     }

@@ -23,7 +23,7 @@ use crate::instances::{BLOCK, Block, DenseTable, PAGE, Pages, Sizing, Slot};
 use crate::math::assign_bits;
 use bytemuck::{Pod, Zeroable};
 
-pub(crate) type ScheduleBlock = Block<ScheduleColumns, ScheduleFlags>;
+type ScheduleBlock<'a> = Block<&'a mut ScheduleColumns, &'a mut ScheduleFlags>;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
@@ -95,7 +95,9 @@ impl Schedule {
     pub(crate) const PAGE_BYTES: usize = size_of::<[Cost; PAGE]>();
 
     pub(crate) fn add_page(&mut self, page: usize) {
-        self.resting_costs.insert(page, [Cost::default(); PAGE]);
+        if self.resting_costs.get(page).is_none() {
+            self.resting_costs.insert(page, [Cost::default(); PAGE]);
+        }
     }
 
     pub(crate) fn remove_page(&mut self, page: usize) {
@@ -172,7 +174,7 @@ impl Schedule {
     #[inline]
     pub(crate) fn finish(&mut self, entry: usize, settled: bool, measurement: Measurement) {
         let (block, lane) = self.entries.entry_mut(entry);
-        let (columns, flags, bit) = (&mut block.columns, &mut block.flags, 1 << lane);
+        let (columns, flags, bit) = (block.columns, block.flags, 1 << lane);
         let before = Cost {
             average: columns.average[lane],
             last: columns.last[lane],

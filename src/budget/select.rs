@@ -7,7 +7,7 @@ use crate::instances::{load_part, parts_with, prefetch_entries, store_part, whol
 use crate::lod::{Demand, Lod, Moment};
 use crate::math::lanes::{LANES, splat, unrolled};
 use crate::math::{Backend, dispatch};
-use crate::visibility::{BLOCKS_PER_ITEM, InView};
+use crate::visibility::InView;
 use fearless_simd::prelude::*;
 
 /// A pose that fits no frame overruns one whenever it is made, so it is made this seldom.
@@ -61,7 +61,7 @@ impl Counts {
 impl Schedule {
     /// How many items [`Self::select`] has on this frame.
     pub(crate) fn items(&self) -> usize {
-        self.entries.blocks().div_ceil(BLOCKS_PER_ITEM)
+        self.entries.segments()
     }
 
     /// Gives one `item` of the instances in view their tiers, and puts those that are due in bands.
@@ -75,52 +75,50 @@ impl Schedule {
         item: usize,
     ) -> Counts {
         let (mut counts, is_limited) = (Counts::default(), self.budget.limit().is_some());
-        let own = item * BLOCKS_PER_ITEM..in_view.blocks().min((item + 1) * BLOCKS_PER_ITEM);
-        for at in own.clone() {
-            lod.entries.prefetch_flags(at);
-            self.entries.prefetch_flags(at);
-        }
-        let blocks = own.map(|at| {
-            let (seen, detail, block) = (
-                in_view.write(at),
-                lod.entries.write(at),
-                self.entries.write(at),
-            );
-            let present = in_view.present(at);
-            let awake = present & whole_parts(present & !seen.flags.resting | detail.flags.altered);
-            let columns = &block.columns;
-            for column in [
-                &seen.columns.significance,
-                &seen.columns.distance,
-                &columns.credit,
-                &columns.throttle,
-                &columns.average,
-                &columns.children,
-            ] {
-                prefetch_entries(column, awake);
+        let (mut seen, mut detail, mut own) = (
+            in_view.write(item),
+            lod.entries.write(item),
+            self.entries.write(item),
+        );
+        let awake = |at: usize, resting: u64, altered: u64| {
+            in_view.present(at) & whole_parts(in_view.present(at) & !resting | altered)
+        };
+        for at in in_view.blocks_of(item) {
+            let (seen, detail, columns) = (seen.block(at), detail.block(at), own.block(at).columns);
+            // The hardware finds whole columns by itself, but not a few parts of each.
+            if seen.flags.resting != 0 {
+                let awake = awake(at, seen.flags.resting, detail.flags.altered);
+                for column in [
+                    &seen.columns.significance,
+                    &seen.columns.distance,
+                    &columns.credit,
+                    &columns.throttle,
+                    &columns.average,
+                    &columns.children,
+                ] {
+                    prefetch_entries(column, awake);
+                }
+                prefetch_entries(&seen.columns.slot, awake);
+                detail.view().prefetch(awake);
             }
-            prefetch_entries(&seen.columns.slot, awake);
-            detail.prefetch(awake);
-            (seen, detail, block, present, awake)
-        });
-        // The memory of each block arrives while the block before it is decided.
-        let mut blocks = blocks.peekable();
+        }
         dispatch!(backend, simd => {
             let mut demand = Demand::new();
-            while let Some((mut seen, mut detail, mut block, present, awake)) = blocks.next() {
-                blocks.peek();
-                lod.demand(simd, moment, &seen, &detail, awake, &mut demand);
+            for at in in_view.blocks_of(item) {
+                let (seen, detail, mut block) = (seen.block(at), detail.block(at), own.block(at));
+                let (present, awake) = (in_view.present(at), awake(at, seen.flags.resting, detail.flags.altered));
+                lod.demand(simd, moment, &seen.view(), &detail.view(), awake, &mut demand);
                 let candidates = Candidates {
                     moment,
-                    seen: &seen,
-                    lod: &detail,
+                    seen: &seen.view(),
+                    lod: &detail.view(),
                     demand: &demand,
                     oversized: self.plan.oversized,
                 };
                 let lesser = throttle(simd, &self.plan, &candidates, &mut block, awake);
                 let shares = decide(&candidates, lesser, is_limited, present, &mut block, &mut counts);
                 demand.treatment.count(present, seen.flags.child, &mut counts.by_tier, &mut counts.by_tier_count);
-                demand.commit(&mut detail, awake);
+                demand.commit(detail, awake);
                 seen.flags.resting = shares & demand.treatment.may_rest & !seen.flags.hinted;
             }
         });

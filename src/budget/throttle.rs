@@ -43,8 +43,8 @@ impl Throttle {
 /// One block, as the fit and the selection see it.
 pub(super) struct Candidates<'a> {
     pub(super) moment: &'a Moment,
-    pub(super) seen: &'a InViewBlock,
-    pub(super) lod: &'a LodBlock,
+    pub(super) seen: &'a InViewBlock<'a>,
+    pub(super) lod: &'a LodBlock<'a>,
     pub(super) demand: &'a Demand,
     /// The price above which a pose fits no frame.
     pub(super) oversized: f32,

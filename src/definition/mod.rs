@@ -157,3 +157,27 @@ impl DefinitionData {
             .ok_or_else(|| Error::bad_handle("the definition has no such socket"))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::graph::tests::model;
+
+    #[test]
+    fn a_handle_finds_its_name_in_a_definition_that_numbers_it_otherwise() {
+        let with_states = |names: &[&str]| {
+            let mut builder = Definition::builder(&model());
+            let settings = crate::StateSettings::looping(builder.model().clip("run").unwrap());
+            for name in names {
+                builder.add_state(name, settings.clone()).unwrap();
+            }
+            builder.build().unwrap()
+        };
+        let (old, new) = (
+            with_states(&["walk", "jump"]),
+            with_states(&["jump", "swim"]),
+        );
+        assert_eq!(new.state_name(old.state("jump").unwrap()), Some("jump"));
+        assert_eq!(new.state_name(old.state("walk").unwrap()), None);
+    }
+}

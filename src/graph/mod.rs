@@ -86,3 +86,52 @@ impl Graph {
         graph
     }
 }
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use super::*;
+    use crate::asset::{ClipBuilder, Keys, ModelBuilder};
+    use crate::math::{Mat3x4, Transform};
+    use crate::time::{Ticks, ticks};
+
+    /// One joint, whose x is the time in a clip of a second with an event at its middle.
+    pub(crate) fn model() -> Model {
+        let (mut model, mut clip) = (ModelBuilder::new(), ClipBuilder::new("run"));
+        model.add_joint("body", None, Transform::IDENTITY);
+        model.add_skin("skin", [(0, Mat3x4::IDENTITY)]);
+        let keys = Keys::linear([(0.0, [0.0; 3]), (1.0, [1.0, 0.0, 0.0])]);
+        clip.translation(0, keys).event("step", 0.5);
+        model.add_clip(clip).build().unwrap()
+    }
+
+    /// The times of the events that the clip fires when it loops at `speed` for six seconds, in
+    /// so many `steps`.
+    fn event_times(speed: f32, steps: Ticks) -> Vec<Ticks> {
+        let graph = Graph::new(&model());
+        let mut memory = vec![0; graph.record_len()];
+        let (mut record, mut times) = (graph.record_mut(&mut memory), Vec::new());
+        record.reset(0);
+        let play = Play::looping(graph.model.clip("run").unwrap());
+        record.play(play.speed(speed), 0).unwrap();
+        let mut fire = |event: Occurrence| {
+            if matches!(event.what, Happening::Clip { .. }) {
+                times.push(event.time);
+            }
+        };
+        for step in 0..steps {
+            let [from, to] = [step, step + 1].map(|step| ticks(6.0) * step / steps);
+            let mut outcome = record.advance(from, to, &mut fire);
+            outcome.cursor.advance(&graph, to, &mut fire);
+        }
+        times
+    }
+
+    #[test]
+    fn events_keep_their_times_however_the_steps_fall() {
+        for steps in [1, 7, 360] {
+            assert_eq!(event_times(0.5, steps), [1.0, 3.0, 5.0].map(ticks));
+            assert_eq!(event_times(-0.5, steps), [1.0, 3.0, 5.0].map(ticks));
+            assert_eq!(event_times(2.0, steps).len(), 12);
+        }
+    }
+}

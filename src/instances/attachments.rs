@@ -91,7 +91,7 @@ impl Instances {
     }
 
     /// `slot`, then its parent, and so on to the top.
-    fn lineage(&self, slot: Slot) -> impl Iterator<Item = Slot> {
+    pub(crate) fn lineage(&self, slot: Slot) -> impl Iterator<Item = Slot> {
         std::iter::successors(Some(slot), |slot| self.parent(*slot))
     }
 

@@ -2,6 +2,7 @@
 //!
 //! An *entry* is an instance's place in a table. It changes when another instance is removed. A
 //! *block* is 64 entries, with a word for each flag, and a *part* is the eight that fit SIMD lanes.
+//! A *segment* is 16 blocks.
 
 use super::Sizing;
 use crate::math::assign_bits;
@@ -9,27 +10,58 @@ use crate::math::lanes::{LANES, prefetch};
 use atomic_refcell::{AtomicRef, AtomicRefCell, AtomicRefMut};
 use bytemuck::Pod;
 use fearless_simd::{f32x8, prelude::*};
+use std::ops::{Deref, Range};
 
 pub(crate) const BLOCK: usize = 64;
 
-/// Every field of `C` is an array of 64 four-byte numbers, and every field of `F` is a `u64`.
-#[repr(C)]
+const BLOCKS_PER_SEGMENT: usize = 16;
+
+/// References to the columns and the flags of one block.
+#[derive(Clone, Copy)]
 pub(crate) struct Block<C, F> {
     pub(crate) columns: C,
     pub(crate) flags: F,
 }
 
-/// Parallel jobs borrow blocks through cells that check and never wait. No flag is set past the
-/// last entry.
+impl<C: Deref, F: Deref> Block<C, F> {
+    #[inline(always)]
+    pub(crate) fn view(&self) -> Block<&C::Target, &F::Target> {
+        Block {
+            columns: &self.columns,
+            flags: &self.flags,
+        }
+    }
+}
+
+/// One item of a parallel job. Its flags lie together, since many passes read nothing else.
+#[repr(C)]
+pub(crate) struct Segment<C, F> {
+    flags: [F; BLOCKS_PER_SEGMENT],
+    columns: [C; BLOCKS_PER_SEGMENT],
+}
+
+impl<C, F> Segment<C, F> {
+    /// `block` is its number in the table.
+    #[inline(always)]
+    pub(crate) fn block(&mut self, block: usize) -> Block<&mut C, &mut F> {
+        Block {
+            columns: &mut self.columns[block % BLOCKS_PER_SEGMENT],
+            flags: &mut self.flags[block % BLOCKS_PER_SEGMENT],
+        }
+    }
+}
+
+/// Every field of `C` is an array of 64 four-byte numbers, and every field of `F` is a `u64`. No
+/// flag is set past the last entry. Parallel jobs borrow segments through cells that never wait.
 pub(crate) struct DenseTable<C, F> {
-    blocks: Vec<AtomicRefCell<Block<C, F>>>,
+    segments: Vec<AtomicRefCell<Segment<C, F>>>,
     len: usize,
 }
 
 impl<C, F> Default for DenseTable<C, F> {
     fn default() -> Self {
-        let blocks = Vec::new();
-        Self { blocks, len: 0 }
+        let segments = Vec::new();
+        Self { segments, len: 0 }
     }
 }
 
@@ -41,7 +73,17 @@ impl<C: Pod, F: Pod> DenseTable<C, F> {
 
     #[inline]
     pub(crate) fn blocks(&self) -> usize {
-        self.blocks.len()
+        self.len.div_ceil(BLOCK)
+    }
+
+    #[inline]
+    pub(crate) fn segments(&self) -> usize {
+        self.blocks().div_ceil(BLOCKS_PER_SEGMENT)
+    }
+
+    #[inline]
+    pub(crate) fn blocks_of(&self, segment: usize) -> Range<usize> {
+        segment * BLOCKS_PER_SEGMENT..self.blocks().min((segment + 1) * BLOCKS_PER_SEGMENT)
     }
 
     /// A bit for each entry that `block` has.
@@ -51,50 +93,58 @@ impl<C: Pod, F: Pod> DenseTable<C, F> {
     }
 
     pub(crate) fn reserve(&mut self, entries: usize, sizing: &mut Sizing) {
-        sizing.list(&mut self.blocks, entries.div_ceil(BLOCK));
+        let needed = entries.max(self.len).div_ceil(BLOCK * BLOCKS_PER_SEGMENT);
+        self.segments.truncate(needed);
+        sizing.list(&mut self.segments, needed);
     }
 
-    /// Asks for the flags of `block`, if there is one.
-    #[inline(always)]
-    pub(crate) fn prefetch_flags(&self, block: usize) {
-        let start = self.blocks.as_ptr().wrapping_add(block);
-        prefetch(start);
-        for offset in (size_of::<C>()..size_of::<AtomicRefCell<Block<C, F>>>()).step_by(64) {
-            prefetch(start.wrapping_byte_add(offset));
+    #[inline]
+    pub(crate) fn read(&self, block: usize) -> Block<AtomicRef<'_, C>, AtomicRef<'_, F>> {
+        let (segment, at) = (
+            &self.segments[block / BLOCKS_PER_SEGMENT],
+            block % BLOCKS_PER_SEGMENT,
+        );
+        Block {
+            columns: AtomicRef::map(segment.borrow(), |segment| &segment.columns[at]),
+            flags: AtomicRef::map(segment.borrow(), |segment| &segment.flags[at]),
         }
     }
 
     #[inline]
-    pub(crate) fn read(&self, block: usize) -> AtomicRef<'_, Block<C, F>> {
-        self.blocks[block].borrow()
+    pub(crate) fn write(&self, segment: usize) -> AtomicRefMut<'_, Segment<C, F>> {
+        self.segments[segment].borrow_mut()
     }
 
-    #[inline]
-    pub(crate) fn write(&self, block: usize) -> AtomicRefMut<'_, Block<C, F>> {
-        self.blocks[block].borrow_mut()
-    }
-
-    #[inline]
-    pub(crate) fn block_mut(&mut self, block: usize) -> &mut Block<C, F> {
-        self.blocks[block].get_mut()
+    #[inline(always)]
+    pub(crate) fn block_mut(&mut self, block: usize) -> Block<&mut C, &mut F> {
+        self.segments[block / BLOCKS_PER_SEGMENT]
+            .get_mut()
+            .block(block)
     }
 
     /// The block of `entry`, and the entry's lane in it.
-    #[inline]
-    pub(crate) fn entry_mut(&mut self, entry: usize) -> (&mut Block<C, F>, usize) {
+    #[inline(always)]
+    pub(crate) fn entry_mut(&mut self, entry: usize) -> (Block<&mut C, &mut F>, usize) {
         (self.block_mut(entry / BLOCK), entry % BLOCK)
     }
 
     /// Adds an entry with no flag set, and returns it. The caller fills its columns.
+    #[inline]
     pub(crate) fn push(&mut self) -> usize {
-        if self.len.is_multiple_of(BLOCK) {
-            self.blocks.push(AtomicRefCell::new(Block {
-                columns: C::zeroed(),
-                flags: F::zeroed(),
-            }));
+        if self.len == self.segments.len() * BLOCKS_PER_SEGMENT * BLOCK {
+            self.add_segment();
         }
         self.len += 1;
         self.len - 1
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn add_segment(&mut self) {
+        self.segments.push(AtomicRefCell::new(Segment {
+            flags: [F::zeroed(); BLOCKS_PER_SEGMENT],
+            columns: [C::zeroed(); BLOCKS_PER_SEGMENT],
+        }));
     }
 
     /// Removes `entry` by moving the last entry into its place.
@@ -103,30 +153,32 @@ impl<C: Pod, F: Pod> DenseTable<C, F> {
             bytemuck::cast_slice_mut(std::slice::from_mut(value))
         }
         self.len -= 1;
-        let (from, to) = (self.len % BLOCK, entry % BLOCK);
-        let (last, earlier) = self.blocks.split_last_mut().expect("the entry exists");
-        let (last, mut other) = (
-            last.get_mut(),
-            earlier.get_mut(entry / BLOCK).map(AtomicRefCell::get_mut),
-        );
-        for (at, column) in fields::<C, [u32; BLOCK]>(&mut last.columns)
+        let (last, from) = self.entry_mut(self.len);
+        let mut numbers = [0; 16];
+        for (number, column) in numbers
+            .iter_mut()
+            .zip(fields::<C, [u32; BLOCK]>(last.columns))
+        {
+            *number = column[from];
+        }
+        let mut flags = *last.flags;
+        let (block, to) = self.entry_mut(entry);
+        for (at, column) in fields::<C, [u32; BLOCK]>(block.columns)
             .iter_mut()
             .enumerate()
         {
-            match &mut other {
-                Some(other) => fields::<C, [u32; BLOCK]>(&mut other.columns)[at][to] = column[from],
-                None => column[to] = column[from],
-            }
+            column[to] = numbers[at];
         }
-        for (at, word) in fields::<F, u64>(&mut last.flags).iter_mut().enumerate() {
-            let is_set = *word >> from & 1 == 1;
-            match &mut other {
-                Some(other) => assign_bits(&mut fields(&mut other.flags)[at], 1 << to, is_set),
-                None => assign_bits(word, 1 << to, is_set),
-            }
-            *word &= !(1 << from);
+        for (word, moved) in fields::<F, u64>(block.flags)
+            .iter_mut()
+            .zip(fields::<F, u64>(&mut flags))
+        {
+            assign_bits(word, 1 << to, *moved >> from & 1 == 1);
         }
-        self.blocks.truncate(self.len.div_ceil(BLOCK));
+        let last = self.block_mut(self.len / BLOCK);
+        fields::<F, u64>(last.flags)
+            .iter_mut()
+            .for_each(|word| *word &= !(1 << from));
     }
 }
 
@@ -150,8 +202,8 @@ pub(crate) fn whole_parts(mask: u64) -> u64 {
 /// Asks for the `entries` of a column.
 #[inline(always)]
 pub(crate) fn prefetch_entries<T>(column: &[T; BLOCK], entries: u64) {
-    for line in (0..4).filter(|line| entries >> (line * 16) & 0xffff != 0) {
-        prefetch(&raw const column[line * 16]);
+    for part in parts_with(entries) {
+        prefetch(&raw const column[part * LANES]);
     }
 }
 

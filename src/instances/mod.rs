@@ -50,7 +50,7 @@ impl KindData {
 }
 
 pub(crate) struct Instances {
-    /// Odd, and never the same twice, so that no handle outlives what it named. Each stage starts
+    /// Odd, and not the same in 2³¹ spawns, so that no handle outlives what it named. Each stage starts
     /// far from the others, so that one stage's handles do not fit another.
     next_generation: u32,
     kinds: Pages<KindData>,
@@ -172,7 +172,8 @@ impl Instances {
         }
     }
 
-    /// Gives `kind` more slots, and calls `added` with the number and the length of each new page.
+    /// Gives `kind` more slots, and calls `added` with the number and the length of each page that
+    /// is new or longer.
     pub(crate) fn add_slots(
         &mut self,
         kind: usize,
@@ -185,17 +186,24 @@ impl Instances {
         let data = &mut self.kinds[kind];
         let mut free = Vec::with_capacity(data.capacity.instances + count);
         while free.len() < count {
-            let number = self.free_pages.pop_first().unwrap_or(self.pages.limit());
-            let len = PAGE.min(count - free.len());
-            let page = Page {
-                kind: kind as u16,
-                len: len as u8,
-                generations: [0; PAGE],
-                links: [Links::NONE; PAGE],
-            };
-            self.pages.insert(number, page);
-            data.pages.push(number);
-            free.extend((0..len).map(|lane| Slot::new(number, lane)));
+            let unfilled = (data.pages.last().copied())
+                .filter(|last| usize::from(self.pages[*last].len) < PAGE);
+            let number = unfilled.unwrap_or_else(|| {
+                let number = self.free_pages.pop_first().unwrap_or(self.pages.limit());
+                let page = Page {
+                    kind: kind as u16,
+                    len: 0,
+                    generations: [0; PAGE],
+                    links: [Links::NONE; PAGE],
+                };
+                self.pages.insert(number, page);
+                data.pages.push(number);
+                number
+            });
+            let first = usize::from(self.pages[number].len);
+            let len = PAGE.min(first + count - free.len());
+            self.pages[number].len = len as u8;
+            free.extend((first..len).map(|lane| Slot::new(number, lane)));
             added(number, len);
         }
         free.reverse();
@@ -280,17 +288,9 @@ impl Instances {
 #[cfg(test)]
 pub(crate) mod tests {
     use super::*;
-    use crate::asset::{ClipBuilder, Keys, ModelBuilder};
-    use crate::math::{Mat3x4, Transform};
 
-    /// One joint, whose x is the time in a clip of a second with an event at its middle.
     pub(crate) fn definition() -> Definition {
-        let (mut model, mut clip) = (ModelBuilder::new(), ClipBuilder::new("run"));
-        model.add_joint("body", None, Transform::IDENTITY);
-        model.add_skin("skin", [(0, Mat3x4::IDENTITY)]);
-        let keys = Keys::linear([(0.0, [0.0; 3]), (1.0, [1.0, 0.0, 0.0])]);
-        clip.translation(0, keys).event("step", 0.5);
-        Definition::new(&model.add_clip(clip).build().unwrap())
+        Definition::new(&crate::graph::tests::model())
     }
 
     /// `count` instances of kind 0, in slots 0 and up.

@@ -1,11 +1,11 @@
 //! What the tier tables ask for. The fit and the selection both call this, so the tier that is
 //! priced is the tier that runs.
 
-use super::{Lod, LodBlock};
+use super::{Lod, LodBlock, LodColumns, LodFlags};
 use crate::definition::Tier;
 use crate::definition::tiers::{MOST_TIERS, Rate};
 use crate::graph::Detail;
-use crate::instances::{BLOCK, load_part, parts_with, store_part};
+use crate::instances::{BLOCK, Block, load_part, parts_with, store_part};
 use crate::math::lanes::{LANES, splat};
 use crate::visibility::InViewBlock;
 use bytemuck::{Pod, Zeroable};
@@ -122,7 +122,7 @@ impl Demand {
 
     /// Has `block` remember this demand, which is of the whole parts that hold `entries`.
     #[inline(always)]
-    pub(crate) fn commit(&self, block: &mut LodBlock, entries: u64) {
+    pub(crate) fn commit(&self, block: Block<&mut LodColumns, &mut LodFlags>, entries: u64) {
         for part in parts_with(entries) {
             block.columns.tier.as_chunks_mut::<LANES>().0[part] = self.tier.as_chunks().0[part];
         }
@@ -350,8 +350,8 @@ mod tests {
         lod.demand(
             simd,
             &Moment::default(),
-            &seen,
-            &block,
+            &seen.view(),
+            &block.view(),
             in_view.present(0),
             &mut demand,
         );

@@ -16,14 +16,14 @@ use bytemuck::{Pod, Zeroable};
 use sharing::Sharing;
 use tables::Tables;
 
-pub(crate) type LodBlock = Block<LodColumns, LodFlags>;
+pub(crate) type LodBlock<'a> = Block<&'a LodColumns, &'a LodFlags>;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub(crate) struct LodColumns {
     /// The number of the tier table.
     table: [u32; BLOCK],
-    kind: [u32; BLOCK],
+    pub(crate) kind: [u32; BLOCK],
     /// The row that the table chose on the last frame, before a fade lifted it.
     tier: [f32; BLOCK],
 }
@@ -44,7 +44,7 @@ pub(crate) struct LodFlags {
     pub(crate) treatment: Treatment,
 }
 
-impl LodBlock {
+impl LodBlock<'_> {
     /// Asks for what the demand of the `entries` reads here.
     #[inline(always)]
     pub(crate) fn prefetch(&self, entries: u64) {
@@ -159,7 +159,7 @@ impl Lod {
     #[inline]
     pub(crate) fn set_activity(&mut self, entry: usize, activity: Activity) {
         let (block, lane) = self.entries.entry_mut(entry);
-        let (flags, bit) = (&mut block.flags, 1 << lane);
+        let (flags, bit) = (block.flags, 1 << lane);
         assign_bits(&mut flags.fading, bit, activity.fading);
         assign_bits(&mut flags.layered, bit, activity.layered);
         assign_bits(&mut flags.complex, bit, activity.complex);

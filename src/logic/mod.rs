@@ -27,7 +27,7 @@ use timers::{Timers, coarse};
 /// The due pages in one item of the advance job. Their cache misses overlap.
 const PAGES_PER_ITEM: usize = 16;
 
-pub(crate) const CHANGES_AT_ONCE: usize = 32;
+pub(crate) const CHANGES_AT_ONCE: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Logic {
@@ -48,8 +48,10 @@ pub(crate) struct Logic {
 
 impl Logic {
     pub(crate) fn add_page(&mut self, page: usize, len: usize, definition: &Definition) {
-        self.pages
-            .insert(page, AtomicRefCell::new(LogicPage::new(definition, len)));
+        match self.pages.get_mut(page) {
+            Some(page) => page.get_mut().lengthen(len),
+            None => (self.pages).insert(page, AtomicRefCell::new(LogicPage::new(definition, len))),
+        }
     }
 
     pub(crate) fn remove_page(&mut self, page: usize) {
@@ -201,7 +203,10 @@ impl Logic {
     /// Calls `visit` with the instances whose records were advanced on this frame, some at a time.
     pub(crate) fn for_each_advanced(&mut self, mut visit: impl FnMut(&[(Slot, Activity)])) {
         let mut changes = ArrayVec::<_, CHANGES_AT_ONCE>::new();
-        for &number in &self.due {
+        for (at, &number) in self.due.iter().enumerate() {
+            if let Some(&ahead) = self.due.get(at + 24) {
+                LogicPage::prefetch_results(&self.pages[ahead as usize]);
+            }
             let page = self.pages[number as usize].get_mut();
             for lane in set_bits(page.advanced) {
                 changes.push((Slot::new(number as usize, lane), page.activity(lane)));

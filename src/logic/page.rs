@@ -87,6 +87,20 @@ impl LogicPage {
         }
     }
 
+    /// Makes room for `len` instances in all.
+    pub(super) fn lengthen(&mut self, len: usize) {
+        fn resize<T: Clone + Default>(items: &mut Box<[T]>, len: usize) {
+            let mut longer = std::mem::take(items).into_vec();
+            longer.resize(len, T::default());
+            *items = longer.into();
+        }
+        resize(&mut self.records, len * self.record_len);
+        if !self.root_motions.is_empty() {
+            resize(&mut self.root_motions, len);
+        }
+        self.len = len;
+    }
+
     /// The memory that one instance of `definition` takes in a page.
     pub(crate) fn bytes_per_slot(definition: &Definition) -> usize {
         definition.0.graph.record_len() * size_of::<u64>() + size_of::<RootMotionCache>()
@@ -219,6 +233,18 @@ impl LogicPage {
     pub(super) fn prefetch_header(page: &AtomicRefCell<Self>) {
         prefetch(std::ptr::from_ref(page));
         prefetch(std::ptr::from_ref(page).wrapping_byte_add(47));
+    }
+
+    /// Asks for what the last advance left in a page.
+    #[inline(always)]
+    pub(super) fn prefetch_results(page: &AtomicRefCell<Self>) {
+        for offset in [
+            std::mem::offset_of!(Self, advanced),
+            std::mem::offset_of!(Self, activity),
+            std::mem::offset_of!(Self, timers),
+        ] {
+            prefetch(std::ptr::from_ref(page).wrapping_byte_add(offset));
+        }
     }
 
     /// Asks for the start of a page, up to the end of its timers.

@@ -45,10 +45,12 @@ impl Output {
             .insert(kind, Pools::new(self.pools_made, definition));
     }
 
-    /// Sizes the pools of `kind`.
-    pub(crate) fn fill_pools(&mut self, kind: usize, capacity: Capacity, tiers: &Tiers) {
-        let buffers = capacity.private_poses() * self.buffers_per_pose();
-        self.pools[kind].resize(buffers, Pools::histories(capacity, tiers));
+    /// The buffers and the histories that a kind reserves.
+    pub(crate) fn pool_sizes(&self, capacity: Capacity, tiers: &Tiers) -> (usize, usize) {
+        let buffers = capacity
+            .private_poses()
+            .saturating_mul(self.buffers_per_pose());
+        (buffers, Pools::histories(capacity, tiers))
     }
 
     pub(crate) fn reserve(&mut self, pages: usize, in_view: usize, sizing: &mut Sizing) {
@@ -184,7 +186,7 @@ mod tests {
     fn a_buffer_goes_back_to_its_pool_with_its_last_holder() {
         let ((instances, slots), mut output) = (spawned(2), Output::default());
         output.add_kind(0, instances.definition(0));
-        output.fill_pools(0, Capacity::new(2).poses(1), &Tiers::off());
+        output.pools[0].fill(1, 0);
         output.reserve(1, 2, &mut Sizing::Exact);
         let pose = |output: &mut Output, slot: Slot| {
             let (buffer, grew) = output.pools[0].take();

@@ -36,13 +36,18 @@ impl<T> Pool<T> {
         made: 0,
     };
 
-    fn resize(&mut self, wanted: usize, make: impl FnMut() -> T) {
+    /// Frees what is not in use, down to `wanted`.
+    fn trim(&mut self, wanted: usize) {
         let spare = self.made.saturating_sub(wanted).min(self.free.len());
         self.free.truncate(self.free.len() - spare);
-        let (first, missing) = (self.free.len(), wanted.saturating_sub(self.made));
-        self.made = self.made + missing - spare;
-        self.free.reserve_exact(self.made - first);
+        self.made -= spare;
         self.free.shrink_to(self.made);
+    }
+
+    fn fill(&mut self, wanted: usize, make: impl FnMut() -> T) {
+        let (first, missing) = (self.free.len(), wanted.saturating_sub(self.made));
+        self.made += missing;
+        self.free.reserve_exact(self.made - first);
         self.free.extend(std::iter::repeat_with(make).take(missing));
         // Neighbouring instances then get neighbouring items.
         self.free[first..].reverse();
@@ -91,10 +96,29 @@ impl Pools {
             .unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn resize(&mut self, buffers: usize, histories: usize) {
+    /// The memory that [`Self::fill`] would take.
+    pub(crate) fn missing_bytes(
+        &mut self,
+        definition: &Definition,
+        buffers: usize,
+        histories: usize,
+    ) -> usize {
+        Self::bytes(
+            definition,
+            buffers.saturating_sub(self.buffers().made),
+            histories.saturating_sub(self.histories.made),
+        )
+    }
+
+    pub(crate) fn trim(&mut self, buffers: usize, histories: usize) {
+        self.buffers().trim(buffers);
+        self.histories.trim(histories);
+    }
+
+    pub(crate) fn fill(&mut self, buffers: usize, histories: usize) {
         let len = self.buffer_len;
-        self.buffers().resize(buffers, || make_buffer(len));
-        self.histories.resize(histories, || {
+        self.buffers().fill(buffers, || make_buffer(len));
+        self.histories.fill(histories, || {
             Box::new(History {
                 poses: vec![Row::default(); self.history_rows].into(),
                 from: 0,

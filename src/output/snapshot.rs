@@ -9,6 +9,7 @@ use crate::definition::Definition;
 use crate::instances::{Instance, Instances, Sizing};
 use crate::time::Timeline;
 use crate::visibility::Visibility;
+use std::sync::Arc;
 
 /// A copy of one pose slot.
 #[derive(Clone, Debug)]
@@ -58,6 +59,15 @@ pub struct SnapshotReader {
     previous: Vec<Listing>,
     /// Whether the last call to [`Self::latest`] found a newer frame.
     is_new: bool,
+    /// It lets the stage see that the reader is gone.
+    _presence: Arc<()>,
+}
+
+impl Drop for SnapshotReader {
+    /// The stage keeps all three frames alive but never gets this one back, so it is emptied here.
+    fn drop(&mut self) {
+        *self.output.output_buffer_mut() = Frame::default();
+    }
 }
 
 impl SnapshotReader {
@@ -189,6 +199,7 @@ pub(super) struct Publisher {
     input: triple_buffer::Input<Frame>,
     entries: Spares<Entry>,
     indexes: Spares<Listing>,
+    reader: Arc<()>,
 }
 
 impl Publisher {
@@ -234,7 +245,9 @@ impl Output {
     pub(crate) fn start_snapshots(&mut self) -> SnapshotReader {
         self.disown_published_buffers();
         let (input, output) = triple_buffer::triple_buffer(&Frame::default());
+        let reader = Arc::new(());
         self.publisher = Some(Publisher {
+            reader: reader.clone(),
             input,
             entries: Spares::EMPTY,
             indexes: Spares::EMPTY,
@@ -243,7 +256,13 @@ impl Output {
             output,
             previous: Vec::new(),
             is_new: false,
+            _presence: reader,
         }
+    }
+
+    /// Stops publishing if the reader is gone. The published buffers must have been disowned.
+    pub(crate) fn stop_unread_snapshots(&mut self) {
+        (self.publisher).take_if(|publisher| Arc::strong_count(&publisher.reader) == 1);
     }
 
     /// Hands the frame's poses to the reader, if there is one. Returns whether a list had to grow.

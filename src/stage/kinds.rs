@@ -87,8 +87,10 @@ impl Stage {
     /// It lowers each kind's [`Capacity`], so [reserve](Self::reserve) again before spawning more.
     /// An instance never moves, so the graph states of up to 63 free neighbours stay with it.
     pub fn shrink_to_fit(&mut self) {
+        self.most_in_view = 0;
         self.requests.forget_largest();
         self.output.disown_published_buffers();
+        self.output.stop_unread_snapshots();
         for kind in self.instances.kinds().collect::<Vec<_>>() {
             self.totals -= Totals::of(&self.instances, kind);
             let data = self.instances.kind_mut(kind);
@@ -97,7 +99,7 @@ impl Stage {
             self.totals += Totals::of(&self.instances, kind);
             self.requests
                 .add_kind(kind, self.instances.definition(kind));
-            self.fill_pools(kind);
+            self.fit_pools(kind);
         }
         self.size_lists(self.totals, self.instances.page_limit(), &mut Sizing::Exact);
     }

@@ -21,6 +21,11 @@ const PAGE_BYTES: usize = Instances::PAGE_BYTES
     + size_of::<LogicPage>()
     + 256;
 
+fn slot_bytes(definition: &Definition, slots: usize) -> usize {
+    (slots.saturating_mul(LogicPage::bytes_per_slot(definition)))
+        .saturating_add(slots.div_ceil(PAGE).saturating_mul(PAGE_BYTES))
+}
+
 /// What the lists that serve all kinds must have room for.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Totals {
@@ -63,18 +68,6 @@ impl SubAssign for Totals {
 }
 
 impl Stage {
-    /// The memory that a kind has to itself.
-    fn kind_bytes(&self, definition: &Definition, tiers: &Tiers, capacity: Capacity) -> usize {
-        let buffers = capacity.private_poses() * self.output.buffers_per_pose();
-        Pools::bytes(definition, buffers, Pools::histories(capacity, tiers))
-            .saturating_add(
-                capacity
-                    .instances
-                    .saturating_mul(LogicPage::bytes_per_slot(definition)),
-            )
-            .saturating_add(capacity.instances.div_ceil(PAGE) * PAGE_BYTES)
-    }
-
     /// Refuses to give a new kind, or one that has this `definition` already, what cannot be had.
     pub(super) fn check_reservation(
         &mut self,
@@ -83,30 +76,39 @@ impl Stage {
         tiers: &Tiers,
         capacity: Capacity,
     ) -> Result<()> {
-        let held = kind.map_or(0, |kind| {
-            self.kind_bytes(
-                definition,
-                self.lod.tiers(kind),
-                self.instances.kind(kind).capacity,
-            )
-        });
-        self.check_memory(kind, definition, tiers, capacity, held)
+        let (buffers, histories) = self.output.pool_sizes(capacity, tiers);
+        let own = match kind {
+            Some(kind) => {
+                let more = capacity.instances - self.instances.kind(kind).capacity.instances;
+                (self.output.pools[kind].missing_bytes(definition, buffers, histories))
+                    .saturating_add(slot_bytes(definition, more))
+            }
+            None => self.kind_bytes(definition, tiers, capacity),
+        };
+        self.check_memory(kind, definition, capacity, own)
     }
 
     /// The memory of the old definition is held until that of the new one has been filled from it.
     pub(super) fn check_reload(&mut self, kind: usize, definition: &Definition) -> Result<()> {
         let capacity = self.instances.kind(kind).capacity;
-        self.check_memory(Some(kind), definition, definition.tiers(), capacity, 0)
+        let own = self.kind_bytes(definition, definition.tiers(), capacity);
+        self.check_memory(Some(kind), definition, capacity, own)
     }
 
-    /// `held` bytes of what the kind needs are there already.
+    /// The memory that a kind has to itself.
+    fn kind_bytes(&self, definition: &Definition, tiers: &Tiers, capacity: Capacity) -> usize {
+        let (buffers, histories) = self.output.pool_sizes(capacity, tiers);
+        Pools::bytes(definition, buffers, histories)
+            .saturating_add(slot_bytes(definition, capacity.instances))
+    }
+
+    /// The kind lacks `own` bytes, beside its share of the lists that serve all kinds.
     fn check_memory(
         &mut self,
         kind: Option<usize>,
         definition: &Definition,
-        tiers: &Tiers,
         capacity: Capacity,
-        held: usize,
+        own: usize,
     ) -> Result<()> {
         let mut totals = self.totals;
         kind.inspect(|kind| totals -= Totals::of(&self.instances, *kind));
@@ -133,9 +135,6 @@ impl Stage {
         totals += Totals::new(definition, capacity);
         let pages =
             self.instances.page_limit() + (totals.instances - self.totals.instances).div_ceil(PAGE);
-        let own = self
-            .kind_bytes(definition, tiers, capacity)
-            .saturating_sub(held);
         let scratch = self.workers() * 2 * super::frame::scratch_bytes(definition);
         let mut sizing = Sizing::Estimate(own.saturating_add(scratch));
         self.size_lists(totals, pages, &mut sizing);
@@ -172,12 +171,24 @@ impl Stage {
         });
     }
 
+    fn pool_sizes(&self, kind: usize) -> (usize, usize) {
+        (self.output).pool_sizes(self.instances.kind(kind).capacity, self.lod.tiers(kind))
+    }
+
     pub(super) fn fill_pools(&mut self, kind: usize) {
-        (self.output).fill_pools(
-            kind,
-            self.instances.kind(kind).capacity,
-            self.lod.tiers(kind),
-        );
+        let (buffers, histories) = self.pool_sizes(kind);
+        self.output.pools[kind].fill(buffers, histories);
+    }
+
+    /// Frees the pose memory above the capacity, and replaces what snapshots took if the system allows.
+    pub(super) fn fit_pools(&mut self, kind: usize) {
+        let (buffers, histories) = self.pool_sizes(kind);
+        let pools = &mut self.output.pools[kind];
+        pools.trim(buffers, histories);
+        let missing = pools.missing_bytes(self.instances.definition(kind), buffers, histories);
+        if limits::check_available("the poses", missing).is_ok() {
+            pools.fill(buffers, histories);
+        }
     }
 
     /// The most threads that a frame may have, the caller included.
@@ -197,7 +208,8 @@ impl Stage {
     }
 
     /// Sizes all that serves every kind, so that no frame within the capacities allocates.
-    pub(super) fn size_lists(&mut self, totals: Totals, pages: usize, sizing: &mut Sizing) {
+    pub(super) fn size_lists(&mut self, mut totals: Totals, pages: usize, sizing: &mut Sizing) {
+        totals.in_view = totals.in_view.max(self.most_in_view.min(totals.instances));
         let (workers, kinds) = (self.workers(), self.instances.kind_limit());
         self.logic.reserve(pages, totals.events, workers, sizing);
         self.visibility

@@ -52,6 +52,8 @@ pub struct Stage {
     requests: frame::Requests,
 
     totals: memory::Totals,
+    /// The most that were ever in view. What frames grew for them is kept until `shrink_to_fit`.
+    most_in_view: usize,
     arena_bytes: usize,
     /// Whether a kind has outgrown its capacity since the last frame.
     grew: bool,
@@ -87,6 +89,7 @@ impl Stage {
             output: Output::default(),
             requests: frame::Requests::default(),
             totals: memory::Totals::default(),
+            most_in_view: 0,
             arena_bytes: 0,
             grew: false,
             camera_cut: false,

@@ -145,9 +145,10 @@ impl Stage {
         let slot = self.instances.find(instance)?;
         let entry = self.visibility.entry(slot);
         let cost = self.schedule.cost(slot, entry);
+        let top = self.instances.lineage(slot).last().unwrap_or(slot);
         let mut report = InstanceReport {
             visible: entry.is_some(),
-            tier: self.lod.tier_count(self.instances.kind_of(slot)),
+            tier: self.lod.tier_count(self.instances.kind_of(top)),
             significance: 0.0,
             cost: Duration::from_nanos(cost.average as u64),
             last_cost: Duration::from_nanos(cost.last as u64),
@@ -155,7 +156,7 @@ impl Stage {
         };
         if let Some(entry) = entry {
             let root = self.visibility.root(&self.instances, entry);
-            report.tier = self.lod.tier(entry, root);
+            report.tier = self.lod.tier(root, root);
             report.significance = self
                 .visibility
                 .in_view

@@ -82,10 +82,8 @@ impl EventQueue {
     }
 
     /// Makes room for `entries` in all.
-    pub(super) fn reserve(&mut self, entries: usize) {
-        if let Some(capacity) =
-            Sizing::Amortized.resize(self.capacity(), entries, size_of::<Entry>())
-        {
+    pub(super) fn reserve(&mut self, entries: usize, sizing: &mut Sizing) {
+        if let Some(capacity) = sizing.resize(self.capacity(), entries, size_of::<Entry>()) {
             self.entries
                 .reserve_exact(capacity.saturating_sub(self.entries.len()));
             self.entries.shrink_to(capacity);
@@ -393,5 +391,26 @@ impl Units {
                 _ => {}
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Instance;
+
+    #[test]
+    fn tasks_come_due_by_tick_and_then_in_the_order_given() {
+        let (mut queue, unit) = (EventQueue::default(), Unit(Instance::from_bits(1 << 32)));
+        for (stage, tick) in (0..).zip([3.0, 1.0, 2.0, 1.0, 2.5]) {
+            queue.add(tick, unit, Task::DeathStage(stage));
+        }
+        let mut take_until = |tick| -> Vec<_> {
+            let due = std::iter::from_fn(|| queue.take_until(tick));
+            due.map(|entry| entry.sequence).collect()
+        };
+        assert_eq!(take_until(0.5), [0; 0]);
+        assert_eq!(take_until(2.0), [2, 4, 3]);
+        assert_eq!(take_until(9.0), [5, 1]);
     }
 }

@@ -35,17 +35,18 @@ pub use input::{UnitEvent, UnitSnapshot};
 
 use crate::error::{Error, Result, require};
 use crate::instances::Sizing;
+use crate::limits;
 use crate::names::{self, Table};
 use crate::{Capacity, EventName, FrameReport, Instance, Kind, Stage};
 use animstage_profiling::named_span;
 use definition::{Sort, Stock};
 use event_queue::{EventQueue, Task};
 use glam::Vec3;
-use motion::{Clock, Path, aim_hinges};
+use motion::{Clock, Path, Swing, aim_hinges};
 use std::num::NonZeroU64;
 use std::time::{Duration, Instant};
 use tracing::Span;
-use unit_table::{Archetype, Body, EventState, Growth, UnitTable};
+use unit_table::{Archetype, Body, EventState, Growth, Gun, UnitTable};
 
 /// The queue entries, and the cues of one frame, that are reserved for each unit beside those of
 /// its weapons and its stages of death.
@@ -142,6 +143,15 @@ impl Units {
         let kind = self.stage.add_kind(definition.definition(), reserved)?;
         let (data, rows) = (&definition.0, capacity.next_multiple_of(8));
         let room = rows * (ROOM_PER_UNIT + 2 * data.parts.weapons.len() + data.death.stages.len());
+        let row_bytes = size_of::<(u32, Body, EventState)>()
+            + data.parts.hinges.len() * size_of::<Swing>()
+            + data.parts.weapons.len() * size_of::<Gun>();
+        let mut sizing = Sizing::Estimate(rows * row_bytes);
+        self.size_lists(self.reserved_room + room, &mut sizing);
+        if let Err(error) = limits::check_available("the units and their cues", sizing.estimate()) {
+            self.stage.remove_kind(kind)?;
+            return Err(error);
+        }
         self.table.archetypes.push(Archetype {
             free_rows: Vec::with_capacity(rows),
             room,
@@ -165,7 +175,10 @@ impl Units {
         self.reserved_room -= self.table.archetypes.swap_remove(index).room;
         if let Some(moved) = self.table.archetypes.get(index) {
             for unit in self.stage.indices_of(moved.kind) {
-                self.table.slots[unit].archetype = index as u16;
+                // An instance that is not a unit may lie past the table.
+                if let Some(slot) = self.table.slots.get_mut(unit) {
+                    slot.archetype = index as u16;
+                }
             }
         }
         self.resize_lists();
@@ -173,10 +186,14 @@ impl Units {
     }
 
     fn resize_lists(&mut self) {
-        self.table.make_room(self.stage.index_limit());
-        self.queue.reserve(self.reserved_room);
-        Sizing::Amortized.list(&mut self.cues, self.reserved_room);
+        self.size_lists(self.reserved_room, &mut Sizing::Amortized);
         self.room = self.queue.capacity() + self.cues.capacity();
+    }
+
+    fn size_lists(&mut self, room: usize, sizing: &mut Sizing) {
+        self.table.reserve(self.stage.index_limit(), sizing);
+        self.queue.reserve(room, sizing);
+        sizing.list(&mut self.cues, room);
     }
 
     /// Swaps the definition of `kind` under its units; see [`Stage::reload`].
@@ -203,7 +220,9 @@ impl Units {
         let index = self.archetype_index(kind)?;
         snapshot.check()?;
         let unit = Unit(self.stage.spawn(kind, snapshot.position)?);
-        self.table.make_room(self.stage.index_limit());
+        if unit.0.index() >= self.table.slots.len() {
+            (self.table).reserve(self.stage.index_limit(), &mut Sizing::Amortized);
+        }
         let UnitTable {
             clock,
             slots,

@@ -5,6 +5,7 @@ use super::definition::{Chassis, Pivot, Sort, UnitData, UnitDefinition};
 use super::infantry::Footing;
 use super::motion::{Clock, Path, Swing};
 use crate::error::{Error, Result};
+use crate::instances::Sizing;
 use crate::math::lanes::prefetch;
 use crate::pose::{Op, OpList};
 use crate::stage::Driver;
@@ -208,9 +209,13 @@ impl UnitTable {
         ))
     }
 
-    pub(super) fn make_room(&mut self, indices: usize) {
-        self.slots.resize(indices, UnitSlot::default());
-        self.entities.resize(indices, 0);
+    pub(super) fn reserve(&mut self, indices: usize, sizing: &mut Sizing) {
+        sizing.list(&mut self.slots, indices);
+        sizing.list(&mut self.entities, indices);
+        if !matches!(sizing, Sizing::Estimate(_)) {
+            self.slots.resize(indices, UnitSlot::default());
+            self.entities.resize(indices, 0);
+        }
     }
 
     /// Says that a snapshot for the unit will be applied shortly.

@@ -32,9 +32,6 @@ use placement::{Location, Placements};
 use score::{InViewColumns, InViewFlags, WatchedColumns, WatchedFlags};
 use sleepers::{Members, Sleepers};
 
-/// The blocks in one item of a parallel job.
-pub(crate) const BLOCKS_PER_ITEM: usize = 16;
-
 /// How long an instance stays watched after it moved or was seen.
 const FRAMES_BEFORE_SLEEP: u32 = 16;
 
@@ -150,6 +147,12 @@ impl Visibility {
         }
     }
 
+    /// Asks for what [`Self::entry`] reads.
+    #[inline]
+    pub(crate) fn prefetch_entry(&self, slot: Slot) {
+        self.placements.prefetch_location(slot);
+    }
+
     pub(crate) fn position(&self, slot: Slot) -> Vec3 {
         self.placements.get(slot).position
     }
@@ -228,36 +231,36 @@ impl Visibility {
 
     /// How many items [`Self::score`] has on this frame.
     pub(crate) fn items(&self) -> usize {
-        (self.in_view.blocks() + self.watched.blocks()).div_ceil(BLOCKS_PER_ITEM)
+        self.in_view.segments() + self.watched.segments()
     }
 
     /// Tests one `item` of the instances that are in view or watched against the cameras.
     pub(crate) fn score(&self, backend: Backend, item: usize) {
         let (in_view, watched) = (&self.in_view, &self.watched);
-        let (first, end) = (item * BLOCKS_PER_ITEM, (item + 1) * BLOCKS_PER_ITEM);
-        let own = first.min(in_view.blocks())..end.min(in_view.blocks());
-        own.clone().for_each(|at| in_view.prefetch_flags(at));
-        let awake = own.map(|at| {
-            let mut block = in_view.write(at);
-            if self.ranks_all || (self.frame as usize + at).is_multiple_of(RESTING_FRAMES) {
-                block.flags.resting = 0;
+        if let Some(item) = item.checked_sub(in_view.segments()) {
+            let mut segment = watched.write(item);
+            return dispatch!(backend, simd => for at in watched.blocks_of(item) {
+                score::watch(simd, &self.views, self.frame, segment.block(at), watched.present(at));
+            });
+        }
+        let mut segment = in_view.write(item);
+        for at in in_view.blocks_of(item) {
+            let (block, present) = (segment.block(at), in_view.present(at));
+            let is_its_turn =
+                self.ranks_all || (self.frame as usize + item).is_multiple_of(RESTING_FRAMES);
+            block.flags.resting &= if is_its_turn {
+                0
+            } else {
+                !whole_parts(present & !block.flags.resting)
+            };
+            if block.flags.resting != 0 {
+                block.columns.prefetch(present & !block.flags.resting);
             }
-            let entries =
-                in_view.present(at) & whole_parts(in_view.present(at) & !block.flags.resting);
-            block.flags.resting &= !entries;
-            block.prefetch(entries);
-            (block, entries)
-        });
-        // The memory of each block arrives while the block before it is scored.
-        let mut awake = awake.peekable();
-        dispatch!(backend, simd => {
-            while let Some((mut block, entries)) = awake.next() {
-                awake.peek();
-                score::score(simd, &self.views, &mut block, entries);
-            }
-            for at in first.saturating_sub(in_view.blocks())..end.saturating_sub(in_view.blocks()).min(watched.blocks()) {
-                score::watch(simd, &self.views, self.frame, &mut watched.write(at), watched.present(at));
-            }
+        }
+        dispatch!(backend, simd => for at in in_view.blocks_of(item) {
+            let block = segment.block(at);
+            let awake = in_view.present(at) & !block.flags.resting;
+            score::score(simd, &self.views, block, awake);
         });
     }
 

@@ -108,6 +108,11 @@ impl Placements {
     }
 
     #[inline(always)]
+    pub(super) fn prefetch_location(&self, slot: Slot) {
+        crate::math::lanes::prefetch(&raw const self.0[slot.page()].locations[slot.lane()]);
+    }
+
+    #[inline(always)]
     pub(super) fn location(&self, slot: Slot) -> Location {
         let bits = self.0[slot.page()].locations[slot.lane()];
         match bits & 3 {

@@ -55,7 +55,7 @@ fn height_over<S: Simd>(plane: Vec4, [x, y, z]: [f32x8<S>; 3]) -> f32x8<S> {
 }
 
 /// The instances that have a pose: those in view, and the exempt.
-pub(crate) type InViewBlock = Block<InViewColumns, InViewFlags>;
+pub(crate) type InViewBlock<'a> = Block<&'a InViewColumns, &'a InViewFlags>;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
@@ -87,15 +87,13 @@ pub(crate) struct InViewFlags {
     /// It rides on its parent.
     pub(crate) rider: u64,
     /// It shows a shared pose and is far from needing its own, so it is scored, and given a tier,
-    /// only on its block's turn.
+    /// only on its segment's turn.
     pub(crate) resting: u64,
     /// No camera saw it on this frame, and it is not pinned.
     pub(super) leaving: u64,
 }
 
 /// The instances that are out of view, and moved or were seen a short while ago.
-pub(super) type WatchedBlock = Block<WatchedColumns, WatchedFlags>;
-
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub(super) struct WatchedColumns {
@@ -114,7 +112,7 @@ pub(super) struct WatchedFlags {
     pub(super) still: u64,
 }
 
-impl InViewBlock {
+impl InViewColumns {
     /// Asks for what scoring the `entries` reads and writes.
     #[inline(always)]
     pub(super) fn prefetch(&self, entries: u64) {
@@ -124,7 +122,7 @@ impl InViewBlock {
             significance,
             distance,
             ..
-        } = &self.columns;
+        } = self;
         for column in [
             &spheres.x,
             &spheres.y,
@@ -141,8 +139,13 @@ impl InViewBlock {
 
 /// Scores the `entries` of a block. With no views, as on a server, all fill the screen.
 #[inline(always)]
-pub(super) fn score<S: Simd>(simd: S, views: &[View], block: &mut InViewBlock, entries: u64) {
-    let (columns, mut seen_by_any) = (&mut block.columns, 0);
+pub(super) fn score<S: Simd>(
+    simd: S,
+    views: &[View],
+    block: Block<&mut InViewColumns, &mut InViewFlags>,
+    entries: u64,
+) {
+    let (columns, mut seen_by_any) = (block.columns, 0);
     for part in parts_with(entries) {
         let (mut significance, mut distance) = match views {
             [] => (splat(simd, 1.0), splat(simd, 0.0)),
@@ -185,7 +188,7 @@ pub(super) fn watch<S: Simd>(
     simd: S,
     views: &[View],
     frame: u32,
-    block: &mut WatchedBlock,
+    block: Block<&mut WatchedColumns, &mut WatchedFlags>,
     entries: u64,
 ) {
     let (mut seen, mut still) = (if views.is_empty() { u64::MAX } else { 0 }, 0);
@@ -199,7 +202,7 @@ pub(super) fn watch<S: Simd>(
         );
         still |= (sleeps_at - frame).cast_signed().simd_le(0).to_bitmask() << (part * LANES);
     }
-    block.flags = WatchedFlags {
+    *block.flags = WatchedFlags {
         entering: seen & entries,
         still: still & entries & !seen,
     };

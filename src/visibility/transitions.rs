@@ -135,7 +135,7 @@ impl Visibility {
             .max(BLOCK);
         let mut quota = self.sleep_quota;
         for block in (0..self.watched.blocks()).rev() {
-            let flags = self.watched.block_mut(block).flags;
+            let flags = *self.watched.block_mut(block).flags;
             let mut lanes = flags.entering | if quota > 0 { flags.still } else { 0 };
             while lanes != 0 {
                 let lane = lanes.ilog2() as usize;
@@ -189,7 +189,7 @@ impl Visibility {
             Location::InView(entry) => {
                 let (last, lane) = self.in_view.entry_mut(self.in_view.len() - 1);
                 let moved = Slot(last.columns.slot[lane]);
-                // It might miss its turn in the block that it moves to.
+                // It might miss its turn in the segment that it moves to.
                 last.flags.resting &= !(1 << lane);
                 self.placements.set_location(moved, Location::InView(entry));
                 self.in_view.swap_remove(entry);
@@ -240,7 +240,7 @@ impl Visibility {
     fn refresh_in_view(&mut self, instances: &Instances, slot: Slot, entry: usize) {
         let (judge, placement) = (self.judge(instances, slot), self.placements.get(slot));
         let (block, lane) = self.in_view.entry_mut(entry);
-        let columns = &mut block.columns;
+        let columns = block.columns;
         columns.spheres.set(lane, self.placements.sphere(slot));
         columns.size[lane] = self.placements.size(slot);
         columns.slot[lane] = slot.0;
@@ -250,7 +250,7 @@ impl Visibility {
         let is_hinted = placement.bias != 1.0
             || placement.significance >= 0.0
             || placement.forced_tier.is_some();
-        let (flags, bit) = (&mut block.flags, 1 << lane);
+        let (flags, bit) = (block.flags, 1 << lane);
         flags.resting &= !bit;
         assign_bits(&mut flags.pinned, bit, judge != Judge::Cameras);
         assign_bits(&mut flags.hinted, bit, is_hinted);

@@ -191,3 +191,69 @@ fn removing_a_kind_frees_its_model_and_poses_at_once() -> Result<()> {
     assert!(held() - start < 4 * MIB, "{}", held() - start);
     Ok(())
 }
+
+#[test]
+fn reserving_one_at_a_time_fills_pages_and_keeps_the_instances() -> Result<()> {
+    let mut scene = Scene::new(&runner(), 1);
+    let first = scene.spawn_looping("run", ORIGIN);
+    for count in 2..=200 {
+        scene.step(0.001);
+        scene.stage.reserve(scene.kind, count)?;
+        assert_eq!(scene.spawn_looping("run", ORIGIN).index(), count - 1);
+    }
+    assert_near(scene.x(first), 0.199, 1e-3);
+    Ok(())
+}
+
+#[test]
+fn reserving_keeps_the_pose_memory_that_frames_grew() -> Result<()> {
+    let mut scene = Scene::new(&runner(), 1);
+    let crowd: Vec<_> = (0..1000)
+        .map(|_| scene.spawn_looping("run", ORIGIN))
+        .collect();
+    for hidden in [false, true] {
+        crowd
+            .iter()
+            .for_each(|instance| scene.hide(*instance, hidden));
+        scene.run(2, FRAME);
+    }
+    scene.stage.reserve(scene.kind, 1)?;
+    crowd
+        .iter()
+        .for_each(|instance| scene.hide(*instance, false));
+    let (report, usage) = measure(|| scene.step(FRAME));
+    assert_eq!((report.evaluated, usage.allocations), (1000, 0));
+    Ok(())
+}
+
+#[test]
+fn a_dropped_reader_keeps_nothing() {
+    let remains = |with_reader: bool| {
+        let (before, mut stage) = (held(), empty_stage());
+        let level = load(&mut stage, 5000);
+        let mut reader = with_reader.then(|| stage.snapshots());
+        stage.update(FRAME).unwrap();
+        assert!(reader.iter_mut().all(|reader| reader.latest().frame() == 1));
+        drop(reader);
+        unload(&mut stage, level);
+        stage.shrink_to_fit();
+        held() - before
+    };
+    assert!(remains(true) - remains(false) < 4096);
+}
+
+#[test]
+fn units_bind_without_allocating_beside_instances_that_are_not_units() -> Result<()> {
+    let sentry = units::UnitDefinition::load("examples/sentry.toml")?;
+    let mut units = units::Units::new(empty_stage(), 10.0)?;
+    let (first, second) = (units.add_kind(&sentry, 1)?, units.add_kind(&sentry, 1)?);
+    units.stage_mut().add_kind(&runner(), 5000)?;
+    let snapshot = units::UnitSnapshot::at(ORIGIN, 0.0);
+    let (unit, usage) = measure(|| units.bind(second, 7, 0, &snapshot));
+    assert_eq!(usage.allocations, 0);
+    for _ in 0..100 {
+        units.stage_mut().spawn(second, ORIGIN)?;
+    }
+    units.remove_kind(first)?;
+    units.unbind(unit?)
+}

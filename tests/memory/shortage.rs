@@ -141,3 +141,33 @@ fn the_infallible_call_gives_a_reader_that_works_without_a_reservation() {
         }
     });
 }
+
+#[test]
+fn later_calls_do_not_take_the_memory_that_a_reader_was_refused() {
+    let mut scene = Scene::new(&rig(53), 40_000);
+    (0..40_000).for_each(|_| _ = scene.stage.spawn(scene.kind, ORIGIN).unwrap());
+    with_room_for(80 * MIB, || {
+        let _reader = scene.stage.snapshots();
+        let refusals = [
+            refusal(scene.stage.set_tiers(scene.kind, &Tiers::rts())),
+            refusal(scene.stage.reserve(scene.kind, 1)),
+        ];
+        assert_eq!(refusals, [Some(ErrorKind::Limit); 2]);
+        scene.stage.shrink_to_fit();
+    });
+}
+
+#[test]
+fn units_that_nearly_fit_are_refused() {
+    let sentry = units::UnitDefinition::load("examples/sentry.toml").unwrap();
+    let add_kind = |room| {
+        let mut units = units::Units::new(empty_stage(), 10.0).unwrap();
+        let (kind, usage) = measure(|| with_room_for(room, || units.add_kind(&sentry, 50_000)));
+        assert!(kind.is_ok() || usage.held < MIB, "{usage:?}");
+        kind.ok().map(|_| usage.held)
+    };
+    let needed = add_kind(2 * GIB).unwrap();
+    for percent in [50, 70, 80, 90, 99] {
+        assert_eq!(add_kind(needed / 100 * percent), None, "{percent}%");
+    }
+}

@@ -5,12 +5,15 @@
 //!           └─► significance ─┘
 //! ```
 //!
+//! Once the graph has run, [`update`] places the riders and publishes a snapshot.
+//!
 //! A job borrows only the modules that it needs, through cells that check and never wait: the
 //! graph's edges are what keeps two writers apart.
 
 mod evaluate;
 mod join;
 mod requests;
+mod slots;
 mod update;
 
 pub(super) use requests::{Requests, scratch_bytes};
@@ -21,6 +24,7 @@ use crate::instances::{Instances, Pages};
 use crate::lod::{Lod, Moment};
 use crate::logic::{Activity, CHANGES_AT_ONCE, Logic};
 use crate::math::Backend;
+use crate::math::lanes::prefetch;
 use crate::output::{Output, Pools};
 use crate::visibility::{Change, Visibility};
 use animstage_jobs::{Chunk, Graph, Jobs, NodeId, Worker};
@@ -198,13 +202,7 @@ impl<'f> Jobs<'f> for Frame<'f> {
                 tally
                     .counts
                     .add(&schedule.join_families(instances, visibility, lod));
-                requests::prepare_slots(
-                    &logic.borrow(),
-                    &mut visibility.in_view,
-                    lod,
-                    schedule,
-                    output,
-                );
+                slots::prepare_slots(&logic.borrow(), lod, schedule, output);
                 *self.pools.borrow_mut() = Some(&output.pools);
                 *work.borrow_mut() = Work::plan(
                     requests,
@@ -266,12 +264,18 @@ fn fit(
     output: &mut Output,
 ) {
     logic.for_each_advanced(|changes| {
-        // Looking all of them up first lets their cache misses overlap.
+        // Each pass follows one pointer for all of them, so that their cache misses overlap.
+        changes
+            .iter()
+            .for_each(|(slot, _)| visibility.prefetch_entry(*slot));
         let entry = |(slot, activity): &(_, Activity)| Some((visibility.entry(*slot)?, *activity));
         let entries: ArrayVec<_, CHANGES_AT_ONCE> = changes.iter().filter_map(entry).collect();
-        entries
-            .into_iter()
-            .for_each(|(entry, activity)| lod.set_activity(entry, activity));
+        for (entry, _) in &entries {
+            prefetch(&raw const *lod.entries.entry_mut(*entry).0.flags);
+        }
+        for (entry, activity) in entries {
+            lod.set_activity(entry, activity);
+        }
     });
     visibility.settle(backend, instances, &mut |change| match change {
         Change::Entered(slot) => {

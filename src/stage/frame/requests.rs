@@ -3,12 +3,11 @@
 use crate::budget::{Band, Measurement, Schedule};
 use crate::definition::Definition;
 use crate::graph::Detail;
-use crate::instances::{BLOCK, Block, Sizing, Slot};
+use crate::instances::{BLOCK, Block, Sizing, Slot, prefetch_entries};
 use crate::lod::Lod;
-use crate::logic::Logic;
-use crate::math::lanes::{LANES, Row, prefetch};
-use crate::math::{assign_bits, set_bits};
-use crate::output::{Output, PoseSlot, PoseSource};
+use crate::math::lanes::{LANES, Row};
+use crate::math::set_bits;
+use crate::output::PoseSlot;
 use crate::pose::{Op, SMALLEST_BATCH};
 use crate::visibility::InView;
 use atomic_refcell::AtomicRefCell;
@@ -266,7 +265,7 @@ impl<'f> Work<'f> {
         arena.reset();
         put_off.clear();
         put_off.resize_with(in_view.blocks(), AtomicU64::default);
-        groups.count(lod, schedule);
+        groups.count(in_view, lod, schedule);
         let (lengths, scratch) = groups.assign_places();
         let mut tasks = arena.alloc_slice_fill_default(lengths.iter().sum());
         groups.fill(tasks, in_view, lod, schedule, slots);
@@ -294,7 +293,7 @@ impl<'f> Work<'f> {
 }
 
 impl Groups {
-    fn count(&mut self, lod: &mut Lod, schedule: &mut Schedule) {
+    fn count(&mut self, in_view: &mut InView, lod: &mut Lod, schedule: &mut Schedule) {
         for number in self.used.drain(..) {
             self.all
                 .get_mut(number as usize)
@@ -302,6 +301,15 @@ impl Groups {
                 .for_each(|group| group.places = [0; Band::COUNT]);
         }
         for at in 0..schedule.entries.blocks() {
+            // In a large crowd the due are scattered, and this pass and the next would wait for each.
+            let ahead = at + 8;
+            if ahead < schedule.entries.blocks() {
+                let Block { columns, flags } = schedule.entries.block_mut(ahead);
+                prefetch_entries(&lod.entries.block_mut(ahead).columns.kind, flags.due());
+                prefetch_entries(&in_view.block_mut(ahead).columns.slot, flags.due());
+                prefetch_entries(&columns.average, flags.due());
+                prefetch_entries(&columns.children, flags.due());
+            }
             let detail = lod.entries.block_mut(at);
             for (band, mut lanes) in schedule
                 .entries
@@ -313,8 +321,11 @@ impl Groups {
             {
                 while lanes != 0 {
                     // Neighbours are often of one group, and are then counted in one step.
-                    let (number, before) = (detail.group(lanes.trailing_zeros() as usize), lanes);
-                    while lanes != 0 && detail.group(lanes.trailing_zeros() as usize) == number {
+                    let (number, before) =
+                        (detail.view().group(lanes.trailing_zeros() as usize), lanes);
+                    while lanes != 0
+                        && detail.view().group(lanes.trailing_zeros() as usize) == number
+                    {
                         lanes &= lanes - 1;
                     }
                     let places = &mut self.all[number].places;
@@ -374,7 +385,7 @@ impl Groups {
             let (mut slots, mut next_lane) = (slots.iter_mut(), 0);
             for lane in set_bits(flags.due()) {
                 let has = |word: u64| word >> lane & 1 == 1;
-                let number = detail.group(lane);
+                let number = detail.view().group(lane);
                 let group = &mut self.all[number];
                 let place = &mut group.places[flags.band(lane)];
                 tasks[*place as usize] = Task {
@@ -443,60 +454,4 @@ fn cut_into_runs<'f>(mut tasks: &'f mut [Task<'f>], naive: bool, arena: &'f Bump
         }
     });
     &runs[..count]
-}
-
-/// Points the instances that the selection chose at their shared poses, and lends histories to
-/// those that it chose to interpolate.
-pub(super) fn prepare_slots(
-    logic: &Logic,
-    in_view: &mut InView,
-    lod: &mut Lod,
-    schedule: &mut Schedule,
-    output: &mut Output,
-) {
-    for at in 0..schedule.entries.blocks() {
-        // Two passes run ahead: the first asks for pose slots and pages, and the second for records.
-        for (ahead, wants_record) in [(at + 12, false), (at + 6, true)] {
-            if ahead < schedule.entries.blocks() {
-                for lane in set_bits(schedule.entries.block_mut(ahead).flags.to_share) {
-                    let slot = Slot(in_view.block_mut(ahead).columns.slot[lane]);
-                    prefetch(&raw const output.slots[ahead * BLOCK + lane]);
-                    match wants_record {
-                        true => logic.page(slot).prefetch_record(slot.lane()),
-                        false => logic.prefetch_page(slot),
-                    }
-                }
-            }
-        }
-        let (flags, treatment) = (
-            &mut schedule.entries.block_mut(at).flags,
-            &lod.entries.block_mut(at).flags.treatment,
-        );
-        for lane in set_bits(flags.to_share) {
-            let entry = at * BLOCK + lane;
-            let slot = output.slots[entry].output.instance.slot;
-            let page = logic.page(slot);
-            if let Some(poses) = &page.definition.0.shared {
-                let record = page.record(slot.lane());
-                let place = poses.find(
-                    &page.definition.0,
-                    &record,
-                    logic.timeline.now,
-                    treatment.detail(lane),
-                );
-                output.clear(entry);
-                output.slots[entry].output.set(
-                    PoseSource::Shared(place),
-                    &logic.timeline,
-                    flags.first >> lane & 1 == 0,
-                );
-            }
-        }
-        flags.finish_sharing();
-        for lane in set_bits(flags.wants_history ^ flags.has_history) {
-            let has_one =
-                output.lend_history(at * BLOCK + lane, flags.wants_history >> lane & 1 == 1);
-            assign_bits(&mut flags.has_history, 1 << lane, has_one);
-        }
-    }
 }

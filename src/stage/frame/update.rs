@@ -162,6 +162,7 @@ impl Stage {
             self.instances.len() as u32,
             self.visibility.in_view.len() as u32,
         );
+        self.most_in_view = self.most_in_view.max(visible as usize);
         let counts = &tally.counts;
         self.report = FrameReport {
             frame: self.logic.timeline.frame,

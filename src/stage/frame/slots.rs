@@ -1,0 +1,69 @@
+//! The changes to pose slots that need no pose work: shared poses and histories.
+
+use crate::budget::Schedule;
+use crate::instances::BLOCK;
+use crate::lod::Lod;
+use crate::logic::Logic;
+use crate::math::lanes::prefetch;
+use crate::math::{assign_bits, set_bits};
+use crate::output::{Output, PoseSource};
+use arrayvec::ArrayVec;
+
+/// Points the instances that the selection chose at their shared poses, and lends histories to
+/// those that it chose to interpolate.
+pub(super) fn prepare_slots(
+    logic: &Logic,
+    lod: &mut Lod,
+    schedule: &mut Schedule,
+    output: &mut Output,
+) {
+    let mut sharers = ArrayVec::<usize, { 2 * BLOCK }>::new();
+    let blocks = schedule.entries.blocks();
+    for at in 0..blocks {
+        for lane in set_bits(schedule.entries.block_mut(at).flags.to_share) {
+            prefetch(&raw const output.slots[at * BLOCK + lane]);
+            prefetch(&raw const lod.entries.block_mut(at).flags.treatment);
+            sharers.push(at * BLOCK + lane);
+        }
+        if sharers.len() >= BLOCK || at + 1 == blocks {
+            share_poses(&sharers, logic, lod, schedule, output);
+            sharers.clear();
+        }
+    }
+    for at in 0..blocks {
+        let flags = schedule.entries.block_mut(at).flags;
+        flags.finish_sharing();
+        for lane in set_bits(flags.wants_history ^ flags.has_history) {
+            let has_one =
+                output.lend_history(at * BLOCK + lane, flags.wants_history >> lane & 1 == 1);
+            assign_bits(&mut flags.has_history, 1 << lane, has_one);
+        }
+    }
+}
+
+fn share_poses(
+    entries: &[usize],
+    logic: &Logic,
+    lod: &mut Lod,
+    schedule: &mut Schedule,
+    output: &mut Output,
+) {
+    // Each pass follows one pointer for all entries, so that their cache misses overlap.
+    let slots = entries
+        .iter()
+        .map(|entry| output.slots[*entry].output.instance.slot);
+    slots.clone().for_each(|slot| logic.prefetch_page(slot));
+    slots.for_each(|slot| logic.page(slot).prefetch_record(slot.lane()));
+    for &entry in entries {
+        let slot = output.slots[entry].output.instance.slot;
+        let page = logic.page(slot);
+        if let Some(poses) = &page.definition.0.shared {
+            let (block, lane) = lod.entries.entry_mut(entry);
+            let (record, detail) = (page.record(slot.lane()), block.flags.treatment.detail(lane));
+            let place = poses.find(&page.definition.0, &record, logic.timeline.now, detail);
+            let continues = schedule.entries.entry_mut(entry).0.flags.first >> lane & 1 == 0;
+            output.clear(entry);
+            (output.slots[entry].output).set(PoseSource::Shared(place), &logic.timeline, continues);
+        }
+    }
+}
