@@ -3,7 +3,9 @@
 use super::throttle::Candidates;
 use super::{Plan, Schedule, ScheduleBlock};
 use crate::definition::tiers::MOST_TIERS;
-use crate::instances::{load_part, parts_with, prefetch_entries, store_part, whole_parts};
+use crate::instances::{
+    blocks_ahead, load_part, parts_with, prefetch_entries, store_part, whole_parts,
+};
 use crate::lod::{Demand, Lod, Moment};
 use crate::math::lanes::{LANES, splat, unrolled};
 use crate::math::{Backend, dispatch};
@@ -80,33 +82,31 @@ impl Schedule {
             lod.entries.write(item),
             self.entries.write(item),
         );
-        let awake = |at: usize, resting: u64, altered: u64| {
-            in_view.present(at) & whole_parts(in_view.present(at) & !resting | altered)
+        let awake = |at: usize, resting: u64, reshaped: u64| {
+            in_view.present(at) & whole_parts(in_view.present(at) & !resting | reshaped)
         };
-        for at in in_view.blocks_of(item) {
-            let (seen, detail, columns) = (seen.block(at), detail.block(at), own.block(at).columns);
-            // The hardware finds whole columns by itself, but not a few parts of each.
-            if seen.flags.resting != 0 {
-                let awake = awake(at, seen.flags.resting, detail.flags.altered);
-                for column in [
-                    &seen.columns.significance,
-                    &seen.columns.distance,
-                    &columns.credit,
-                    &columns.throttle,
-                    &columns.average,
-                    &columns.children,
-                ] {
-                    prefetch_entries(column, awake);
-                }
-                prefetch_entries(&seen.columns.slot, awake);
-                detail.view().prefetch(awake);
-            }
-        }
+        let blocks = in_view.blocks_of(item);
         dispatch!(backend, simd => {
             let mut demand = Demand::new();
-            for at in in_view.blocks_of(item) {
+            for at in blocks.clone() {
+                for ahead in blocks_ahead(at, &blocks) {
+                    let (seen, detail, columns) = (seen.block(ahead), detail.block(ahead), own.block(ahead).columns);
+                    let awake = awake(ahead, seen.flags.resting, detail.flags.reshaped);
+                    detail.view().prefetch(awake);
+                    for column in [
+                        &seen.columns.significance,
+                        &seen.columns.distance,
+                        &columns.credit,
+                        &columns.throttle,
+                        &columns.average,
+                        &columns.children,
+                    ] {
+                        prefetch_entries(column, awake);
+                    }
+                    prefetch_entries(&seen.columns.slot, awake);
+                }
                 let (seen, detail, mut block) = (seen.block(at), detail.block(at), own.block(at));
-                let (present, awake) = (in_view.present(at), awake(at, seen.flags.resting, detail.flags.altered));
+                let (present, awake) = (in_view.present(at), awake(at, seen.flags.resting, detail.flags.reshaped));
                 lod.demand(simd, moment, &seen.view(), &detail.view(), awake, &mut demand);
                 let candidates = Candidates {
                     moment,

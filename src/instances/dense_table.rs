@@ -199,11 +199,26 @@ pub(crate) fn whole_parts(mask: u64) -> u64 {
     ((((mask & LOW) + LOW) | mask) >> 7 & !LOW >> 7) * 0xff
 }
 
+/// The blocks to ask for before working on block `at` of `blocks`, so as to stay a few ahead. A
+/// column of a block is too short for the hardware to see it coming.
+#[inline(always)]
+pub(crate) fn blocks_ahead(at: usize, blocks: &Range<usize>) -> Range<usize> {
+    const AHEAD: usize = 3;
+    let first = if at == blocks.start { at } else { at + AHEAD };
+    first..blocks.end.min(at + AHEAD + 1)
+}
+
 /// Asks for the `entries` of a column.
 #[inline(always)]
 pub(crate) fn prefetch_entries<T>(column: &[T; BLOCK], entries: u64) {
-    for part in parts_with(entries) {
-        prefetch(&raw const column[part * LANES]);
+    if entries == 0 {
+        return;
+    }
+    // Asking for the first line again is cheaper than a branch that cannot be predicted.
+    let first = entries.trailing_zeros() as usize % BLOCK;
+    for line in [0, 16, 32, 48] {
+        let is_wanted = entries >> line & 0xffff != 0;
+        prefetch(&raw const column[std::hint::select_unpredictable(is_wanted, line, first)]);
     }
 }
 

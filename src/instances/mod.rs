@@ -13,7 +13,8 @@ pub(crate) use attachments::Mount;
 pub use capacity::Capacity;
 pub(crate) use capacity::Sizing;
 pub(crate) use dense_table::{
-    BLOCK, Block, DenseTable, load_part, parts_with, prefetch_entries, store_part, whole_parts,
+    BLOCK, Block, DenseTable, blocks_ahead, load_part, parts_with, prefetch_entries, store_part,
+    whole_parts,
 };
 pub use handles::{Instance, Kind};
 pub(crate) use pages::{PAGE, Pages, Slot};

@@ -129,6 +129,7 @@ impl Demand {
         block.flags.treatment = self.treatment;
         block.flags.altered = 0;
         block.flags.restated = 0;
+        block.flags.reshaped = 0;
     }
 }
 

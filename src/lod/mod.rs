@@ -35,9 +35,11 @@ pub(crate) struct LodFlags {
     pub(crate) fading: u64,
     pub(crate) layered: u64,
     pub(crate) complex: u64,
-    /// These two last until the frame's selection has seen them.
+    /// These three last until the frame's selection has seen them.
     pub(crate) altered: u64,
     pub(crate) restated: u64,
+    /// Its activity changed in a way that may change its treatment.
+    pub(crate) reshaped: u64,
     /// The definition has shared poses.
     pub(crate) can_share: u64,
     /// On the last frame.
@@ -160,6 +162,9 @@ impl Lod {
     pub(crate) fn set_activity(&mut self, entry: usize, activity: Activity) {
         let (block, lane) = self.entries.entry_mut(entry);
         let (flags, bit) = (block.flags, 1 << lane);
+        let before = [flags.fading, flags.layered].map(|word| word & bit != 0);
+        let reshaped = activity.restated || before != [activity.fading, activity.layered];
+        assign_bits(&mut flags.reshaped, bit, reshaped);
         assign_bits(&mut flags.fading, bit, activity.fading);
         assign_bits(&mut flags.layered, bit, activity.layered);
         assign_bits(&mut flags.complex, bit, activity.complex);

@@ -1,6 +1,6 @@
 //! Which instances are too significant to share a pose.
 
-use crate::instances::{Sizing, load_part, parts_with};
+use crate::instances::{Sizing, blocks_ahead, load_part, parts_with, prefetch_entries};
 use crate::math::lanes::LANES;
 use crate::math::{Backend, dispatch, set_bits};
 use crate::visibility::{InView, InViewBlock};
@@ -101,6 +101,10 @@ impl Sharing {
         self.candidates.clear();
         let mut lowest_kept = 0;
         dispatch!(backend, simd => for at in 0..in_view.blocks() {
+            for ahead in blocks_ahead(at, &(0..in_view.blocks())) {
+                let block = in_view.block_mut(ahead);
+                prefetch_entries(&block.columns.significance, !block.flags.resting);
+            }
             let (present, block, mut high) = (in_view.present(at), in_view.block_mut(at), 0);
             let resting = if above < 0.0 { 0 } else { block.flags.resting };
             for part in parts_with(present & !resting) {

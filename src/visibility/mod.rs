@@ -24,7 +24,7 @@ pub use view::View;
 
 use crate::asset::Model;
 use crate::error::Result;
-use crate::instances::{BLOCK, DenseTable, Instances, Sizing, Slot, whole_parts};
+use crate::instances::{BLOCK, DenseTable, Instances, Sizing, Slot, blocks_ahead, whole_parts};
 use crate::limits;
 use crate::math::{Backend, BitSet, dispatch};
 use glam::Vec3;
@@ -253,11 +253,12 @@ impl Visibility {
             } else {
                 !whole_parts(present & !block.flags.resting)
             };
-            if block.flags.resting != 0 {
-                block.columns.prefetch(present & !block.flags.resting);
-            }
         }
         dispatch!(backend, simd => for at in in_view.blocks_of(item) {
+            for ahead in blocks_ahead(at, &in_view.blocks_of(item)) {
+                let block = segment.block(ahead);
+                block.columns.prefetch(in_view.present(ahead) & !block.flags.resting);
+            }
             let block = segment.block(at);
             let awake = in_view.present(at) & !block.flags.resting;
             score::score(simd, &self.views, block, awake);
