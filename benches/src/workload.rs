@@ -1,6 +1,6 @@
 //! Pose work described apart from any library, so that every rival does the same.
 
-use animstage::{Model, ModelBuilder};
+use animstage::{Model, ModelBuilder, Transform};
 use anyhow::{Context, Result};
 use fastrand::Rng;
 use std::path::{Path, PathBuf};
@@ -26,6 +26,19 @@ impl Character {
         let model = Model::load(&path)
             .context("the benchmarks need the shared data beside the checkout")?;
         Ok(Self { path, model })
+    }
+
+    /// Equal skeletons are posed together, so this adds a joint that rests where no other `variant`
+    /// has one.
+    fn with_own_skeleton(&self, variant: usize) -> Result<Self> {
+        let mut source = ModelBuilder::load(&self.path)?;
+        let mut rest = Transform::IDENTITY;
+        rest.translation[0] = variant as f32;
+        source.add_joint("variant", None, rest);
+        Ok(Self {
+            path: self.path.clone(),
+            model: source.build()?,
+        })
     }
 
     /// The joint that a masked layer starts at: the one with nearest to half of all below it.
@@ -232,9 +245,8 @@ impl Characters {
             }
         }
         if crate::is_wanted("40 lone skeletons") {
-            // Loaded apart, so that no two share a byte.
             let apart = (0..40)
-                .map(|at| Character::load(self.0[at % 4].path.clone()))
+                .map(|at| self.0[at % 4].with_own_skeleton(at))
                 .collect::<Result<_>>()?;
             workloads.push(Workload::new(
                 "40 lone skeletons".into(),

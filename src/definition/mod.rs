@@ -169,7 +169,7 @@ mod tests {
             let mut builder = Definition::builder(&model());
             let settings = crate::StateSettings::looping(builder.model().clip("run").unwrap());
             for name in names {
-                builder.add_state(name, settings.clone()).unwrap();
+                builder.add_state(name, settings).unwrap();
             }
             builder.build().unwrap()
         };
