@@ -3,23 +3,26 @@
 //! Both functions keep joints' matrices by place plus one, after the identity.
 
 use super::hierarchy::{Source, scaled};
-use super::program::{Program, Shape};
+use super::program::{Output, Program, Shape};
 use crate::math::Mat3x4;
 use crate::math::lanes::{LANES, Quat8, splat, spread_halves, transpose_halves, unrolled};
 use fearless_simd::{f32x4, f32x8, prelude::*};
 
 const TRANSLATION_COLUMN: [f32; 4] = [0.0, 0.0, 0.0, 1.0];
 
-/// Writes to `joints` the model-space matrices that `program` needs.
+/// Writes the outputs of `program` to `palette`, and the model-space matrices on the way to `joints`.
 #[inline(always)]
-pub(super) fn joint_matrices<S: Simd>(
+pub(super) fn run<S: Simd>(
     simd: S,
     program: &Program,
     pose: Source,
     joints: &mut [Mat3x4],
+    palette: &mut [Mat3x4],
 ) {
     let (layout, mut steps) = (&*program.layout, program.steps.as_slice());
+    let mut outputs = program.outputs.as_slice();
     joints[0] = Mat3x4::IDENTITY;
+    let (mut last_place, mut last) = (0, load(simd, &joints[0]));
     for group in &program.groups {
         let index = usize::from(group.index);
         let rotation = Quat8::load(simd, &pose.rows.as_chunks().0[index]);
@@ -41,35 +44,43 @@ pub(super) fn joint_matrices<S: Simd>(
             let lane = usize::from(step.lane) % LANES;
             let local =
                 unrolled!(row in [0, 1, 2] => &locals[row][lane % 4].as_chunks().0[lane / 4]);
-            let product = times(simd, &joints[usize::from(step.parent)], local);
-            store(product, &mut joints[index * LANES + lane + 1]);
+            // Along a chain, the parent is still in registers.
+            if usize::from(step.parent) != last_place {
+                last = load(simd, &joints[usize::from(step.parent)]);
+            }
+            (last_place, last) = (index * LANES + lane + 1, times(simd, last, local));
+            store(last, &mut joints[last_place]);
         }
+        // Each joint waits for its parent, and the outputs give the processor work in the meantime.
+        let own;
+        (own, outputs) = outputs.split_at(group.outputs as usize);
+        write_outputs(simd, own, joints, palette);
     }
 }
 
-/// Writes the outputs of `program`, from the matrices of its `joints`.
+/// Writes `outputs`, from the matrices of their `joints`.
 #[inline(always)]
 pub(super) fn write_outputs<S: Simd>(
     simd: S,
-    program: &Program,
+    outputs: &[Output],
     joints: &[Mat3x4],
     palette: &mut [Mat3x4],
 ) {
-    for output in &program.outputs {
+    for output in outputs {
         let (joint, target) = (
-            &joints[usize::from(output.joint)],
+            load(simd, &joints[usize::from(output.joint)]),
             &mut palette[output.index as usize],
         );
         let offset = output.offset().each_ref();
         match output.shape {
             Shape::General => store(times(simd, joint, offset), target),
             Shape::Shift => {
-                let ((upper, last), own) = (times(simd, joint, offset), load(simd, joint));
+                let ((upper, last), own) = (times(simd, joint, offset), joint);
                 let column = f32x4::load_array(simd, TRANSLATION_COLUMN);
                 let upper = twice(simd, column).simd_gt(0.0).select(upper, own.0);
                 store((upper, column.simd_gt(0.0).select(last, own.1)), target);
             }
-            Shape::Identity => store(load(simd, joint), target),
+            Shape::Identity => store(joint, target),
         }
     }
 }
@@ -98,19 +109,16 @@ fn twice<S: Simd>(simd: S, half: f32x4<S>) -> f32x8<S> {
 
 /// An affine product.
 #[inline(always)]
-fn times<S: Simd>(simd: S, left: &Mat3x4, right: [&[f32; 4]; 3]) -> Matrix<S> {
+fn times<S: Simd>(simd: S, (upper, last): Matrix<S>, right: [&[f32; 4]; 3]) -> Matrix<S> {
     let right = unrolled!(row in [0, 1, 2] => f32x4::load_array_ref(simd, right[row]));
-    let (column, (upper, last)) = (
-        f32x4::load_array(simd, TRANSLATION_COLUMN),
-        load(simd, left),
-    );
+    let column = f32x4::load_array(simd, TRANSLATION_COLUMN);
     // Adding −0 changes no bit, so the first three columns round as they do in a batch.
     let start = (twice(simd, column).simd_gt(0.0)).select(upper, splat(simd, -0.0));
     let [x, y, z] = spread_halves(simd, &upper.to_array());
     let wide = unrolled!(row in [0, 1, 2] => twice(simd, right[row]));
     let upper = wide[2].mul_add(z, wide[1].mul_add(y, wide[0].mul_add(x, start)));
 
-    let [x, y, z, _] = left.rows[2];
+    let [x, y, z, _] = last.to_array();
     let start = column.simd_gt(0.0).select(last, f32x4::splat(simd, -0.0));
     let last = right[2].mul_add(z, right[1].mul_add(y, right[0].mul_add(x, start)));
     (upper, last)

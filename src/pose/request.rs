@@ -130,8 +130,7 @@ fn evaluate_lone(backend: Backend, request: &mut PoseRequest, scratch: &mut [Row
     dispatch!(backend, simd => {
         let vectors = make_local_pose(simd, request, rows, spare);
         let joints = bytemuck::cast_slice_mut(&mut spare[..request.rig.joint_rows()]);
-        lone::joint_matrices(simd, program, Source { rows, vectors }, joints);
-        lone::write_outputs(simd, program, joints, request.output);
+        lone::run(simd, program, Source { rows, vectors }, joints, request.output);
     });
 }
 
@@ -178,7 +177,7 @@ fn evaluate_batch(
     );
     dispatch!(backend, simd => {
         for (request, joints) in requests.iter_mut().zip(joints.chunks(each)) {
-            lone::write_outputs(simd, request.program(), joints, request.output);
+            lone::write_outputs(simd, &request.program().outputs, joints, request.output);
         }
     });
 }
