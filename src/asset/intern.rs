@@ -2,12 +2,28 @@
 
 use std::hash::Hash;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use weak_table::WeakHashSet;
 
 /// Hands out the same `Arc` for equal values, so that a frame compares only addresses. It keeps no
 /// value alive.
-pub(crate) struct Interner<T>(LazyLock<Mutex<WeakHashSet<Weak<T>>>>);
+pub(crate) struct Interner<T>(Mutex<Weak<Table<T>>>);
+
+type Table<T> = Mutex<WeakHashSet<Weak<T>>>;
+
+/// A value's share in its interner's table. The table goes with the last value, so a host's leak
+/// checker finds nothing.
+pub(crate) struct TableShare<T>(Option<Arc<Table<T>>>);
+
+impl<T> TableShare<T> {
+    pub(crate) const NONE: Self = Self(None);
+}
+
+impl<T> std::fmt::Debug for TableShare<T> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("TableShare")
+    }
+}
 
 /// A number above all that came before it. Unlike an address, it orders values alike on every run.
 pub(crate) fn serial() -> u32 {
@@ -17,11 +33,16 @@ pub(crate) fn serial() -> u32 {
 
 impl<T: Eq + Hash> Interner<T> {
     pub(crate) const fn new() -> Self {
-        Self(LazyLock::new(|| Mutex::new(WeakHashSet::new())))
+        Self(Mutex::new(Weak::new()))
     }
 
-    pub(crate) fn intern(&self, value: T) -> Arc<T> {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+    /// `share` is the field of `value` that keeps the table alive.
+    pub(crate) fn intern(&self, mut value: T, share: fn(&mut T) -> &mut TableShare<T>) -> Arc<T> {
+        let mut current = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let table = current.upgrade().unwrap_or_default();
+        *current = Arc::downgrade(&table);
+        share(&mut value).0 = Some(Arc::clone(&table));
+        let mut known = table.lock().unwrap_or_else(PoisonError::into_inner);
         known.get(&value).unwrap_or_else(|| {
             let shared = Arc::new(value);
             known.insert(Arc::clone(&shared));

@@ -8,7 +8,7 @@
 //! their clips, skins and morphs.
 
 use super::Channel;
-use super::intern::{Interner, serial};
+use super::intern::{Interner, TableShare, serial};
 use super::skeleton::{Skeleton, SourcePose};
 use crate::math::lanes::{LANES, Row};
 use crate::math::set_bits;
@@ -54,6 +54,7 @@ pub(crate) struct Layout {
     /// The rest pose, without morph weights.
     pub(crate) rest: Vec<Row>,
     pub(crate) serial: u32,
+    table: TableShare<Self>,
 }
 
 impl Layout {
@@ -91,10 +92,11 @@ impl Layout {
             parents,
             rest: Vec::new(),
             serial: serial(),
+            table: TableShare::NONE,
         };
         layout.rest = layout.pack(&skeleton.rest_pose());
         layout.rest.truncate(layout.morph_row());
-        LAYOUTS.intern(layout)
+        LAYOUTS.intern(layout, |layout| &mut layout.table)
     }
 
     /// The vector that holds the translation or the scale of `joint`.

@@ -1,7 +1,7 @@
 //! The hierarchy of one skeleton and the matrices wanted of it, planned once as a list of steps.
 
 use crate::asset::ModelData;
-use crate::asset::intern::{Interner, serial};
+use crate::asset::intern::{Interner, TableShare, serial};
 use crate::asset::layout::Layout;
 use crate::math::Mat3x4;
 use crate::math::lanes::LANES;
@@ -66,6 +66,7 @@ pub(crate) struct Program {
     pub(super) outputs: Vec<Output>,
     pub(super) slots: usize,
     serial: u32,
+    table: TableShare<Self>,
 }
 
 impl Program {
@@ -99,6 +100,7 @@ impl Program {
             outputs: Vec::new(),
             slots: 1,
             serial: serial(),
+            table: TableShare::NONE,
         };
         let (mut slot_of, mut free) = (vec![0; at_rest.len()], Vec::new());
         for (index, members) in layout.order.chunks(LANES).enumerate() {
@@ -143,7 +145,7 @@ impl Program {
                 });
             }
         }
-        PROGRAMS.intern(program)
+        PROGRAMS.intern(program, |program| &mut program.table)
     }
 
     /// How many groups of rotations the steps read.
