@@ -15,7 +15,8 @@ set(CMAKE_NO_SYSTEM_FROM_IMPORTED ON)
 add_compile_options(-Wall -Wextra -pedantic-errors -Werror -Wno-missing-field-initializers)
 
 cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../../..)
-set(memcheck ${VALGRIND} --quiet --fair-sched=yes --error-exitcode=1 --leak-check=full)
+set(memcheck ${VALGRIND} --quiet --fair-sched=yes --error-exitcode=1 --leak-check=full
+    --suppressions=${PROJECT_SOURCE_DIR}/valgrind.supp)
 
 add_subdirectory(../example example)
 add_test(NAME engine_under_valgrind COMMAND ${memcheck} $<TARGET_FILE:engine> ${root}/examples/robot.toml)
