@@ -4,7 +4,6 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
-use std::time::Duration;
 
 use crossbeam_deque::Steal;
 use crossbeam_utils::CachePadded;
@@ -19,13 +18,6 @@ use crate::{Executor, Graph, Jobs, NodeId, Ticket, Worker};
 
 /// Each helper calls the next ones, so that no thread pays for waking them all.
 const TICKETS_AT_ONCE: usize = 2;
-/// About what it costs to call a helper back. It never yields: a helper that lost its core inside
-/// the frame would hold up the join, so it leaves first.
-const HELPER_PATIENCE: Patience = Patience {
-    yields: false,
-    interval: Duration::ZERO,
-    give_up_after: Duration::from_micros(10),
-};
 const NO_NODE: usize = usize::MAX;
 
 /// How far a node has come in this frame.
@@ -69,6 +61,7 @@ pub(crate) struct Frame<'a, 'f, J> {
     pub progress: &'a [Progress],
     pub clock: &'a CpuClock,
     pub caller_patience: Patience,
+    pub helper_patience: Patience,
     pub nodes_left: CachePadded<AtomicUsize>,
     pub signals: CachePadded<Signals>,
 }
@@ -366,7 +359,7 @@ impl<'f, J: Jobs<'f>> Frame<'_, 'f, J> {
             if index == 0 {
                 let news = || news() || signals.for_caller.load(Relaxed) != NO_NODE;
                 self.gate.wait_until(self.caller_patience, news);
-            } else if !HELPER_PATIENCE.poll(news) {
+            } else if !self.helper_patience.poll(news) {
                 return None;
             }
         };

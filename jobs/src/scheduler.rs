@@ -21,6 +21,8 @@ use crate::{
 const GATES: usize = 4;
 /// The caller's time counts whether it spins or parks, so it spins for as long as a cold wake takes.
 const CALLER_SPIN: Duration = Duration::from_micros(50);
+/// About what it costs to call a helper back.
+const HELPER_SPIN: Duration = Duration::from_micros(10);
 
 /// The work behind a graph's nodes, for one frame.
 ///
@@ -56,6 +58,7 @@ pub struct Scheduler {
     /// Each gate, and the address of the executor that it last served.
     gates: [(Arc<Gate>, usize); GATES],
     cores: usize,
+    least_spin: Duration,
 }
 
 impl Scheduler {
@@ -74,6 +77,7 @@ impl Scheduler {
             arena_bytes,
             gates: std::array::from_fn(|_| (Arc::new(Gate::new()), 0)),
             cores: *CORES,
+            least_spin: Duration::ZERO,
         };
         scheduler.reserve(workers, arena_bytes);
         scheduler
@@ -90,6 +94,15 @@ impl Scheduler {
         while self.seats.len() < workers.clamp(1, MAX_WORKERS) {
             self.seats.push(Seat::new(&self.graph, self.arena_bytes));
         }
+    }
+
+    /// Has a worker with nothing to do spin for at least `time` before it leaves the frame or parks.
+    ///
+    /// By default a helper spins for 10 µs, and must be woken again after a longer single node.
+    /// A longer spin spends CPU time to save wall time. It does not apply while a frame has more
+    /// workers than the machine has cores.
+    pub fn set_least_spin(&mut self, time: Duration) {
+        self.least_spin = time;
     }
 
     /// The most threads that can work on a frame, the caller included.
@@ -219,6 +232,11 @@ impl Scheduler {
     ) {
         // With cores to spare a yield could only hand ours to a stranger, for a whole time slice.
         let crowded = self.seats_in_use > self.cores;
+        let least_spin = if crowded {
+            Duration::ZERO
+        } else {
+            self.least_spin
+        };
         let frame = Frame {
             graph: &self.graph,
             jobs,
@@ -230,7 +248,13 @@ impl Scheduler {
             caller_patience: Patience {
                 yields: crowded,
                 interval: Duration::ZERO,
-                give_up_after: CALLER_SPIN,
+                give_up_after: CALLER_SPIN.max(least_spin),
+            },
+            // A helper that lost its core inside the frame would hold up the join, so it never yields.
+            helper_patience: Patience {
+                yields: false,
+                interval: Duration::ZERO,
+                give_up_after: HELPER_SPIN.max(least_spin),
             },
             nodes_left: CachePadded::new(AtomicUsize::new(self.progress.len())),
             signals: Signals::new(),
