@@ -25,6 +25,7 @@ mod definition;
 mod event_queue;
 mod infantry;
 mod input;
+mod kinds;
 mod motion;
 mod unit_table;
 
@@ -33,24 +34,19 @@ pub use cue::{Cue, CueKind};
 pub use definition::UnitDefinition;
 pub use input::{UnitEvent, UnitSnapshot};
 
-use crate::error::{Error, Result, require};
+use crate::error::{Result, require};
 use crate::instances::Sizing;
-use crate::limits;
 use crate::names::{self, Table};
-use crate::{Capacity, EventName, FrameReport, Instance, Kind, Stage};
+use crate::{EventName, FrameReport, Instance, Kind, Stage};
 use animstage_profiling::named_span;
 use definition::{Sort, Stock};
 use event_queue::{EventQueue, Task};
 use glam::Vec3;
-use motion::{Clock, Path, Swing, aim_hinges};
+use motion::{Clock, Path, aim_hinges};
 use std::num::NonZeroU64;
 use std::time::{Duration, Instant};
 use tracing::Span;
-use unit_table::{Archetype, Body, EventState, Growth, Gun, UnitTable};
-
-/// The queue entries, and the cues of one frame, that are reserved for each unit beside those of
-/// its weapons and its stages of death.
-const ROOM_PER_UNIT: usize = 4;
+use unit_table::{Body, EventState, Growth, UnitTable};
 
 const PREFETCH_AHEAD: usize = 8;
 
@@ -133,76 +129,6 @@ impl Units {
     /// despawn units, and reload and remove their kinds, through `Units` alone.
     pub fn stage_mut(&mut self) -> &mut Stage {
         &mut self.stage
-    }
-
-    /// Registers `definition`, with memory for `capacity` units of it.
-    pub fn add_kind(&mut self, definition: &UnitDefinition, capacity: usize) -> Result<Kind> {
-        // An order to all may end a state and start one on two layers, amid footsteps.
-        let reserved =
-            Capacity::new(capacity).events(capacity.saturating_mul(6).saturating_add(64));
-        let kind = self.stage.add_kind(definition.definition(), reserved)?;
-        let (data, rows) = (&definition.0, capacity.next_multiple_of(8));
-        let room = rows * (ROOM_PER_UNIT + 2 * data.parts.weapons.len() + data.death.stages.len());
-        let row_bytes = size_of::<(u32, Body, EventState)>()
-            + data.parts.hinges.len() * size_of::<Swing>()
-            + data.parts.weapons.len() * size_of::<Gun>();
-        let mut sizing = Sizing::Estimate(rows * row_bytes);
-        self.size_lists(self.reserved_room + room, &mut sizing);
-        if let Err(error) = limits::check_available("the units and their cues", sizing.estimate()) {
-            self.stage.remove_kind(kind)?;
-            return Err(error);
-        }
-        self.table.archetypes.push(Archetype {
-            free_rows: Vec::with_capacity(rows),
-            room,
-            kind,
-            definition: definition.clone(),
-            bodies: Vec::with_capacity(rows),
-            event_states: Vec::with_capacity(rows),
-            swings: Vec::with_capacity(rows * data.parts.hinges.len()),
-            guns: Vec::with_capacity(rows * data.parts.weapons.len()),
-        });
-        self.reserved_room += room;
-        self.resize_lists();
-        self.learn_names(definition);
-        Ok(kind)
-    }
-
-    /// Removes a kind that has no units; see [`Stage::remove_kind`].
-    pub fn remove_kind(&mut self, kind: Kind) -> Result<()> {
-        let index = self.archetype_index(kind)?;
-        self.stage.remove_kind(kind)?;
-        self.reserved_room -= self.table.archetypes.swap_remove(index).room;
-        if let Some(moved) = self.table.archetypes.get(index) {
-            for unit in self.stage.indices_of(moved.kind) {
-                // An instance that is not a unit may lie past the table.
-                if let Some(slot) = self.table.slots.get_mut(unit) {
-                    slot.archetype = index as u16;
-                }
-            }
-        }
-        self.resize_lists();
-        Ok(())
-    }
-
-    fn resize_lists(&mut self) {
-        self.size_lists(self.reserved_room, &mut Sizing::Amortized);
-        self.room = self.queue.capacity() + self.cues.capacity();
-    }
-
-    fn size_lists(&mut self, room: usize, sizing: &mut Sizing) {
-        self.table.reserve(self.stage.index_limit(), sizing);
-        self.queue.reserve(room, sizing);
-        sizing.list(&mut self.cues, room);
-    }
-
-    /// Swaps the definition of `kind` under its units; see [`Stage::reload`].
-    pub fn reload(&mut self, kind: Kind, definition: &UnitDefinition) -> Result<()> {
-        let archetype = self.archetype_index(kind)?;
-        self.stage.reload(kind, definition.definition())?;
-        self.table.archetypes[archetype].redefine(definition);
-        self.learn_names(definition);
-        Ok(())
     }
 
     /// Adds a unit for `entity`, as it is at `tick`. The number comes back in cues, and seeds the
@@ -499,21 +425,6 @@ impl Units {
             _ => {}
         }
         Ok(())
-    }
-
-    fn archetype_index(&self, kind: Kind) -> Result<usize> {
-        let index = self
-            .table
-            .archetypes
-            .iter()
-            .position(|archetype| archetype.kind == kind);
-        index.ok_or_else(|| Error::bad_handle("the kind is not a kind of these units"))
-    }
-
-    fn learn_names(&mut self, definition: &UnitDefinition) {
-        for name in definition.0.cues.names() {
-            definition::intern(&mut self.cue_names, name);
-        }
     }
 }
 
