@@ -96,7 +96,14 @@ impl Host {
             0 => self.kinds.push(stage.add_kind(definition, capacity)?),
             1 => stage.reserve(kind, capacity)?,
             2 => stage.reload(kind, definition)?,
-            3 => stage.set_budget(dice.pick(&[Budget::Cpu(limit), Budget::Wall(limit)])),
+            3 => stage.set_budget(dice.pick(&[
+                Budget::Cpu(limit),
+                Budget::Wall(limit),
+                Budget::CpuAndWall {
+                    cpu: limit * 2,
+                    wall: limit,
+                },
+            ])),
             4 => stage.set_budget(dice.pick(&[Budget::Unlimited, Budget::Cpu(Duration::MAX)])),
             5 => stage.set_executor(if dice.flag() {
                 POOL.clone()

@@ -1,6 +1,6 @@
 //! Assembling a model from an engine's own data.
 
-use super::bake::{Baker, fold_constants};
+use super::bake::{Baker, TravelMetric, fold_constants};
 use super::clip::ClipEvent;
 use super::layout::Layout;
 use super::root_track::RootTrack;
@@ -10,7 +10,7 @@ use crate::error::{Error, Result, require};
 use crate::math::{Mat3x4, Transform};
 use crate::names::{self, Table};
 use crate::{limits, time};
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DVec3, Vec3};
 use std::sync::Arc;
 
 /// A model whose clips are not baked yet. [`Self::build`] checks everything that was added.
@@ -169,10 +169,26 @@ impl ModelBuilder {
 
         let layout = Layout::of(&skeleton, &parents_first);
         let radii = skin_radii(&skeleton, &meshes);
+        let size = rest_size(
+            &skeleton.matrices(&parents_first, &skeleton.rest_pose()),
+            &radii,
+        );
+        let mut drawn: Vec<_> = palette.iter().map(|(joint, _)| *joint).collect();
+        drawn.sort_unstable();
+        drawn.dedup();
         let mut baker = Baker {
             skeleton: &skeleton,
             layout: &layout,
             radii: &radii,
+            travel: TravelMetric {
+                joints: if drawn.is_empty() {
+                    parents_first
+                } else {
+                    drawn
+                },
+                radii: &radii,
+                model_size: size.into(),
+            },
             tolerance,
             samples: 0,
             radius: 0.0,
@@ -189,15 +205,21 @@ impl ModelBuilder {
             clips.push(scope, &source.name, baked);
         }
         let radius = baker.radius as f32;
-        let size = rest_size(
-            &skeleton.matrices(&parents_first, &skeleton.rest_pose()),
-            &radii,
-        );
+        let bind_position = |(_, offset): &(usize, Mat3x4)| {
+            let position = offset.to_precise().inverse().translation.as_vec3();
+            if position.is_finite() {
+                position
+            } else {
+                Vec3::ZERO
+            }
+        };
+        let bind_positions = palette.iter().map(bind_position).collect();
         Ok(Model(Arc::new(ModelData {
             skeleton,
             layout,
             meshes,
             palette,
+            bind_positions,
             rest,
             clips,
             event_names,

@@ -3,8 +3,33 @@
 use super::layout::Vectors;
 use super::root_track::RootTrack;
 use crate::math::lanes::{LANES, Row, prefetch_whole};
-use crate::time::Ticks;
+use crate::time::{TICKS_PER_SECOND, Ticks};
 use bytemuck::cast_slice;
+
+/// How far ahead of its own time each of the [`JointSpeeds`] looks.
+pub(crate) const LOOK_AHEAD: Ticks = TICKS_PER_SECOND / 2;
+
+/// The mean speed of a clip's joints, in the model's sizes a second, at evenly spaced times.
+#[derive(Clone, Copy)]
+pub(crate) struct JointSpeeds<'a> {
+    /// The upper halves of floats.
+    table: &'a [u16],
+    duration: Ticks,
+}
+
+impl JointSpeeds<'_> {
+    pub(super) const PER_ROW: usize = size_of::<Row>() / size_of::<u16>();
+
+    pub(super) fn encode(speed: f32) -> u16 {
+        ((speed.min(1e6).to_bits() + 0x8000) >> 16) as u16
+    }
+
+    #[inline(always)]
+    pub(crate) fn at(self, time: Ticks) -> f32 {
+        let entry = (time as f32 / self.duration as f32 * self.table.len() as f32) as usize;
+        f32::from_bits(u32::from(self.table[entry.min(self.table.len() - 1)]) << 16)
+    }
+}
 
 /// The rows that change, frame after frame. A key's value is `base + key × step`.
 #[derive(Clone, Copy)]
@@ -38,8 +63,8 @@ pub(crate) struct ClipEvent {
 #[derive(Debug)]
 #[repr(C, align(64))]
 pub(crate) struct BakedClip {
-    /// The [`Tables`] in order, each from the start of a row. In one allocation, a clip that is out
-    /// of cache takes fewer page walks.
+    /// The [`Tables`] in order, each from the start of a row, with the [`JointSpeeds`] after
+    /// `changes`. In one allocation, a clip that is out of cache takes fewer page walks.
     memory: Box<[Row]>,
     pub(crate) duration: Ticks,
     /// The translations and scales that leave rest. Only these have rows here.
@@ -53,6 +78,7 @@ pub(crate) struct BakedClip {
     /// How many of a frame's rows, from its start, are rotations.
     pub(crate) rotation_rows: u32,
     has_float_keys: bool,
+    speed_rows: u8,
     /// Sorted by time.
     pub(crate) events: Box<[ClipEvent]>,
     pub(crate) root: Option<RootTrack>,
@@ -60,20 +86,26 @@ pub(crate) struct BakedClip {
 
 impl BakedClip {
     /// A clip with no events and no root motion.
-    pub(super) fn new(tables: &Tables, vectors: Vectors, rotation_rows: usize) -> Self {
+    pub(super) fn new(
+        tables: &Tables,
+        speeds: &[u16],
+        vectors: Vectors,
+        rotation_rows: usize,
+    ) -> Self {
         let keys = match tables.frames {
             Frames::Short(keys) => cast_slice(keys),
             Frames::Float(keys) => cast_slice(keys),
         };
-        let parts: [&[u8]; 5] = [
+        let parts: [&[u8]; 6] = [
             cast_slice(tables.times),
             tables.changes,
+            cast_slice(speeds),
             cast_slice(tables.base),
             cast_slice(tables.steps),
             keys,
         ];
         let mut memory = Vec::new();
-        let [_, changes_row, base_row, steps_row, frames_row] = parts.map(|bytes| {
+        let [_, changes_row, _, base_row, steps_row, frames_row] = parts.map(|bytes| {
             let first = memory.len();
             memory.resize(
                 first + bytes.len().div_ceil(size_of::<Row>()),
@@ -95,6 +127,7 @@ impl BakedClip {
             frames_row,
             rotation_rows: rotation_rows as u32,
             has_float_keys: matches!(tables.frames, Frames::Float(_)),
+            speed_rows: (speeds.len() / JointSpeeds::PER_ROW) as u8,
             events: Box::default(),
             root: None,
         }
@@ -117,6 +150,16 @@ impl BakedClip {
                 false => Frames::Short(cast_slice(keys)),
             },
         }
+    }
+
+    /// `None` if nothing in the clip changes.
+    #[inline(always)]
+    pub(crate) fn joint_speeds(&self) -> Option<JointSpeeds<'_>> {
+        let end = self.base_row as usize;
+        (self.speed_rows > 0).then(|| JointSpeeds {
+            table: cast_slice(&self.memory[end - usize::from(self.speed_rows)..end]),
+            duration: self.duration,
+        })
     }
 
     /// The frame at or before `time` among the clip's `times`, and the fraction of the way from it

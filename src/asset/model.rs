@@ -39,6 +39,8 @@ pub(crate) struct ModelData {
     pub(crate) meshes: Vec<Mesh>,
     /// The joint and the offset behind each matrix of a palette.
     pub(crate) palette: Vec<(usize, Mat3x4)>,
+    /// The point that each matrix of a palette takes to its joint.
+    pub(crate) bind_positions: Vec<glam::Vec3>,
     /// The rest pose, as a clip.
     pub(crate) rest: BakedClip,
     pub(crate) clips: Table<BakedClip>,

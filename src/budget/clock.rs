@@ -1,6 +1,6 @@
 //! The clock that a frame is measured by.
 
-use super::Budget;
+use super::Times;
 use crate::instances::Instance;
 use animstage_jobs::Worker;
 use std::time::{Duration, Instant};
@@ -45,8 +45,7 @@ pub trait Clock: Send + Sync {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Reading {
     pub(crate) elapsed: f64,
-    /// In the budget's kind of time.
-    pub(crate) spent: f32,
+    pub(crate) spent: Times,
 }
 
 #[derive(Clone, Copy)]
@@ -55,16 +54,14 @@ pub(crate) struct Meter<'a> {
     start: Instant,
     /// What the calling thread spent before the job graph started.
     before_jobs: Duration,
-    sums_threads: bool,
 }
 
 impl<'a> Meter<'a> {
-    pub(crate) fn new(start: Instant, injected: Option<&'a dyn Clock>, budget: Budget) -> Self {
+    pub(crate) fn new(start: Instant, injected: Option<&'a dyn Clock>) -> Self {
         Self {
             injected: injected.map(|clock| (clock, clock.now())),
             start,
             before_jobs: Duration::ZERO,
-            sums_threads: injected.is_none() && matches!(budget, Budget::Cpu(_)),
         }
     }
 
@@ -92,15 +89,19 @@ impl<'a> Meter<'a> {
 
     #[inline]
     pub(crate) fn read(&self, worker: &Worker) -> Reading {
-        let elapsed = self.elapsed();
-        let spent = if self.sums_threads {
-            self.before_jobs + worker.cpu_elapsed(self.start + elapsed)
-        } else {
-            elapsed
+        let (elapsed, cpu) = match self.injected {
+            Some(_) => [self.elapsed(); 2].into(),
+            None => {
+                let now = Instant::now();
+                (now - self.start, self.before_jobs + worker.cpu_elapsed(now))
+            }
         };
         Reading {
             elapsed: nanoseconds(elapsed),
-            spent: nanoseconds(spent) as f32,
+            spent: Times {
+                cpu: nanoseconds(cpu) as f32,
+                wall: nanoseconds(elapsed) as f32,
+            },
         }
     }
 }

@@ -1,11 +1,18 @@
 //! What poses cost, learned from the clock. All times are nanoseconds.
 
+use super::Times;
+use super::margin::Margin;
+
 /// The weight of a new measurement in an average.
 const RESPONSE: f32 = 0.25;
 
 /// A measurement counts as at most this many times the average, so that one preemption moves the
 /// average by a quarter and no more, while a lasting change comes through in a few steps.
 const LARGEST_JUMP: f32 = 2.0;
+
+/// The overhead of a frame counts as at most this many times the average. Planning too much costs
+/// less than planning too little, since the clock stops the excess.
+const LARGEST_OVERHEAD_JUMP: f32 = 1.25;
 
 /// A clock is coarse if more than this fraction of its readings show that poses took no time.
 const COARSE_FRACTION: f32 = 0.125;
@@ -46,10 +53,11 @@ pub(crate) struct Spending {
     pub(crate) required_expected: f32,
     /// The part of all that which went on children, after the last look at the clock.
     pub(crate) attached: f32,
-    /// The prices of the instances that were put off.
+    /// The prices of the instances that workers put off, and of those that were not even listed.
     pub(crate) put_off: f32,
-    /// How much of the budget was spent at the last look at the clock.
-    pub(crate) last_check: Option<f32>,
+    pub(crate) unlisted: f32,
+    /// When the last batch that could have been put off ended.
+    pub(crate) stopped: Option<Times>,
     /// The timings, how many of those were zero, and the least of the others.
     timings: u32,
     zero_timings: u32,
@@ -89,11 +97,9 @@ impl Spending {
         self.required_expected += other.required_expected;
         self.attached += other.attached;
         self.put_off += other.put_off;
-        self.last_check = self
-            .last_check
-            .into_iter()
-            .chain(other.last_check)
-            .reduce(f32::max);
+        self.unlisted += other.unlisted;
+        let ends = self.stopped.into_iter().chain(other.stopped);
+        self.stopped = ends.reduce(Times::latest);
         self.timings += other.timings;
         self.zero_timings += other.zero_timings;
         self.least_timing = self
@@ -117,12 +123,14 @@ pub(crate) struct CostModel {
     /// Measured time over the instances' averages. It follows the machine's speed within frames,
     /// while an instance that is seldom evaluated learns slowly.
     pub(crate) pace: f32,
+    /// The highest pace of the last second or so.
+    peak_pace: f32,
     /// All that a frame spends besides optional poses.
     pub(crate) overhead: f32,
     /// All that it spends besides poses.
     pub(crate) bookkeeping: f32,
-    /// What it spends after its last look at the clock, children aside.
-    pub(crate) tail: f32,
+    pub(crate) cpu_margin: Margin,
+    pub(crate) wall_margin: Margin,
     /// CPU time over wall time.
     pub(crate) parallelism: f32,
     pub(crate) frame_cpu: f32,
@@ -141,9 +149,11 @@ impl Default for CostModel {
     fn default() -> Self {
         Self {
             pace: 1.0,
+            peak_pace: 1.0,
             overhead: 0.0,
             bookkeeping: 0.0,
-            tail: 0.0,
+            cpu_margin: Margin::default(),
+            wall_margin: Margin::default(),
             parallelism: 1.0,
             frame_cpu: 0.0,
             put_off: 0.0,
@@ -171,6 +181,24 @@ impl CostModel {
         }
     }
 
+    /// How far single prices may be off, from 0 to 1. A coarse clock cannot check them, and after a
+    /// jump in all costs they catch up one by one.
+    pub(super) fn doubt(&self) -> f32 {
+        match self.tick {
+            Some(_) => 1.0,
+            None => ((self.peak_pace - 1.25) * 4.0).clamp(0.0, 1.0),
+        }
+    }
+
+    /// The pace to expect of a thread's next batch. A frame that starts slow usually stays slow.
+    #[inline]
+    pub(crate) fn pace_after(&self, so_far: &Spending) -> f32 {
+        match self.tick {
+            None => (so_far.optional_calm / so_far.optional_expected.max(1.0)).max(self.pace),
+            Some(_) => self.pace,
+        }
+    }
+
     /// An instance's cost after one more `measurement`.
     #[inline(always)]
     pub(super) fn revise(&self, cost: Cost, measurement: Measurement, oversized: f32) -> Cost {
@@ -190,11 +218,13 @@ impl CostModel {
         Cost { average, last }
     }
 
-    /// Forgets how fine the clock is, since there is a new one.
+    /// Forgets how fine and how steady the clock is, since there is a new one.
     pub(crate) fn forget_clock(&mut self) {
         self.tick = None;
         self.timings = 0.0;
         self.zero_timings = 0.0;
+        self.cpu_margin = Margin::default();
+        self.wall_margin = Margin::default();
     }
 
     /// Learns from a frame's timings how fine the clock is, and what a unit of work takes.
@@ -226,16 +256,10 @@ impl CostModel {
         }
     }
 
-    /// Learns from a whole frame, of which `tail` came after the last look at the clock. `budget`
-    /// scales how fast the overheads may grow from nothing.
-    pub(crate) fn learn(
-        &mut self,
-        spent: &Spending,
-        cpu: f32,
-        wall: f32,
-        tail: Option<f32>,
-        budget: f32,
-    ) {
+    /// Learns from a whole `frame`, whose batches were to `stop_at` a time. `budget` scales how fast
+    /// the overheads may grow from nothing.
+    pub(crate) fn learn(&mut self, spent: &Spending, frame: Times, stop_at: Times, budget: f32) {
+        let Times { cpu, wall } = frame;
         let follow = |average: f32, measured: f32, slack: f32| match self.tick {
             Some(_) => average + (measured - average) / TICKS_AVERAGED,
             None => follow(average, measured, slack),
@@ -254,15 +278,23 @@ impl CostModel {
             // A pace that stops all work would never be measured again.
             self.pace = follow(self.pace, 1.0, 0.0);
         }
-        if let Some(tail) = tail {
-            self.tail = follow(self.tail, tail, budget * 0.02);
+        self.peak_pace = self.pace.max(self.peak_pace * 0.99);
+        if let Some(stopped) = spent.stopped.filter(|_| self.tick.is_none()) {
+            // The time of the children was set aside with their parents.
+            let end = frame.scaled(1.0 - spent.attached / cpu.max(1.0));
+            (self.cpu_margin).learn(stop_at.cpu, stopped.cpu, end.cpu, budget);
+            (self.wall_margin).learn(stop_at.wall, stopped.wall, end.wall, budget);
         }
         if wall > 0.0 {
             self.parallelism = follow(self.parallelism, cpu / wall, 0.0);
         }
+        let overhead = (cpu - spent.optional).max(0.0);
         self.overhead = follow(
             self.overhead,
-            (cpu - spent.optional).max(0.0),
+            match self.tick {
+                Some(_) => overhead,
+                None => overhead.min(self.overhead * LARGEST_OVERHEAD_JUMP + budget * 0.05),
+            },
             budget * 0.05,
         );
         self.bookkeeping = follow(
@@ -271,7 +303,7 @@ impl CostModel {
             budget * 0.05,
         );
         self.frame_cpu = follow(self.frame_cpu, cpu, 1e6);
-        self.put_off = spent.put_off;
+        self.put_off = spent.put_off + spent.unlisted;
     }
 }
 

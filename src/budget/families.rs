@@ -1,10 +1,10 @@
 //! A parent and all that is attached to it are priced together and posed together.
 
-use super::{Band, Counts, Schedule, Throttle};
+use super::{Band, Counts, Schedule};
 use crate::instances::{BLOCK, Instances};
 use crate::lod::Lod;
 use crate::math::set_bits;
-use crate::visibility::Visibility;
+use crate::visibility::{InView, Visibility};
 
 impl Schedule {
     /// The entry that a `child` is posed with on this frame.
@@ -12,16 +12,15 @@ impl Schedule {
         self.entries.read(child / BLOCK).columns.root[child % BLOCK] as usize
     }
 
-    /// Adds each child's cost to the price of its root, and makes the child due if the root is.
-    /// Returns the counts of the children.
-    pub(crate) fn join_families(
+    /// Adds each child's cost and motion to those of its root, and makes the root's pose required
+    /// if the child has none. Returns the counts of the children.
+    pub(crate) fn price_families(
         &mut self,
         instances: &Instances,
         visibility: &Visibility,
         lod: &Lod,
     ) -> Counts {
-        let (in_view, mut counts, mut has_children) =
-            (&visibility.in_view, Counts::default(), false);
+        let (in_view, mut counts) = (&visibility.in_view, Counts::default());
         if !std::mem::replace(&mut self.had_families, instances.has_attachments())
             && !self.had_families
         {
@@ -29,27 +28,24 @@ impl Schedule {
         }
         for at in 0..in_view.blocks() {
             let (flags, block) = (*in_view.read(at).flags, self.entries.block_mut(at));
-            set_bits(flags.parent | block.flags.had_children)
-                .for_each(|lane| block.columns.children[lane] = 0.0);
+            for lane in set_bits(flags.parent | block.flags.had_children) {
+                block.columns.children[lane] = 0.0;
+                block.columns.children_speed[lane] = 0.0;
+            }
+            block.flags.moving_children = 0;
             block.flags.had_children = flags.parent;
-            has_children |= flags.child != 0;
         }
-        if !has_children {
-            return counts;
-        }
-        let children = (0..in_view.blocks()).flat_map(|at| {
-            set_bits(in_view.read(at).flags.child).map(move |lane| at * BLOCK + lane)
-        });
-        for child in children.clone() {
+        for child in children(in_view) {
             let root = visibility.root(instances, child);
             let (block, lane) = self.entries.entry_mut(child);
             block.columns.root[lane] = root as u32;
-            let (cost, is_first) = (
-                block.columns.average[lane],
-                block.flags.first >> lane & 1 == 1,
-            );
+            let (cost, speed) = (block.columns.average[lane], block.columns.speed[lane]);
+            let is_first = block.flags.first >> lane & 1 == 1;
+            let is_moving = !block.flags.still >> lane & 1;
             let (block, lane) = self.entries.entry_mut(root);
             block.columns.children[lane] += cost;
+            block.columns.children_speed[lane] = block.columns.children_speed[lane].max(speed);
+            block.flags.moving_children |= is_moving << lane;
             if is_first {
                 block
                     .flags
@@ -58,17 +54,29 @@ impl Schedule {
                     .for_each(|band| *band &= !(1 << lane));
                 block.flags.bands[Band::Required as usize] |= 1 << lane;
             }
-            let throttle = Throttle::of(block.columns.throttle[lane]);
             counts.by_tier[lod.tier(child, root)] += 1;
-            counts.demoted += u32::from(throttle != Throttle::None);
-            counts.frozen += u32::from(throttle == Throttle::Frozen);
+            counts.demoted += (block.flags.demoted >> lane & 1) as u32;
+            counts.frozen += (block.flags.frozen >> lane & 1) as u32;
         }
-        for child in children {
+        counts
+    }
+
+    /// Makes each child due if its root is.
+    pub(crate) fn mark_children_due(&mut self, in_view: &InView) {
+        if !self.had_families {
+            return;
+        }
+        for child in children(in_view) {
             let root = self.root(child);
             let is_due = self.entries.block_mut(root / BLOCK).flags.due() >> (root % BLOCK) & 1;
             self.entries.block_mut(child / BLOCK).flags.bands[Band::Attached as usize] |=
                 is_due << (child % BLOCK);
         }
-        counts
     }
+}
+
+/// The entries that are posed with a parent.
+fn children(in_view: &InView) -> impl Iterator<Item = usize> {
+    let of_block = |at| set_bits(in_view.read(at).flags.child).map(move |lane| at * BLOCK + lane);
+    (0..in_view.blocks()).flat_map(of_block)
 }

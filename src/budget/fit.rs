@@ -1,29 +1,43 @@
-//! Choosing the priority threshold, once a frame.
+//! Planning a frame: when it must stop, and the scale at which the rates fill the budget.
 
-use super::throttle::{self, Candidates, FASTEST_TURNS, HIGHEST, LOWEST, Load};
-use super::{Budget, Schedule, nanoseconds};
+use super::rate::{self, Candidates, Curve, HIGHEST_SCALE, LOWEST_SCALE, Probes};
+use super::{Schedule, Times};
 use crate::instances::BLOCK;
 use crate::lod::{Demand, Lod, Moment};
 use crate::math::lanes::LANES;
 use crate::math::{Backend, dispatch};
 use crate::visibility::InView;
 
-// Fractions of the budget. The gaps between them keep a steady scene's levels still, and the gap
-// above the last takes what no clock check can: a preemption in the final batch.
-const PROMOTE_BELOW: f32 = 0.81;
-const AIM: f32 = 0.85;
-const DEMOTE_ABOVE: f32 = 0.89;
-const STOP_AT: f32 = 0.92;
+/// The fraction of the usable time that a frame aims at. The rest takes up the errors of its
+/// prediction, so that little is put off.
+const AIM: f32 = 0.97;
 
-/// Of the budget: the most that overdue work may take, and what turns are planned to.
-const OVERDUE_FRACTION: f32 = 0.5;
-const TURNS_FRACTION: f32 = 0.47;
+/// The scale stays while the load is within this fraction of the room.
+const DEAD_BAND: f32 = 0.03;
 
-/// Frames of headroom before anything is promoted.
+/// The frames for which the load must be outside the dead band before the scale follows it.
 const PATIENCE: u32 = 6;
 
-/// The fraction of running work that goes last, and so is put off first.
-const LESSER_FRACTION: f32 = 0.3;
+/// Probing is most of what a fit costs, so a frame that is short of time does not do it every time.
+const FRAMES_BETWEEN_PROBES: usize = 4;
+
+/// The most of the budget that overdue work may take.
+const OVERDUE_FRACTION: f32 = 0.5;
+
+/// How many times more overdue work is listed than is expected to fit.
+const LISTED_OVERDUE: f32 = 1.25;
+
+/// The most of the room that goes to keeping poses from being held too long.
+const FLOOR_FRACTION: f32 = 0.75;
+
+/// The fraction of the load that goes to favouring the greatest weights.
+const FAVOUR_FRACTION: f32 = 0.03;
+
+/// No instance is favoured whose rate would otherwise be below the reciprocal of this.
+const MOST_FAVOUR: f32 = 32.0;
+
+/// Instances run last if their weight is below this fraction of the mean.
+const LESSER_WEIGHT: f32 = 0.8;
 
 /// Up to eight times this many instances, the fit is exact.
 pub(super) const MOST_PROBES: usize = 128;
@@ -31,14 +45,18 @@ pub(super) const MOST_PROBES: usize = 128;
 /// What one frame may do. Times are nanoseconds.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Plan {
-    pub(super) threshold: f32,
-    /// Priorities below this run last.
+    pub(crate) is_limited: bool,
+    pub(super) curve: Curve,
+    /// How much demoted instances are slowed on this frame alone, from −0.5 to 1, so that it
+    /// costs what the other frames do.
+    pub(super) trim: f32,
+    /// Weights below this run last.
     pub(super) split: f32,
-    /// The turns that a frozen instance gets in a frame.
-    pub(super) turns: f32,
-    /// No batch may end later than this, in the budget's kind of time.
-    pub(crate) stop_at: f32,
+    /// No batch may end later than this.
+    pub(crate) stop_at: Times,
     pub(crate) overdue_limit: f32,
+    /// The prices of the overdue poses that are worth listing.
+    pub(crate) overdue_room: f32,
     /// The highest price that a frame has room for.
     pub(crate) highest_price: f32,
     /// An instance above this price is left out of the fit, and gets only rare turns.
@@ -48,100 +66,186 @@ pub(crate) struct Plan {
 impl Default for Plan {
     fn default() -> Self {
         Self {
-            threshold: LOWEST,
-            split: LOWEST,
-            turns: 0.0,
-            stop_at: f32::INFINITY,
+            is_limited: false,
+            curve: Curve::FULL,
+            trim: 0.0,
+            split: 0.0,
+            stop_at: Times::UNLIMITED,
             overdue_limit: f32::INFINITY,
+            overdue_room: f32::INFINITY,
             highest_price: f32::INFINITY,
             oversized: f32::INFINITY,
         }
     }
 }
 
+impl Plan {
+    /// Whether there is too little room for all that the tiers ask for.
+    fn demotes(&self) -> bool {
+        self.curve.scale < HIGHEST_SCALE
+    }
+}
+
+/// What a selection tells the next frame's fit. Each is a sum over the instances that it priced.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Forecast {
+    /// What a frame costs in the mean.
+    pub(super) load: f32,
+    /// What the next frame will cost, if no rate changes.
+    pub(super) due: f32,
+    /// How much of that a trim of 1 would take off.
+    pub(super) trimmable: f32,
+    /// The load of each instance times its weight.
+    pub(super) weighted_load: f32,
+    /// The prices that first poses have measured since, which the others do not hold.
+    pub(super) newcomers: f32,
+}
+
+impl Forecast {
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.load += other.load;
+        self.due += other.due;
+        self.trimmable += other.trimmable;
+        self.weighted_load += other.weighted_load;
+    }
+}
+
 impl Schedule {
     /// Makes this frame's [`Plan`].
     pub(crate) fn fit(&mut self, backend: Backend, moment: &Moment, in_view: &InView, lod: &Lod) {
-        let Some(limit) = self.budget.limit().map(|limit| nanoseconds(limit) as f32) else {
+        if self.budget.limit().is_none() {
             self.plan = Plan::default();
             return;
-        };
-        let costs = self.costs;
-        let cpu_limit = match self.budget {
-            Budget::Wall(_) => limit * costs.parallelism,
-            _ => limit,
-        };
-        let before_poses = (costs.bookkeeping * limit / cpu_limit.max(1.0) - costs.tail).max(0.0);
-        let stop_at = limit * STOP_AT - costs.tail;
-        let highest_price = (stop_at - before_poses) / costs.pace;
-        self.plan.oversized = highest_price.max(0.5 * limit / costs.pace);
-        self.take_probes(backend, moment, in_view, lod);
-
-        // From here on, costs are in the instances' own averages.
-        let room = |fraction: f32| ((cpu_limit * fraction - costs.overhead) / costs.pace).max(0.0);
-        let turns_room = (cpu_limit * TURNS_FRACTION / costs.pace).min(room(AIM) * 0.75);
-        let load = |threshold: f32, split: f32| -> Load {
-            dispatch!(backend, simd => throttle::load(simd, &self.probes, threshold, split))
-        };
-        let total = |threshold: f32| {
-            let load = load(threshold, LOWEST);
-            load.running + load.turns.min(turns_room)
-        };
-        let fits = |threshold: f32| total(threshold) <= room(AIM);
-
-        let mut threshold = self.plan.threshold;
-        let present = total(threshold);
-        let all_fit = threshold > LOWEST && fits(LOWEST);
-        let has_headroom = threshold > LOWEST && (all_fit || present < room(PROMOTE_BELOW));
-        let waited = if moment.camera_cut {
-            PATIENCE
-        } else {
-            self.frames_of_headroom
-        };
-        let mut frames_of_headroom = if has_headroom { waited + 1 } else { 0 };
-        if present > room(DEMOTE_ABOVE) {
-            threshold = lowest(threshold, HIGHEST, 20, fits);
-        } else if frames_of_headroom >= PATIENCE {
-            threshold = if all_fit {
-                LOWEST
-            } else {
-                lowest(LOWEST, threshold, 20, fits)
-            };
-            frames_of_headroom = 0;
         }
+        self.frame = self.frame.wrapping_add(1);
+        let had_forecast = std::mem::replace(&mut self.plan.is_limited, true);
+        // From here on, costs are in the instances' own averages.
+        let room = self.set_deadlines();
+        let forecast = self.forecast;
+        let excess = forecast.load - room;
+        let is_off = excess > room * DEAD_BAND || excess < -room * DEAD_BAND && self.plan.demotes();
+        self.frames_off = if is_off { self.frames_off + 1 } else { 0 };
+        let is_afresh = moment.camera_cut || !had_forecast;
+        let may_rise = is_afresh || self.frames_off >= PATIENCE;
+        let is_past_trimming =
+            excess + forecast.newcomers > room * DEAD_BAND + forecast.trimmable / 4.0;
 
-        let Load {
-            running, one_turn, ..
-        } = load(threshold, LOWEST);
-        // What was put off goes before new turns, so a backlog drains and does not pile up.
-        let turns = (turns_room - costs.put_off).max(turns_room / 4.0) / one_turn.max(1.0);
-        let split = lowest(-24.0, 8.0, 10, |split| {
-            load(threshold, split).lesser >= running * LESSER_FRACTION
-        });
-        self.frames_of_headroom = frames_of_headroom;
-        self.plan = Plan {
-            threshold,
-            split,
-            turns: turns.min(FASTEST_TURNS),
-            stop_at,
-            overdue_limit: cpu_limit * OVERDUE_FRACTION,
-            highest_price,
-            ..self.plan
+        let mut load = forecast.load;
+        let may_probe = self.frame.wrapping_sub(self.probed_on) >= FRAMES_BETWEEN_PROBES
+            || forecast.newcomers > room;
+        if may_rise || is_past_trimming && may_probe {
+            self.probed_on = self.frame;
+            let each = self.take_probes(backend, moment, in_view, lod);
+            let is_current = !is_afresh && forecast.newcomers < forecast.load / 20.0;
+            let exact_load = (is_current && each > 1.0).then_some(forecast.load);
+            load = self.rescale(
+                backend,
+                moment,
+                room / each,
+                exact_load.map(|load| load / each),
+                may_rise,
+            ) * each;
+            self.frames_off = 0;
+        }
+        // Half of what was put off is made up for on each frame, so that a backlog drains.
+        let expected = load + (forecast.due - forecast.load) + self.costs.put_off / 2.0;
+        self.plan.trim = match is_afresh {
+            true => 0.0,
+            false => ((expected - room) / forecast.trimmable.max(1.0)).clamp(-0.5, 1.0),
         };
+        self.plan.split = LESSER_WEIGHT * forecast.weighted_load / forecast.load.max(1.0);
     }
 
-    /// Takes one of every so many parts, each weighted for those that it stands for.
-    fn take_probes(&mut self, backend: Backend, moment: &Moment, in_view: &InView, lod: &Lod) {
+    /// Sets the plan's times and prices. Returns the room for poses that can be put off.
+    fn set_deadlines(&mut self) -> f32 {
+        let (limits, costs, plan) = (self.limits(), &self.costs, &mut self.plan);
+        let doubt = costs.doubt();
+        let bookkeeping = Times {
+            cpu: costs.bookkeeping.max(costs.cpu_margin.tail),
+            wall: (costs.bookkeeping / costs.parallelism).max(costs.wall_margin.tail),
+        };
+        let usable = Times {
+            cpu: costs.cpu_margin.usable(limits.cpu, bookkeeping.cpu, doubt),
+            wall: costs
+                .wall_margin
+                .usable(limits.wall, bookkeeping.wall, doubt),
+        };
+        plan.stop_at = Times {
+            cpu: usable.cpu - costs.cpu_margin.tail,
+            wall: usable.wall - costs.wall_margin.tail,
+        };
+        let longest_pose = (usable.cpu - bookkeeping.cpu).min(usable.wall - bookkeeping.wall);
+        plan.highest_price = longest_pose / costs.pace;
+        plan.oversized = longest_pose.max(0.5 * limits.cpu.min(limits.wall)) / costs.pace;
+        plan.overdue_limit = limits.as_cpu(costs.parallelism) * OVERDUE_FRACTION;
+        let room = (usable.as_cpu(costs.parallelism) - costs.overhead) * AIM;
+        plan.overdue_room = LISTED_OVERDUE * room.min(plan.overdue_limit) / costs.pace;
+        room.max(0.0) / costs.pace
+    }
+
+    /// Finds the curve at which the probes fill `room`, and returns their load there.
+    /// `exact_load` is what they would cost at the present curve if they were a perfect sample.
+    fn rescale(
+        &mut self,
+        backend: Backend,
+        moment: &Moment,
+        room: f32,
+        exact_load: Option<f32>,
+        may_rise: bool,
+    ) -> f32 {
+        let sampled = |curve: Curve| -> f32 {
+            dispatch!(backend, simd => rate::load(simd, &self.probes, &curve, moment))
+        };
+        let before = self.plan.curve;
+        let correction = exact_load.map_or(1.0, |exact| {
+            (exact / sampled(before).max(1.0)).clamp(0.8, 1.25)
+        });
+        let load = |curve: Curve| sampled(curve) * correction;
+
+        let mut curve = Curve::FULL;
+        let ceiling = if may_rise {
+            HIGHEST_SCALE
+        } else {
+            before.scale
+        };
+        if ceiling < HIGHEST_SCALE || load(curve) > room {
+            curve.scale = LOWEST_SCALE;
+            let floors = load(curve)
+                - load(Curve {
+                    floor_fraction: 0.0,
+                    ..curve
+                });
+            curve.floor_fraction = (room * FLOOR_FRACTION / floors.max(1.0)).min(1.0);
+            let plain_room = room / (1.0 + FAVOUR_FRACTION);
+            curve.scale = highest(ceiling, |scale| {
+                load(Curve { scale, ..curve }) <= plain_room
+            });
+            let room = room.min(load(curve) * (1.0 + FAVOUR_FRACTION));
+            let most = curve.scale * MOST_FAVOUR;
+            curve.favour = highest(most, |favour| load(Curve { favour, ..curve }) <= room);
+        }
+        self.plan.curve = curve;
+        load(curve)
+    }
+
+    /// Takes one of every so many parts, and returns how many that is.
+    fn take_probes(
+        &mut self,
+        backend: Backend,
+        moment: &Moment,
+        in_view: &InView,
+        lod: &Lod,
+    ) -> f32 {
         let parts = in_view.len().div_ceil(LANES);
         let count = parts.min(self.probes.capacity()).min(MOST_PROBES);
-        let weight = parts as f32 / count as f32;
+        let each = (parts as f32 / count as f32).max(1.0);
         self.probes.clear();
         dispatch!(backend, simd => {
             let mut demand = Demand::new();
             for probe in 0..count {
                 // A fixed stride could fall in step with the rows of a formation.
                 let jitter = (probe * 40_503 % 65_536) as f32 / 65_536.0;
-                let first = (probe as f32 * weight + jitter * (weight - 1.0)) as usize * LANES;
+                let first = (probe as f32 * each + jitter * (each - 1.0)) as usize * LANES;
                 let (at, part) = (first / BLOCK, first % BLOCK / LANES);
                 let entries = in_view.present(at) & 0xff << (part * LANES);
                 let (seen, detail) = (in_view.read(at), lod.entries.read(at));
@@ -154,17 +258,27 @@ impl Schedule {
                     demand: &demand,
                     oversized: self.plan.oversized,
                 };
-                self.probes.push(candidates.probes(simd, &self.entries.block_mut(at), part, entries, weight));
+                let block = self.entries.block_mut(at);
+                self.probes.push(Probes::new(candidates.terms(simd, &block, part, entries).0));
             }
         });
+        each
     }
 }
 
-/// The lowest value from `low` to `high` that is `enough`, by bisection; `high` if none is.
-fn lowest(mut low: f32, mut high: f32, steps: u32, enough: impl Fn(f32) -> bool) -> f32 {
-    for _ in 0..steps {
-        let middle = low.midpoint(high);
-        *(if enough(middle) { &mut high } else { &mut low }) = middle;
+/// The highest number up to `high` that `fits`, to about 0.2%, or [`LOWEST_SCALE`] if none does.
+fn highest(high: f32, fits: impl Fn(f32) -> bool) -> f32 {
+    if fits(high) {
+        return high;
     }
-    high
+    // The bits of a float grow with its logarithm, so halving their range halves the octaves.
+    let (mut low, mut high) = (LOWEST_SCALE.to_bits(), high.to_bits());
+    while high - low > 1 << 14 {
+        let middle = low.midpoint(high);
+        match fits(f32::from_bits(middle)) {
+            true => low = middle,
+            false => high = middle,
+        }
+    }
+    f32::from_bits(low)
 }

@@ -1,5 +1,6 @@
 //! The budget, as the host sets it.
 
+use super::nanoseconds;
 use std::time::Duration;
 
 /// How long a frame of the stage may take.
@@ -21,16 +22,45 @@ pub enum Budget {
     Unlimited,
     /// The sum of every thread's time inside the frame.
     Cpu(Duration),
-    /// The calling thread's time from call to return.
+    /// The calling thread's time from call to return. More workers buy more poses.
     Wall(Duration),
+    /// Both limits at once. A frame is over this budget if it is over either.
+    CpuAndWall {
+        /// As in [`Self::Cpu`].
+        cpu: Duration,
+        /// As in [`Self::Wall`].
+        wall: Duration,
+    },
 }
 
 impl Budget {
-    /// The time allowed, if it is limited.
+    /// The time allowed, if it is limited. Of two limits, this is that of the CPU time.
     pub fn limit(self) -> Option<Duration> {
+        self.cpu_limit().or(self.wall_limit())
+    }
+
+    /// The limit on the sum of every thread's time, if there is one.
+    pub fn cpu_limit(self) -> Option<Duration> {
         match self {
-            Self::Unlimited => None,
-            Self::Cpu(limit) | Self::Wall(limit) => Some(limit),
+            Self::Cpu(cpu) | Self::CpuAndWall { cpu, .. } => Some(cpu),
+            Self::Unlimited | Self::Wall(_) => None,
+        }
+    }
+
+    /// The limit on the calling thread's time, if there is one.
+    pub fn wall_limit(self) -> Option<Duration> {
+        match self {
+            Self::Wall(wall) | Self::CpuAndWall { wall, .. } => Some(wall),
+            Self::Unlimited | Self::Cpu(_) => None,
+        }
+    }
+
+    /// Each limit, or infinity.
+    pub(crate) fn times(self) -> Times {
+        let time = |limit: Option<_>| limit.map_or(f32::INFINITY, |it| nanoseconds(it) as f32);
+        Times {
+            cpu: time(self.cpu_limit()),
+            wall: time(self.wall_limit()),
         }
     }
 }
@@ -39,5 +69,42 @@ impl Default for Budget {
     /// 2 ms of CPU time.
     fn default() -> Self {
         Self::Cpu(Duration::from_millis(2))
+    }
+}
+
+/// Nanoseconds in both kinds of time.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Times {
+    pub(crate) cpu: f32,
+    pub(crate) wall: f32,
+}
+
+impl Times {
+    pub(super) const UNLIMITED: Self = Self {
+        cpu: f32::INFINITY,
+        wall: f32::INFINITY,
+    };
+
+    /// The CPU time that these two limits allow, if so many threads work at once.
+    pub(crate) fn as_cpu(self, parallelism: f32) -> f32 {
+        self.cpu.min(self.wall * parallelism)
+    }
+
+    pub(crate) fn exceeds(self, limits: Self) -> bool {
+        self.cpu > limits.cpu || self.wall > limits.wall
+    }
+
+    pub(crate) fn scaled(self, factor: f32) -> Self {
+        Self {
+            cpu: self.cpu * factor,
+            wall: self.wall * factor,
+        }
+    }
+
+    pub(crate) fn latest(self, other: Self) -> Self {
+        Self {
+            cpu: self.cpu.max(other.cpu),
+            wall: self.wall.max(other.wall),
+        }
     }
 }

@@ -1,26 +1,32 @@
 //! The budget, what poses cost, and the decision of who is posed on a frame.
 //!
-//! The *fit* runs once, on a sample, and makes a [`Plan`]. The *selection* applies that plan to
-//! every instance in view, in parallel. Workers then check the clock as they go.
+//! The *fit* makes a [`Plan`]. The *selection* applies that plan to every instance in view, in
+//! parallel, and leaves a [`Forecast`] for the next fit. Workers then check the clock as they go.
 
+mod backlog;
 mod clock;
 mod cost;
+mod credit;
 mod families;
 mod fit;
 mod limit;
+mod margin;
+mod rate;
 mod select;
-mod throttle;
 
+pub(crate) use backlog::Unlisted;
 pub use clock::Clock;
 pub(crate) use clock::{Meter, Reading, nanoseconds};
 pub(crate) use cost::{Cost, CostModel, Measurement, Spending};
-pub(crate) use fit::Plan;
+pub(crate) use fit::{Forecast, Plan};
 pub use limit::Budget;
+pub(crate) use limit::Times;
 pub(crate) use select::{Band, Counts};
-pub(crate) use throttle::Throttle;
 
+use crate::graph::JointMotion;
 use crate::instances::{BLOCK, Block, DenseTable, PAGE, Pages, Sizing, Slot};
 use crate::math::assign_bits;
+use crate::math::lanes::prefetch;
 use bytemuck::{Pod, Zeroable};
 
 type ScheduleBlock<'a> = Block<&'a mut ScheduleColumns, &'a mut ScheduleFlags>;
@@ -28,15 +34,19 @@ type ScheduleBlock<'a> = Block<&'a mut ScheduleColumns, &'a mut ScheduleFlags>;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub(crate) struct ScheduleColumns {
-    /// It grows by the instance's rate on every frame, and a pose is due whenever it passes 1.
+    /// From 0 to 1: how near its next turn is.
     credit: [f32; BLOCK],
-    /// A [`Throttle`] level.
-    throttle: [f32; BLOCK],
+    /// In poses a frame.
+    rate: [f32; BLOCK],
+    /// The speed of its joints, as of its last pose or a change since.
+    speed: [f32; BLOCK],
     /// The two parts of a [`Cost`].
     pub(crate) average: [f32; BLOCK],
     last: [f32; BLOCK],
     /// The averages of all that are posed with this instance.
     pub(crate) children: [f32; BLOCK],
+    /// The highest speed among those.
+    children_speed: [f32; BLOCK],
     /// For a child, the entry that it is posed with on this frame.
     root: [u32; BLOCK],
 }
@@ -57,8 +67,14 @@ pub(crate) struct ScheduleFlags {
     /// Was fading on the last frame.
     was_fading: u64,
     pub(crate) has_history: u64,
+    /// Its private pose stays right until something changes the instance.
+    still: u64,
+    /// Its next pose is to tell how fast it moves, and whether it is still.
+    pub(crate) needs_motion: u64,
     /// May have a cost in [`ScheduleColumns::children`].
     had_children: u64,
+    /// Something that is posed with it is not still.
+    moving_children: u64,
     /// The others say what this frame decided and did. An entry is in at most one band.
     pub(crate) bands: [u64; Band::COUNT],
     /// Needs a place among the shared poses, or a new one.
@@ -68,9 +84,25 @@ pub(crate) struct ScheduleFlags {
     /// Its credit passed 1.
     pub(crate) has_turn: u64,
     put_off: u64,
-    /// Its throttle level is above the first, and is the last.
+    /// Was still until this frame.
+    pub(crate) woken: u64,
+    /// Gets less than its tier asks for.
     demoted: u64,
+    /// Is demoted to less than a quarter rate, or to a shared pose.
     frozen: u64,
+    demoted_to_sharing: u64,
+}
+
+/// How the last frame treated one instance.
+pub(crate) struct Allowance {
+    /// In poses a frame.
+    pub(crate) rate: f32,
+    pub(crate) is_still: bool,
+    pub(crate) is_demoted: bool,
+    /// How far it is demoted.
+    pub(crate) is_below_half_rate: bool,
+    pub(crate) is_frozen: bool,
+    pub(crate) was_put_off: bool,
 }
 
 /// The budget, and where each instance stands with it.
@@ -79,12 +111,22 @@ pub(crate) struct Schedule {
     pub(crate) budget: Budget,
     pub(crate) costs: CostModel,
     pub(crate) plan: Plan,
+    pub(crate) forecast: Forecast,
+    /// Whether a stand-in keeps the time, on which CPU time and wall time are one.
+    pub(crate) has_injected_clock: bool,
     /// What the instances spawned since the last frame are taken to cost.
     pub(crate) spawned_cost: f32,
     /// Whether anything was attached on the last frame.
     had_families: bool,
-    frames_of_headroom: u32,
-    probes: Vec<throttle::Probes>,
+    /// For how many frames the load has been outside the fit's dead band.
+    frames_off: u32,
+    /// The entry from which overdue poses are listed, if not all can be.
+    next_overdue: usize,
+    /// The frames that have had a limit.
+    frame: usize,
+    /// The last of those on which the fit took probes.
+    probed_on: usize,
+    probes: Vec<rate::Probes>,
     /// The costs of the instances that are out of view.
     resting_costs: Pages<[Cost; PAGE]>,
     /// By entry in view.
@@ -93,6 +135,18 @@ pub(crate) struct Schedule {
 
 impl Schedule {
     pub(crate) const PAGE_BYTES: usize = size_of::<[Cost; PAGE]>();
+
+    /// The budget's limits.
+    pub(crate) fn limits(&self) -> Times {
+        let limits = self.budget.times();
+        match self.has_injected_clock {
+            true => Times {
+                cpu: limits.as_cpu(1.0),
+                wall: f32::INFINITY,
+            },
+            false => limits,
+        }
+    }
 
     pub(crate) fn add_page(&mut self, page: usize) {
         if self.resting_costs.get(page).is_none() {
@@ -125,7 +179,9 @@ impl Schedule {
         let (block, lane) = self.entries.entry_mut(entry);
         // Steps of the golden ratio spread any set of slots evenly, so every frame costs the same.
         block.columns.credit[lane] = (slot.0.wrapping_mul(0x9e37_79b9) >> 16) as f32 / 65_536.0;
-        block.columns.throttle[lane] = 0.0;
+        block.columns.rate[lane] = 0.0;
+        block.columns.speed[lane] = rate::SPEED_AFTER_CHANGE;
+        block.columns.children_speed[lane] = 0.0;
         block.columns.average[lane] = cost.average;
         block.columns.last[lane] = cost.last;
         block.columns.children[lane] = 0.0;
@@ -155,13 +211,47 @@ impl Schedule {
         }
     }
 
-    /// How far the budget held `entry` back on the last frame, and whether it was put off.
-    pub(crate) fn treatment(&self, entry: usize) -> (Throttle, bool) {
+    pub(crate) fn allowance(&self, entry: usize) -> Allowance {
         let (block, lane) = (self.entries.read(entry / BLOCK), entry % BLOCK);
-        (
-            Throttle::of(block.columns.throttle[lane]),
-            block.flags.put_off >> lane & 1 == 1,
-        )
+        let (flags, rate) = (&block.flags, block.columns.rate[lane]);
+        let has = |word: u64| word >> lane & 1 == 1;
+        let is_still = has(flags.still_families() & !flags.due());
+        Allowance {
+            rate: if is_still || has(flags.shared) {
+                0.0
+            } else {
+                rate
+            },
+            is_still,
+            is_demoted: has(flags.demoted),
+            is_below_half_rate: rate < rate::HALF_RATE,
+            is_frozen: has(flags.frozen),
+            was_put_off: has(flags.put_off),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_demoted(&mut self, entry: usize) -> bool {
+        let (block, lane) = self.entries.entry_mut(entry);
+        block.flags.demoted >> lane & 1 == 1
+    }
+
+    /// Asks for what [`Self::finish`] and [`Self::set_motion`] write.
+    #[inline]
+    pub(crate) fn prefetch_results(&mut self, entry: usize) {
+        let (Block { columns, .. }, lane) = self.entries.entry_mut(entry);
+        for column in [&columns.average, &columns.last, &columns.speed] {
+            prefetch(&raw const column[lane]);
+        }
+    }
+
+    /// Records how the pose of `entry` goes on from this frame.
+    #[inline]
+    pub(crate) fn set_motion(&mut self, entry: usize, motion: JointMotion) {
+        let (block, lane) = self.entries.entry_mut(entry);
+        block.columns.speed[lane] = motion.speed;
+        block.flags.needs_motion &= !(1 << lane);
+        assign_bits(&mut block.flags.still, 1 << lane, motion.is_still);
     }
 
     /// Whether `entry` is in the required band on this frame.
@@ -182,6 +272,9 @@ impl Schedule {
         let cost = self.costs.revise(before, measurement, self.plan.oversized);
         columns.average[lane] = cost.average;
         columns.last[lane] = cost.last;
+        if flags.first & bit != 0 {
+            self.forecast.newcomers += cost.average;
+        }
         for word in [
             &mut flags.first,
             &mut flags.deferred,
@@ -196,18 +289,31 @@ impl Schedule {
     /// Records that `entry` was due and did not fit. Returns whether it has a shared pose to go on with.
     pub(crate) fn put_off(&mut self, entry: usize) -> bool {
         let (block, lane) = self.entries.entry_mut(entry);
-        block.flags.put_off |= 1 << lane;
-        block.flags.deferred |= 1 << lane & !block.flags.shared;
-        block.flags.shared >> lane & 1 == 1
+        block.flags.put_off(1 << lane) != 0
     }
 }
 
 impl ScheduleFlags {
+    /// Records that `entries` were due and did not fit. Returns those that have a shared pose.
+    #[inline]
+    fn put_off(&mut self, entries: u64) -> u64 {
+        self.put_off |= entries;
+        self.deferred |= entries & !self.shared;
+        entries & self.shared
+    }
+
     /// Records that the entries in [`Self::to_share`] now show shared poses.
     pub(crate) fn finish_sharing(&mut self) {
         self.shared |= self.to_share;
         self.first &= !self.to_share;
         self.has_history &= !self.to_share;
+        self.still &= !self.shared;
+    }
+
+    /// The entries that need no pose, nor does anything that is posed with them.
+    #[inline(always)]
+    fn still_families(&self) -> u64 {
+        self.still & !self.moving_children
     }
 
     /// The number of the band that `lane` is in.

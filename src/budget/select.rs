@@ -1,28 +1,25 @@
 //! The one function that decides who is posed on a frame, and in which band.
 
-use super::throttle::Candidates;
-use super::{Plan, Schedule, ScheduleBlock};
+use super::credit::{Turns, run_freely, throttle};
+use super::rate::Candidates;
+use super::{Forecast, Plan, Schedule, ScheduleBlock};
 use crate::definition::tiers::MOST_TIERS;
-use crate::instances::{
-    blocks_ahead, load_part, parts_with, prefetch_entries, store_part, whole_parts,
-};
+use crate::instances::{blocks_ahead, prefetch_entries, whole_parts};
 use crate::lod::{Demand, Lod, Moment};
-use crate::math::lanes::{LANES, splat, unrolled};
 use crate::math::{Backend, dispatch};
 use crate::visibility::InView;
-use fearless_simd::prelude::*;
 
-/// A pose that fits no frame overruns one whenever it is made, so it is made this seldom.
-const OVERSIZED_TURNS: f32 = 1.0 / 24.0;
+/// How long an instance's speed is trusted. Looking it up for every pose would slow poses by a tenth.
+const SECONDS_PER_SPEED: f32 = 0.1;
 
 /// How urgent a pose is. The bands run in this order, and each ends before the next begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Band {
     /// Exempt instances and first poses, which no clock stops.
     Required,
-    /// Private poses that were put off, and frozen instances whose turn it is.
+    /// Private poses that were put off, and poses that fit no frame.
     Overdue,
-    /// The others, by significance.
+    /// The others, by their weights.
     Greater,
     Lesser,
     /// Children. Their parents have paid for them, and each is posed if its parent was.
@@ -46,6 +43,7 @@ pub(crate) struct Counts {
     pub(crate) shared: u32,
     pub(crate) demoted: u32,
     pub(crate) frozen: u32,
+    pub(crate) still: u32,
 }
 
 impl Counts {
@@ -57,6 +55,7 @@ impl Counts {
         self.shared += other.shared;
         self.demoted += other.demoted;
         self.frozen += other.frozen;
+        self.still += other.still;
     }
 }
 
@@ -67,7 +66,11 @@ impl Schedule {
     }
 
     /// Gives one `item` of the instances in view their tiers, and puts those that are due in bands.
-    /// Children are left to [`Self::join_families`].
+    /// Children are left to [`Self::price_families`].
+    #[allow(
+        clippy::too_many_arguments,
+        reason = "they show what the job reads and writes"
+    )]
     pub(crate) fn select(
         &self,
         backend: Backend,
@@ -75,8 +78,9 @@ impl Schedule {
         in_view: &InView,
         lod: &Lod,
         item: usize,
-    ) -> Counts {
-        let (mut counts, is_limited) = (Counts::default(), self.budget.limit().is_some());
+        counts: &mut Counts,
+        forecast: &mut Forecast,
+    ) {
         let (mut seen, mut detail, mut own) = (
             in_view.write(item),
             lod.entries.write(item),
@@ -86,28 +90,27 @@ impl Schedule {
             in_view.present(at) & whole_parts(in_view.present(at) & !resting | reshaped)
         };
         let blocks = in_view.blocks_of(item);
+        let frames_per_speed = ((SECONDS_PER_SPEED / moment.frame_seconds()) as usize).max(1);
         dispatch!(backend, simd => {
             let mut demand = Demand::new();
             for at in blocks.clone() {
+                // A processor drops prefetches that come too many at once, so they go in three bursts.
+                let mut coming = 0;
                 for ahead in blocks_ahead(at, &blocks) {
-                    let (seen, detail, columns) = (seen.block(ahead), detail.block(ahead), own.block(ahead).columns);
-                    let awake = awake(ahead, seen.flags.resting, detail.flags.reshaped);
-                    detail.view().prefetch(awake);
-                    for column in [
-                        &seen.columns.significance,
-                        &seen.columns.distance,
-                        &columns.credit,
-                        &columns.throttle,
-                        &columns.average,
-                        &columns.children,
-                    ] {
-                        prefetch_entries(column, awake);
-                    }
-                    prefetch_entries(&seen.columns.slot, awake);
+                    let (seen, detail) = (seen.block(ahead), detail.block(ahead));
+                    coming = awake(ahead, seen.flags.resting, detail.flags.reshaped);
+                    detail.view().prefetch(coming);
+                    prefetch_entries(&seen.columns.significance, coming);
+                    prefetch_entries(&seen.columns.distance, coming);
                 }
-                let (seen, detail, mut block) = (seen.block(at), detail.block(at), own.block(at));
-                let (present, awake) = (in_view.present(at), awake(at, seen.flags.resting, detail.flags.reshaped));
+                let (seen, detail) = (seen.block(at), detail.block(at));
+                let present = in_view.present(at);
+                let awake = awake(at, seen.flags.resting, detail.flags.reshaped);
                 lod.demand(simd, moment, &seen.view(), &detail.view(), awake, &mut demand);
+                for ahead in blocks_ahead(at, &blocks) {
+                    prefetch_entries(&own.block(ahead).columns.speed, coming);
+                    prefetch_entries(&own.block(ahead).columns.average, coming);
+                }
                 let candidates = Candidates {
                     moment,
                     seen: &seen.view(),
@@ -115,70 +118,61 @@ impl Schedule {
                     demand: &demand,
                     oversized: self.plan.oversized,
                 };
-                let lesser = throttle(simd, &self.plan, &candidates, &mut block, awake);
-                let shares = decide(&candidates, lesser, is_limited, present, &mut block, &mut counts);
-                demand.treatment.count(present, seen.flags.child, &mut counts.by_tier, &mut counts.by_tier_count);
+                let block = &mut own.block(at);
+                let is_speed_old = self.frame.wrapping_add(at).is_multiple_of(frames_per_speed);
+                wake(&self.plan, &candidates, present, is_speed_old, block);
+                let turns = match self.plan.is_limited {
+                    true => throttle(simd, &self.plan, &candidates, block, awake, forecast),
+                    false => run_freely(simd, &candidates, block, awake),
+                };
+                let shares = decide(&self.plan, &candidates, turns, present, block, counts);
+                let Counts { by_tier, by_tier_count, .. } = counts;
+                demand.treatment.count(present, seen.flags.child, by_tier, by_tier_count);
                 demand.commit(detail, awake);
                 seen.flags.resting = shares & demand.treatment.may_rest & !seen.flags.hinted;
+                for ahead in blocks_ahead(at, &blocks) {
+                    prefetch_entries(&own.block(ahead).columns.credit, coming);
+                    prefetch_entries(&own.block(ahead).columns.rate, coming);
+                }
             }
         });
-        counts
     }
 }
 
-/// Gives the `entries` of a block their throttle levels, and a frame's credit at the rates of those.
-/// Returns the entries that are to run last.
+/// Ends the stillness of the instances whose poses may now differ, and notes whose speeds are to be
+/// looked up again. With no budget none is still, and no speed is needed.
 #[inline(always)]
-fn throttle<S: Simd>(
-    simd: S,
+fn wake(
     plan: &Plan,
     candidates: &Candidates,
+    present: u64,
+    is_speed_old: bool,
     block: &mut ScheduleBlock,
-    entries: u64,
-) -> u64 {
-    let mut lesser = 0;
-    block.flags.demoted &= !entries;
-    block.flags.frozen &= !entries;
-    block.flags.has_turn = 0;
-    for part in parts_with(entries) {
-        let mut rate = load_part(simd, &candidates.demand.rate, part);
-        let mut level = splat(simd, 0.0);
-        if plan.stop_at.is_finite() {
-            let levels = candidates.levels(simd, block, part);
-            let below = unrolled!(at in [0, 1, 2] => levels.thresholds[at].simd_lt(plan.threshold));
-            let turns = levels
-                .is_oversized
-                .select(splat(simd, OVERSIZED_TURNS), splat(simd, plan.turns));
-            for (at, most) in [splat(simd, 0.5), splat(simd, 0.25), turns]
-                .into_iter()
-                .enumerate()
-            {
-                rate = below[at].select(rate.min(most), rate);
-                level = below[at].select(splat(simd, at as f32 + 1.0), level);
-            }
-            block.flags.demoted |= below[0].to_bitmask() << (part * LANES);
-            block.flags.frozen |= below[2].to_bitmask() << (part * LANES);
-            lesser |= levels.thresholds[0].simd_lt(plan.split).to_bitmask() << (part * LANES);
-        }
-        store_part(&mut block.columns.throttle, part, level);
-        let credit = load_part(simd, &block.columns.credit, part) + rate;
-        let has_turn = credit.simd_ge(1.0);
-        store_part(
-            &mut block.columns.credit,
-            part,
-            has_turn.select(credit - 1.0, credit),
-        );
-        block.flags.has_turn |= has_turn.to_bitmask() << (part * LANES);
+) {
+    let (flags, before) = (&mut block.flags, &candidates.lod.flags.treatment);
+    if !plan.is_limited {
+        flags.woken = std::mem::take(&mut flags.still);
+        flags.needs_motion = 0;
+        return;
     }
-    lesser
+    let changed = candidates.disturbed()
+        | flags.first
+        | candidates.demand.treatment.differs_in_detail(before);
+    flags.woken = flags.still & changed;
+    flags.needs_motion |= match is_speed_old {
+        true => present,
+        // A still instance that is posed with its family must say again that it is still.
+        false => changed & present | flags.still,
+    };
+    flags.still &= !changed;
 }
 
 /// Decides who shares a pose, and who is posed in which band. Returns those that share.
 #[inline(always)]
 fn decide(
+    plan: &Plan,
     candidates: &Candidates,
-    lesser: u64,
-    is_limited: bool,
+    turns: Turns,
     entries: u64,
     block: &mut ScheduleBlock,
     counts: &mut Counts,
@@ -188,13 +182,13 @@ fn decide(
     let roots = entries & !seen.child;
 
     // An instance that has shown the end of its fade would pop if it went back to the middle.
-    let skips_fade = if is_limited {
+    let skips_fade = if plan.is_limited {
         flags.shared & flags.was_fading & activity.fading
     } else {
         0
     };
-    let shares =
-        roots & (treatment.wants_shared | treatment.may_share & (flags.frozen | skips_fade));
+    let shares = roots
+        & (treatment.wants_shared | treatment.may_share & (flags.demoted_to_sharing | skips_fade));
     let private = roots & !shares;
     // An instance that waits for a private pose goes on sharing, so its shared pose must keep up.
     flags.to_share =
@@ -202,7 +196,9 @@ fn decide(
     flags.was_fading = activity.fading;
     flags.stale |= activity.restated;
 
-    let smooth = treatment.interpolated & !flags.demoted & private;
+    let still = flags.still_families() & private & !seen.exempt;
+    flags.has_turn = turns.due & !still;
+    let smooth = treatment.interpolated & !flags.demoted & private & !still;
     let changed_in_pause = if candidates.moment.step_seconds == 0.0 {
         flags.stale
     } else {
@@ -214,10 +210,10 @@ fn decide(
     // These can show a shared pose meanwhile, so they go last.
     let unhurried = flags.shared & treatment.may_share;
     let required = private & (seen.exempt | flags.first);
-    let is_late = flags.deferred | flags.shared | flags.has_turn & flags.frozen;
+    let is_late = flags.deferred | flags.shared | flags.has_turn & turns.oversized;
     let overdue = private & !(required | unhurried) & is_late;
     let ranked = private & !(required | overdue) & (due | unhurried);
-    let lesser = lesser | unhurried;
+    let lesser = turns.lesser | unhurried;
     flags.bands = [required, overdue, ranked & !lesser, ranked & lesser, 0];
 
     flags.wants_history = smooth & activity.complex;
@@ -226,8 +222,9 @@ fn decide(
     flags.deferred &= private;
     flags.put_off = 0;
     counts.shared += shares.count_ones();
-    counts.demoted += (flags.demoted & roots & !treatment.wants_shared).count_ones();
+    counts.demoted += (flags.demoted & roots).count_ones();
     counts.frozen += (flags.frozen & private).count_ones();
+    counts.still += (still & !flags.due()).count_ones();
     shares
 }
 
@@ -259,7 +256,9 @@ mod tests {
         let (backend, moment, mut poses) = (Backend::fastest(), Moment::default(), [0; BLOCK]);
         for frame in 0..101 {
             schedule.fit(backend, &moment, &in_view, &lod);
-            schedule.select(backend, &moment, &in_view, &lod, 0);
+            let (counts, mut forecast) = (&mut Counts::default(), Forecast::default());
+            schedule.select(backend, &moment, &in_view, &lod, 0, counts, &mut forecast);
+            schedule.forecast = forecast;
             for entry in set_bits(schedule.entries.block_mut(0).flags.due()) {
                 let measurement = Measurement {
                     nanoseconds: 10_000.0,
@@ -270,9 +269,10 @@ mod tests {
             }
         }
         let spent = poses.iter().sum::<u32>() as f32 * 10.0 / 100.0;
-        assert!((240.0..270.0).contains(&spent), "{spent} µs a frame");
+        assert!((275.0..295.0).contains(&spent), "{spent} µs a frame");
+        // The first is 13.6 times as significant as the last, and the root of that is 3.7.
         assert!(
-            poses[0] == 100 && (5..25).contains(&poses[BLOCK - 1]),
+            poses[0] > 95 && (24..36).contains(&poses[BLOCK - 1]),
             "{poses:?}"
         );
     }

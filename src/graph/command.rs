@@ -187,6 +187,16 @@ impl Record<'_> {
     }
 }
 
+/// What storing a parameter did to a record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Effect {
+    None,
+    /// Only a constraint can read the new value, so the pose may differ but the logic does not.
+    Retargeted,
+    /// The record must be advanced.
+    Steered,
+}
+
 impl RecordMut<'_> {
     /// Starts every layer in its default state, which is not an event.
     pub(crate) fn reset(&mut self, now: Ticks) {
@@ -264,16 +274,20 @@ impl RecordMut<'_> {
         Ok(())
     }
 
-    /// Stores a parameter. Returns whether the record must now be advanced.
+    /// Stores a parameter.
     #[inline]
-    pub(crate) fn set(&mut self, value: &RawValue) -> Result<bool> {
+    pub(crate) fn set(&mut self, value: &RawValue) -> Result<Effect> {
         let (slot, words) = value.resolve(self.graph)?;
         let mut changed = false;
         for (stored, word) in self.words[slot.word..].iter_mut().zip(words) {
             changed |= std::mem::replace(stored, *word) != *word;
         }
         self.header.steered |= u32::from(changed && slot.steers);
-        Ok(changed && slot.steers)
+        Ok(match (changed, slot.steers) {
+            (false, _) => Effect::None,
+            (true, false) => Effect::Retargeted,
+            (true, true) => Effect::Steered,
+        })
     }
 
     /// Moves the layer's current playhead to `seconds`. With `fire`, the events on the way go there.

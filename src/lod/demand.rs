@@ -25,6 +25,18 @@ pub(crate) struct Moment {
     pub(crate) camera_cut: bool,
 }
 
+impl Moment {
+    /// The step. In a pause the host may still change a pose, so the frames count in time's place.
+    #[inline(always)]
+    pub(crate) fn frame_seconds(&self) -> f32 {
+        if self.step_seconds > 0.0 {
+            self.step_seconds
+        } else {
+            1.0 / 60.0
+        }
+    }
+}
+
 /// What the tiers say of a block, with a bit for each entry. An exempt instance or a child is posed
 /// at full quality, whatever its tier.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -44,7 +56,7 @@ pub(crate) struct Treatment {
     pub(crate) wants_shared: u64,
     /// It is well below the sharing threshold.
     pub(crate) may_rest: u64,
-    without_layers: u64,
+    pub(crate) without_layers: u64,
     without_blends: u64,
     without_ik: u64,
 }
@@ -60,6 +72,16 @@ impl Treatment {
             ik: !has(self.without_ik),
             settled: has(self.held),
         }
+    }
+
+    /// The entries whose poses keep other things than they do under `other`.
+    #[inline(always)]
+    pub(crate) fn differs_in_detail(&self, other: &Self) -> u64 {
+        self.held ^ other.held
+            | self.reduced ^ other.reduced
+            | self.without_layers ^ other.without_layers
+            | self.without_blends ^ other.without_blends
+            | self.without_ik ^ other.without_ik
     }
 
     /// Counts the `entries` by tier, `children` aside, and all of them by the rows in their table.
@@ -129,6 +151,7 @@ impl Demand {
         block.flags.treatment = self.treatment;
         block.flags.altered = 0;
         block.flags.restated = 0;
+        block.flags.retargeted = 0;
         block.flags.reshaped = 0;
     }
 }
@@ -295,13 +318,7 @@ fn rates(rows: &[Tier], moment: &Moment) -> [f32; MOST_TIERS] {
                 let climb =
                     (moment.camera_height - height_before) / (tier.camera_height - height_before);
                 let hertz = low + (high - low) * if climb > 0.0 { climb.min(1.0) } else { 0.0 };
-                // In a pause the host may still change a pose, so the frames count in time's place.
-                let step = if moment.step_seconds > 0.0 {
-                    moment.step_seconds
-                } else {
-                    1.0 / 60.0
-                };
-                (hertz * step).min(1.0)
+                (hertz * moment.frame_seconds()).min(1.0)
             }
             Rate::Held => 0.0,
         };

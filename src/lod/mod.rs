@@ -28,20 +28,23 @@ pub(crate) struct LodColumns {
     tier: [f32; BLOCK],
 }
 
-/// The first five are the instance's [`Activity`].
+/// The first six are the instance's [`Activity`].
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct LodFlags {
     pub(crate) fading: u64,
     pub(crate) layered: u64,
     pub(crate) complex: u64,
-    /// These three last until the frame's selection has seen them.
+    /// These four last until the frame's selection has seen them.
     pub(crate) altered: u64,
     pub(crate) restated: u64,
+    pub(crate) retargeted: u64,
     /// Its activity changed in a way that may change its treatment.
     pub(crate) reshaped: u64,
     /// The definition has shared poses.
     pub(crate) can_share: u64,
+    /// The definition has constraints or driven joints, which a shared pose leaves out.
+    pub(crate) has_constraints: u64,
     /// On the last frame.
     pub(crate) treatment: Treatment,
 }
@@ -67,6 +70,7 @@ struct KindDetail {
     table: u32,
     /// How many instances keep private poses, if the definition has shared ones.
     keep_private: Option<usize>,
+    has_constraints: bool,
 }
 
 #[derive(Default)]
@@ -100,6 +104,7 @@ impl Lod {
         self.kinds[kind] = KindDetail {
             table: self.tables.add(tiers),
             keep_private,
+            has_constraints: !definition.0.graph.constraints.is_empty() || definition.0.is_driven,
         };
         self.registered[self.tier_count(kind)] += live as u32;
     }
@@ -156,6 +161,11 @@ impl Lod {
             1 << lane,
             self.kinds[kind].keep_private.is_some(),
         );
+        assign_bits(
+            &mut block.flags.has_constraints,
+            1 << lane,
+            self.kinds[kind].has_constraints,
+        );
     }
 
     #[inline]
@@ -170,6 +180,7 @@ impl Lod {
         assign_bits(&mut flags.complex, bit, activity.complex);
         assign_bits(&mut flags.altered, bit, activity.altered);
         assign_bits(&mut flags.restated, bit, activity.restated);
+        assign_bits(&mut flags.retargeted, bit, activity.retargeted);
     }
 
     /// The tier of `entry` on the last frame. A child has that of its `root`, as far as its own

@@ -14,7 +14,7 @@ pub use sender::Sender;
 use crate::asset::RootMotion;
 use crate::definition::Definition;
 use crate::error::Result;
-use crate::graph::{Occurrence, RawValue, RecordMut};
+use crate::graph::{Effect, Occurrence, RawValue, RecordMut};
 use crate::instances::{Instance, Instances, Pages, Sizing, Slot};
 use crate::math::{Backend, dispatch, set_bits};
 use crate::time::{Ticks, Timeline};
@@ -139,8 +139,13 @@ impl Logic {
     #[inline]
     pub(crate) fn set(&mut self, slot: Slot, value: &RawValue) -> Result<()> {
         let page = self.pages[slot.page()].get_mut();
-        if page.edit(slot.lane(), &self.timeline).set(value)? {
-            self.wake(slot);
+        match page.edit(slot.lane(), &self.timeline).set(value)? {
+            Effect::Steered => self.wake(slot),
+            Effect::Retargeted if !page.definition.0.graph.constraints.is_empty() => {
+                page.retarget(slot.lane());
+                self.timers.set(slot.page(), 0);
+            }
+            _ => {}
         }
         Ok(())
     }
@@ -183,7 +188,7 @@ impl Logic {
         }
         for (number, due, page) in &mut pages {
             let first_event = events.len() as u32;
-            page.advanced = 0;
+            page.begin_advance();
             for lane in set_bits(*due) {
                 page.advance(Slot::new(*number, lane), timeline, events);
             }
@@ -200,7 +205,7 @@ impl Logic {
         self.pages[slot.page()].get_mut().activity(slot.lane())
     }
 
-    /// Calls `visit` with the instances whose records were advanced on this frame, some at a time.
+    /// Calls `visit` with the instances whose activity changed on this frame, some at a time.
     pub(crate) fn for_each_advanced(&mut self, mut visit: impl FnMut(&[(Slot, Activity)])) {
         let mut changes = ArrayVec::<_, CHANGES_AT_ONCE>::new();
         for (at, &number) in self.due.iter().enumerate() {

@@ -29,6 +29,8 @@ pub(crate) struct Activity {
     pub(crate) altered: bool,
     /// A state began or a playhead jumped in the last advance.
     pub(crate) restated: bool,
+    /// A parameter that a constraint may read changed before this frame.
+    pub(crate) retargeted: bool,
 }
 
 /// The root motion of the step that ended `frame`.
@@ -46,7 +48,7 @@ pub(crate) struct LogicPage {
     record_len: usize,
     /// The cache lines of a record that are usually read.
     busy_lines: usize,
-    /// The lanes whose records were advanced on this frame.
+    /// The lanes whose records were advanced or retargeted on this frame.
     pub(super) advanced: u64,
     /// Which worker's buffer has this frame's events, and where.
     pub(super) fired_on: u32,
@@ -56,7 +58,9 @@ pub(crate) struct LogicPage {
     /// Empty if no clip has root motion.
     root_motions: Box<[RootMotionCache]>,
     /// A word for each field of [`Activity`], in order.
-    activity: [u64; 5],
+    activity: [u64; 6],
+    /// The lanes that were retargeted since the last frame.
+    retargeted: u64,
     /// When each lane next needs any work.
     timers: [CoarseTime; PAGE],
     /// The generation of each lane's instance, for its events; zero if it has none.
@@ -83,7 +87,8 @@ impl LogicPage {
             record_len: graph.record_len(),
             busy_lines: (graph.busy_record_len().div_ceil(8) + 1).min(12),
             root_motions: vec![RootMotionCache::default(); root_motions].into(),
-            activity: [0; 5],
+            activity: [0; 6],
+            retargeted: 0,
         }
     }
 
@@ -149,6 +154,22 @@ impl LogicPage {
         self.cursors[lane].deadline = Ticks::MIN;
     }
 
+    /// Has the next frame report that the lane's constraints may have moved, without advancing it.
+    #[inline]
+    pub(super) fn retarget(&mut self, lane: usize) {
+        self.retargeted |= 1 << lane;
+    }
+
+    /// Starts a frame in which the page is due.
+    #[inline]
+    pub(super) fn begin_advance(&mut self) {
+        self.advanced = std::mem::take(&mut self.retargeted);
+        let [.., altered, restated, retargeted] = &mut self.activity;
+        *altered &= !self.advanced;
+        *restated &= !self.advanced;
+        *retargeted = self.advanced;
+    }
+
     pub(super) fn start(&mut self, instance: Instance, timeline: &Timeline) {
         let lane = instance.slot.lane();
         self.owners[lane] = instance.generation;
@@ -196,7 +217,7 @@ impl LogicPage {
     }
 
     pub(super) fn activity(&self, lane: usize) -> Activity {
-        let [fading, layered, complex, altered, restated] =
+        let [fading, layered, complex, altered, restated, retargeted] =
             self.activity.map(|word| word >> lane & 1 == 1);
         Activity {
             fading,
@@ -204,6 +225,7 @@ impl LogicPage {
             complex,
             altered,
             restated,
+            retargeted,
         }
     }
 

@@ -74,6 +74,7 @@ impl Output {
             kind: kind as u16,
             continues: false,
             rides: false,
+            is_still: false,
         };
         self.slots.push(PoseSlot {
             output,

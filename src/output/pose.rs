@@ -51,7 +51,10 @@ impl<'a> Pose<'a> {
                     } else {
                         buffer
                     },
-                    age: time::seconds(timeline.now - output.time) as f32,
+                    age: match output.is_still {
+                        true => 0.0,
+                        false => time::seconds(timeline.now - output.time) as f32,
+                    },
                     shared: None,
                     changed: is_new,
                     rides: output.rides,
@@ -135,7 +138,8 @@ impl<'a> Pose<'a> {
             .map(bytemuck::cast_slice)
     }
 
-    /// Seconds between the time that the pose shows and the instance's own.
+    /// Seconds between the time that the pose shows and the instance's own. A pose that the
+    /// budget keeps because it is [still](crate::InstanceReport::still) does not age.
     pub fn age(&self) -> f32 {
         self.age
     }

@@ -27,6 +27,8 @@ pub(crate) struct PoseOutput {
     pub(super) continues: bool,
     /// Whether the last matrix of its buffer says where it rides.
     pub(super) rides: bool,
+    /// Whether the instance has not moved since, so that the pose does not age.
+    pub(crate) is_still: bool,
 }
 
 #[repr(align(64))]
@@ -48,6 +50,14 @@ impl PoseOutput {
         self.frame = timeline.frame as u32;
         self.continues = continues;
         self.rides = false;
+        self.is_still = false;
+    }
+
+    /// Lets a still pose age again, from the start of this frame's step.
+    pub(crate) fn wake(&mut self, timeline: &Timeline) {
+        if std::mem::take(&mut self.is_still) {
+            self.time = timeline.previous;
+        }
     }
 
     /// The private buffer, if there is one.
@@ -68,6 +78,7 @@ impl PoseOutput {
         pools: &Pages<Pools>,
         timeline: &Timeline,
         continues: bool,
+        is_still: bool,
     ) -> (&mut [Mat3x4], bool) {
         let (mut replaced, mut grew, since) =
             (PoseSource::Nothing, false, timeline.previous - self.time);
@@ -77,6 +88,7 @@ impl PoseOutput {
             replaced = std::mem::replace(&mut self.source, PoseSource::Private(fresh));
         }
         self.stamp(timeline, continues);
+        self.is_still = is_still;
         let PoseSource::Private(buffer) = &mut self.source else {
             unreachable!("the pose was just made private")
         };

@@ -292,10 +292,14 @@ impl Output {
         let grew = entries.capacity().min(index.capacity()) < self.slots.len();
         for at in 0..self.slots.len() {
             let output = &self.slots[at].output;
-            let kept = entries
-                .get(at)
-                .map(|entry| (entry.output.instance, entry.output.frame));
-            if kept == Some((output.instance, output.frame)) {
+            let kept = entries.get(at).map(|entry| {
+                (
+                    entry.output.instance,
+                    entry.output.frame,
+                    entry.output.is_still,
+                )
+            });
+            if kept == Some((output.instance, output.frame, output.is_still)) {
                 continue;
             }
             let (kind, pools) = (output.kind.into(), self.pools[output.kind.into()].id);

@@ -134,6 +134,7 @@ impl Stage {
     /// Measures frames by `clock`, or with `None` by the machine's.
     pub fn set_clock(&mut self, clock: Option<Arc<dyn Clock>>) {
         self.clock = clock.map(|clock| self.host_panic.guard(clock));
+        self.schedule.has_injected_clock = self.clock.is_some();
         self.schedule.costs.forget_clock();
     }
 

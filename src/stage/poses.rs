@@ -3,11 +3,14 @@
 use super::{Driver, Stage};
 use crate::definition::Socket;
 use crate::error::Result;
-use crate::graph::Detail;
+use crate::graph::{Detail, Record};
 use crate::instances::Instance;
 use crate::math::Mat3x4;
+use crate::math::lanes::{LANES, Row};
 use crate::output::Pose;
-use crate::pose::{OpList, joint_matrix};
+use crate::pose::{self, Op, OpList, PoseRequest, joint_matrix};
+use crate::time::Ticks;
+use glam::Vec3;
 
 impl Stage {
     /// What to draw for `instance` after the last frame. It is `None` out of view, and between a
@@ -42,6 +45,78 @@ impl Stage {
         self.driven_socket(instance, socket, None)
     }
 
+    /// How far each joint of the pose that is drawn for `instance` is from where it would be at full
+    /// quality, as a fraction of the screen's height. There is one figure for each matrix of the
+    /// palette, and none if the instance has no pose.
+    ///
+    /// Distances are in the instance's own model space, and are scaled by its significance, so
+    /// views' weights and the host's bias count too. This is for tuning a budget: it allocates, and
+    /// evaluates the pose on the calling thread.
+    ///
+    /// ```
+    /// # let robot = animstage::Definition::load("examples/robot.toml")?;
+    /// # let mut stage = animstage::Stage::new();
+    /// # let kind = stage.add_kind(&robot, 1)?;
+    /// # let instance = stage.spawn(kind, [0.0; 3])?;
+    /// stage.update(0.1)?;
+    /// let worst = stage.joint_errors(instance)?.into_iter().fold(0.0, f32::max);
+    /// assert!(worst * 1080.0 < 0.01, "a new pose is exact to the pixel");
+    /// # Ok::<(), animstage::Error>(())
+    /// ```
+    pub fn joint_errors(&self, instance: Instance) -> Result<Vec<f32>> {
+        self.driven_joint_errors(instance, None)
+    }
+
+    pub(crate) fn driven_joint_errors(
+        &self,
+        instance: Instance,
+        driver: Option<&dyn Driver>,
+    ) -> Result<Vec<f32>> {
+        let Some(drawn) = self.pose(instance)? else {
+            return Ok(Vec::new());
+        };
+        let page = self.logic.page(instance.slot);
+        let (definition, record) = (&page.definition.0, page.record(instance.slot.lane()));
+        let mut ops = vec![Op::FILLER; definition.most_ops];
+        let mut ops = OpList::new(&mut ops);
+        emit_exact(instance, &record, self.logic.timeline.now, driver, &mut ops);
+        let mut exact = vec![Mat3x4::IDENTITY; definition.rig.buffer_len()];
+        let request = PoseRequest {
+            rig: &definition.rig,
+            reduced: false,
+            ops: ops.finish(),
+            history: &mut [],
+            output: &mut exact,
+        };
+        let mut scratch = vec![Row::default(); definition.rig.scratch_rows()];
+        pose::evaluate(
+            self.backend,
+            &mut [request],
+            [std::ptr::null(); LANES],
+            &mut scratch,
+        );
+
+        // An attached instance is drawn at the distance of the top of its family.
+        let top = self
+            .instances
+            .lineage(instance.slot)
+            .last()
+            .unwrap_or(instance.slot);
+        let size = self
+            .instances
+            .definition(self.instances.kind_of(top))
+            .model()
+            .size();
+        let per_unit = self.instance_report(instance)?.significance / size;
+        let joints =
+            (drawn.palette().iter().zip(&exact)).zip(&definition.graph.model.0.bind_positions);
+        let error = |((drawn, exact), point): ((&Mat3x4, &Mat3x4), &Vec3)| {
+            let [drawn, exact] = [drawn, exact].map(|it| Vec3::from(it.transform_point(*point)));
+            drawn.distance(exact) * per_unit
+        };
+        Ok(joints.map(error).collect())
+    }
+
     pub(crate) fn driven_socket(
         &mut self,
         instance: Instance,
@@ -54,9 +129,20 @@ impl Stage {
         let (joint, offset) = definition.sockets.items[definition.socket_index(socket)?];
         let (ops, scratch) = self.requests.query_scratch(&page.definition);
         let mut ops = OpList::new(ops);
-        record.emit(self.logic.timeline.now, Detail::FULL, &mut ops);
-        record.emit_constraints(true, &mut ops);
-        driver.inspect(|driver| driver.emit(instance.index(), true, &mut ops));
+        emit_exact(instance, &record, self.logic.timeline.now, driver, &mut ops);
         Ok(joint_matrix(self.backend, &definition.rig, ops.finish(), joint, scratch) * offset)
     }
+}
+
+/// Lists the operations of the pose at full quality.
+fn emit_exact(
+    instance: Instance,
+    record: &Record,
+    now: Ticks,
+    driver: Option<&dyn Driver>,
+    ops: &mut OpList,
+) {
+    record.emit(now, Detail::FULL, ops);
+    record.emit_constraints(true, ops);
+    driver.inspect(|driver| driver.emit(instance.index(), true, ops));
 }

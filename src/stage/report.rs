@@ -1,7 +1,6 @@
 //! What the stage did, per frame and per instance.
 
 use super::Stage;
-use crate::budget::Throttle;
 use crate::definition::tiers::MOST_TIERS;
 use crate::error::Result;
 use crate::instances::{BLOCK, Instance};
@@ -26,6 +25,9 @@ pub struct FrameReport {
     pub interpolated: u32,
     /// Showing a shared pose.
     pub shared: u32,
+    /// In view with a pose that is [still](InstanceReport::still), and so not posed. Attached
+    /// instances are not counted.
+    pub still: u32,
     /// Slowed or frozen by the budget.
     pub demoted: u32,
     /// Due, but left for the next frame when time ran out.
@@ -86,17 +88,23 @@ pub struct InstanceReport {
     pub last_cost: Duration,
     /// Why it got less than its tier asks for.
     pub demotion: Option<Demotion>,
+    /// How many new poses it gets in a frame, on average: from 0 to 1. It is 0 out of view, and for
+    /// a pose that is held, shared or still.
+    pub rate: f32,
+    /// Whether it was not posed because its pose cannot have changed: its clips are finished or
+    /// stopped, and nothing has been set since. With no budget, none is still.
+    pub still: bool,
 }
 
 /// Why an instance got less than its tier asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Demotion {
-    /// The budget holds it to every 2nd frame.
+    /// The budget slows it, at most to every 2nd frame.
     HalfRate,
-    /// The budget holds it to every 4th frame.
+    /// The budget slows it further, at most to every 4th frame.
     QuarterRate,
-    /// The budget froze it. It takes turns with the others, or shows a shared pose.
+    /// The budget froze it. It takes rarer turns than that, or shows a shared pose.
     Frozen,
     /// It was due when time ran out, and goes early on the next frame.
     PutOff,
@@ -153,6 +161,8 @@ impl Stage {
             cost: Duration::from_nanos(cost.average as u64),
             last_cost: Duration::from_nanos(cost.last as u64),
             demotion: None,
+            rate: 0.0,
+            still: false,
         };
         if let Some(entry) = entry {
             let root = self.visibility.root(&self.instances, entry);
@@ -163,12 +173,15 @@ impl Stage {
                 .read(root / BLOCK)
                 .columns
                 .significance[root % BLOCK];
-            report.demotion = match self.schedule.treatment(root) {
-                (_, true) => Some(Demotion::PutOff),
-                (Throttle::None, _) => None,
-                (Throttle::Half, _) => Some(Demotion::HalfRate),
-                (Throttle::Quarter, _) => Some(Demotion::QuarterRate),
-                (Throttle::Frozen, _) => Some(Demotion::Frozen),
+            let allowance = self.schedule.allowance(root);
+            report.rate = allowance.rate;
+            report.still = allowance.is_still;
+            report.demotion = match allowance {
+                _ if allowance.was_put_off => Some(Demotion::PutOff),
+                _ if !allowance.is_demoted => None,
+                _ if allowance.is_frozen => Some(Demotion::Frozen),
+                _ if allowance.is_below_half_rate => Some(Demotion::QuarterRate),
+                _ => Some(Demotion::HalfRate),
             };
         }
         Ok(report)

@@ -5,7 +5,7 @@ use super::motion::{Clock, mix, wrap};
 use super::unit_table::{Archetype, Body, Chance, EventState, Growth};
 use super::{Unit, UnitDefinition, Units};
 use crate::error::Result;
-use crate::{Mat3x4, Pose, Socket, Transform};
+use crate::{Instance, Mat3x4, Pose, Socket, Transform};
 use glam::{Quat, Vec3};
 
 /// In seconds: a flash of damage, work coming on or off, a pulse, and a stage of a collapse.
@@ -261,6 +261,12 @@ impl Units {
             * self
                 .stage
                 .driven_socket(unit.0, socket, Some(&self.table))?)
+    }
+
+    /// As [`Stage::joint_errors`](crate::Stage::joint_errors), with the turrets, wheels and other
+    /// parts of a unit where they should be. `instance` may be any instance of the stage.
+    pub fn joint_errors(&self, instance: Instance) -> Result<Vec<f32>> {
+        self.stage.driven_joint_errors(instance, Some(&self.table))
     }
 
     fn appearance_with<'a>(&'a self, unit: Unit, pose: Option<Pose<'a>>) -> Result<Appearance<'a>> {

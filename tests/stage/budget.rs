@@ -52,7 +52,7 @@ fn half_of_the_full_cost_is_kept_to_and_used() {
 
 #[test]
 fn the_least_significant_are_demoted_first() {
-    let (mut scene, _, all) = queue(100, 500);
+    let (mut scene, _, all) = queue(100, 350);
     run_within_budget(&mut scene, 60);
     let mut demotions = demotions(&scene, &all);
     let demoted = demotions
@@ -62,9 +62,7 @@ fn the_least_significant_are_demoted_first() {
         .count();
     assert!(demoted as u32 <= scene.stage.report().demoted);
     demotions.retain(|why| *why != Some(Demotion::PutOff));
-    // Neighbours are within the tie-break of each other.
-    let sampled: Vec<_> = demotions.iter().copied().step_by(8).collect();
-    assert!(sampled.is_sorted(), "{sampled:?}");
+    assert!(demotions.is_sorted(), "{demotions:?}");
     for why in [
         None,
         Some(Demotion::HalfRate),

@@ -6,6 +6,7 @@ mod blends;
 mod budget;
 mod clocks;
 mod constraints;
+mod error_schedule;
 mod graph_model;
 mod graphs;
 mod host_faults;

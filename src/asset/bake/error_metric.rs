@@ -15,7 +15,7 @@ const LARGEST_EXTENT: f64 = 1e18;
 /// The exact pose at one time.
 pub(super) struct ReferencePose {
     pub(super) pose: SourcePose,
-    matrices: Vec<DAffine3>,
+    pub(super) matrices: Vec<DAffine3>,
 }
 
 pub(super) struct ErrorMetric<'a> {

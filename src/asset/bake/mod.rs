@@ -6,6 +6,7 @@
 mod error_metric;
 mod fold;
 mod frames;
+mod joint_speed;
 mod quantize;
 
 use super::ClipBuilder;
@@ -16,6 +17,7 @@ use crate::error::Result;
 use error_metric::ErrorMetric;
 pub(super) use fold::fold_constants;
 pub(crate) use frames::source_frames;
+pub(super) use joint_speed::TravelMetric;
 
 const FOLDING_SHARE: f64 = 0.1;
 const FRAMES_SHARE: f64 = 0.5;
@@ -27,6 +29,7 @@ pub(super) struct Baker<'a> {
     pub(super) layout: &'a Layout,
     /// For each joint, how far its skin reaches in the joint's own space.
     pub(super) radii: &'a [f32],
+    pub(super) travel: TravelMetric<'a>,
     pub(super) tolerance: f64,
     /// The frames times joints spent so far, which a limit bounds.
     pub(super) samples: usize,
@@ -45,15 +48,21 @@ impl Baker<'_> {
         }
         let limit = self.tolerance * FRAMES_SHARE;
         let frames = frames::choose(&metric, &keyed, limit, || self.spend(1))?;
-        let packed = frames
-            .iter()
-            .map(|frame| self.layout.pack(&metric.pose(*frame)));
-        let times = frames.iter().map(|(time, _)| *time).collect();
+        let (mut packed, mut travelled, mut before) = (Vec::new(), Vec::new(), None);
+        for frame in &frames {
+            let reference = metric.reference(*frame);
+            packed.push(self.layout.pack(&reference.pose));
+            let step = before.map_or(0.0, |before| self.travel.between(&before, &reference));
+            travelled.push(travelled.last().unwrap_or(&0.0) + step);
+            before = Some(reference);
+        }
+        let times: Vec<_> = frames.iter().map(|(time, _)| *time).collect();
         let limit = self.tolerance * KEYS_SHARE;
         Ok(quantize::encode(
             self.layout,
-            times,
-            packed.collect(),
+            &times,
+            &joint_speed::speed_table(&times, &travelled),
+            packed,
             |frame, decoded| metric.packing_error(frames[frame], decoded) <= limit,
         ))
     }

@@ -8,7 +8,8 @@ use crate::time::Ticks;
 /// Encodes `frames`, in floats unless `close_enough` accepts every frame as 16 bits decode it.
 pub(super) fn encode(
     layout: &Layout,
-    times: Box<[Ticks]>,
+    times: &[Ticks],
+    speeds: &[u16],
     mut frames: Vec<Vec<Row>>,
     close_enough: impl Fn(usize, &[Row]) -> bool,
 ) -> BakedClip {
@@ -65,7 +66,7 @@ pub(super) fn encode(
         );
     }
     let tables = Tables {
-        times: &times,
+        times,
         changes: &changes,
         base: &used.iter().map(|row| base[*row]).collect::<Vec<_>>(),
         steps: &steps,
@@ -77,6 +78,7 @@ pub(super) fn encode(
     };
     BakedClip::new(
         &tables,
+        if stored.is_empty() { &[] } else { speeds },
         vectors,
         stored.partition_point(|row| *row < layout.groups * 4),
     )

@@ -2,7 +2,7 @@
 
 use super::join::Tally;
 use super::requests::{HistoryUse, ScratchSize, Task, Work, batch_len};
-use crate::budget::{Band, CostModel, Measurement, Meter, Reading, Schedule};
+use crate::budget::{Band, CostModel, Measurement, Meter, Reading, Schedule, Spending, Times};
 use crate::definition::DefinitionData;
 use crate::graph::Record;
 use crate::instances::{Instances, Pages};
@@ -25,6 +25,9 @@ const PREEMPTED: f32 = 3.0;
 
 /// Frames differ in length, so a history serves a little past its end.
 const LONGEST_EXTRAPOLATION: f32 = 1.5;
+
+/// The joint speed that driven joints count as, in the model's sizes a second.
+const DRIVEN_SPEED: f32 = 0.25;
 
 const LISTED: &str = "a listed task has a pose slot";
 
@@ -72,15 +75,20 @@ impl Evaluator<'_, '_> {
         own.peek().inspect(|first| self.prefetch_slots(first));
         while let Some(mut run) = own.next() {
             let (mut tasks, next_run) = (&mut **run, own.peek().map_or(&[][..], |next| next));
-            self.prefetch_inputs(tasks);
-            self.prefetch_slots(next_run);
+            // Once time has run out, the rest must be put off as quickly as it can be.
+            if self.affordable(&tasks[..1], reading, &tally.spending) > 0 {
+                self.prefetch_inputs(tasks);
+                self.prefetch_slots(next_run);
+            }
             while !tasks.is_empty() {
-                let count = self.affordable(&tasks[..batch_len(tasks)], reading);
+                let count = self.affordable(&tasks[..batch_len(tasks)], reading, &tally.spending);
                 let batch;
                 (batch, tasks) = tasks.split_at_mut(count.max(1));
                 if count == 0 {
                     // The next may be cheaper.
-                    self.work.mark_put_off(batch[0].entry);
+                    if self.instances.has_attachments() {
+                        self.work.mark_put_off(batch[0].entry);
+                    }
                     continue;
                 }
                 let upcoming = upcoming_buffers(if tasks.is_empty() { next_run } else { tasks });
@@ -91,16 +99,13 @@ impl Evaluator<'_, '_> {
                         self.meter.posed(self.instances.handle(timed[0].slot));
                     }
                     let before = std::mem::replace(&mut reading, self.meter.read(worker));
-                    self.charge(
-                        timed,
-                        (reading.elapsed - before.elapsed).max(0.0) as f32,
-                        tally,
-                    );
+                    let measured = (reading.elapsed - before.elapsed).max(0.0) as f32;
+                    self.charge(timed, measured, tally);
+                    if self.band.is_optional() {
+                        tally.spending.stopped = Some(reading.spent);
+                    }
                 }
             }
-        }
-        if self.band.is_optional() {
-            tally.spending.last_check = Some(reading.spent);
         }
     }
 
@@ -157,7 +162,7 @@ impl Evaluator<'_, '_> {
     }
 
     /// How many of a `batch` the budget has room for, with their children.
-    fn affordable(&self, batch: &[Task], reading: Reading) -> usize {
+    fn affordable(&self, batch: &[Task], reading: Reading, so_far: &Spending) -> usize {
         let (plan, costs) = (&self.schedule.plan, &self.schedule.costs);
         match self.band {
             Band::Attached => {
@@ -170,23 +175,38 @@ impl Evaluator<'_, '_> {
                     })
                     .count();
             }
-            _ if self.band == Band::Required || plan.stop_at.is_infinite() => return batch.len(),
+            _ if self.band == Band::Required || !plan.is_limited => return batch.len(),
             _ => {}
         }
-        let promised = self.work.promised.load(Relaxed) as f32 * costs.pace;
+        let pace = costs.pace_after(so_far);
+        let promised = self.work.promised.load(Relaxed) as f32 * pace;
         let spent = match costs.tick {
-            None => reading.spent + promised,
+            None => Times {
+                cpu: reading.spent.cpu + promised,
+                wall: reading.spent.wall + promised / costs.parallelism,
+            },
             // A coarse clock may be a tick off, so it only corrects the prediction.
-            Some(tick) => (costs.bookkeeping - costs.tail + promised).max(reading.spent - tick),
+            Some(tick) => {
+                let predicted = costs.bookkeeping + promised;
+                Times {
+                    cpu: predicted.max(reading.spent.cpu - tick),
+                    wall: (predicted / costs.parallelism).max(reading.spent.wall - tick),
+                }
+            }
         };
-        let left = plan.stop_at - spent;
+        let (cpu_left, wall_left) = (plan.stop_at.cpu - spent.cpu, plan.stop_at.wall - spent.wall);
         // Every other worker may be starting a batch as well.
-        let (mut room, mut first_room) = (left / self.threads as f32, left / self.threads as f32);
+        let mut room = wall_left.min(cpu_left / self.threads as f32);
+        let mut first_room = room;
         if self.band == Band::Overdue {
             let overdue_spent = self.work.overdue_spent.load(Relaxed);
             room = room.min(plan.overdue_limit - overdue_spent as f32);
             // The band's first pose may take all that is left, or a long one would wait for ever.
-            first_room = if overdue_spent == 0 { left } else { room };
+            first_room = if overdue_spent == 0 {
+                wall_left.min(cpu_left)
+            } else {
+                room
+            };
             // So would one that fits no frame. It may also have been measured wrongly.
             if batch[0].price > plan.highest_price && room > 0.0 {
                 return 1;
@@ -194,7 +214,7 @@ impl Evaluator<'_, '_> {
         }
         let mut price = 0.0;
         let fits = |(at, task): &(usize, &Task)| {
-            price += task.price * costs.pace;
+            price += task.price * pace;
             price <= if *at == 0 { first_room } else { room }
         };
         batch.iter().enumerate().take_while(fits).count()
@@ -281,8 +301,11 @@ impl Evaluator<'_, '_> {
                 if page.0 != task.slot.page() {
                     page = (task.slot.page(), self.logic.page(task.slot));
                 }
-                let is_evaluated =
-                    self.emit(task, definition, &page.1.record(task.slot.lane()), &mut ops);
+                let record = page.1.record(task.slot.lane());
+                if task.motion.is_some() {
+                    self.note_motion(task, definition, &record);
+                }
+                let is_evaluated = self.emit(task, definition, &record, &mut ops);
                 let ops = ops.finish();
                 task.measurement.work = CostModel::work(definition.rig.palette, ops.len());
                 tally.evaluated += u32::from(is_evaluated);
@@ -291,8 +314,13 @@ impl Evaluator<'_, '_> {
                     u64::from(is_evaluated) * definition.rig.skin_joints as u64;
                 let PoseSlot { output, history } = task.pose.as_deref_mut().expect(LISTED);
                 let continues = task.history != HistoryUse::Start;
-                let (output, grew) =
-                    output.claim(definition, self.pools, &self.logic.timeline, continues);
+                let (output, grew) = output.claim(
+                    definition,
+                    self.pools,
+                    &self.logic.timeline,
+                    continues,
+                    task.motion.is_some_and(|motion| motion.is_still),
+                );
                 tally.grew |= grew;
                 requests.push(PoseRequest {
                     rig: &definition.rig,
@@ -305,6 +333,20 @@ impl Evaluator<'_, '_> {
                 });
             }
             pose::evaluate(self.backend, &mut requests, upcoming, scratch.rows);
+        }
+    }
+
+    /// Notes in `task` how its pose goes on from this frame.
+    #[inline(always)]
+    fn note_motion(&self, task: &mut Task, definition: &DefinitionData, record: &Record) {
+        let mut motion = record.joint_motion(self.logic.timeline.now, task.detail);
+        if definition.is_driven {
+            motion.add(DRIVEN_SPEED);
+        }
+        task.motion = Some(motion);
+        // A still pose is kept for good, so it must be exact and not interpolated.
+        if motion.is_still && task.history != HistoryUse::Start {
+            task.history = HistoryUse::Ignore;
         }
     }
 

@@ -1,12 +1,13 @@
 //! Committing what the workers finished and what they put off.
 
 use super::requests::Work;
-use crate::budget::{Counts, Schedule, Spending};
+use crate::budget::{Counts, Forecast, Schedule, Spending, Unlisted};
 
 /// What a worker counts, for the report and the cost model.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Tally {
     pub(super) counts: Counts,
+    pub(super) forecast: Forecast,
     pub(super) spending: Spending,
     pub(super) visited: u32,
     pub(super) refused: u32,
@@ -18,8 +19,15 @@ pub(super) struct Tally {
 }
 
 impl Tally {
+    pub(super) fn add_unlisted(&mut self, unlisted: Unlisted) {
+        self.put_off += unlisted.count;
+        self.counts.shared += unlisted.shared;
+        self.spending.unlisted += unlisted.price;
+    }
+
     pub(super) fn add(&mut self, other: &Self) {
         self.counts.add(&other.counts);
+        self.forecast.add(&other.forecast);
         self.spending.add(&other.spending);
         self.visited += other.visited;
         self.refused += other.refused;
@@ -34,10 +42,18 @@ impl Tally {
 /// Records each task as finished or as put off. `tally` is the sum of all workers'.
 pub(super) fn commit(work: &Work, schedule: &mut Schedule, tally: &mut Tally) {
     schedule.costs.learn_from_timings(&tally.spending);
+    schedule.forecast = tally.forecast;
     for run in work.all_runs() {
-        for task in run.tasks.borrow().iter() {
+        let tasks = run.tasks.borrow();
+        tasks
+            .iter()
+            .for_each(|task| schedule.prefetch_results(task.entry as usize));
+        for task in tasks.iter() {
             if task.measurement.work > 0.0 {
                 schedule.finish(task.entry as usize, task.detail.settled, task.measurement);
+                if let Some(motion) = task.motion {
+                    schedule.set_motion(task.entry as usize, motion);
+                }
                 continue;
             }
             tally.put_off += 1;

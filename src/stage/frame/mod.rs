@@ -189,11 +189,12 @@ impl<'f> Jobs<'f> for Frame<'f> {
                     &visibility.borrow().in_view,
                     lod.borrow(),
                 );
-                chunk.for_each(|item| {
-                    tally
-                        .counts
-                        .add(&schedule.select(backend, moment, in_view, &lod, item))
-                });
+                let Tally {
+                    counts, forecast, ..
+                } = tally;
+                for item in chunk {
+                    schedule.select(backend, moment, in_view, &lod, item, counts, forecast);
+                }
             }
             Job::Plan => {
                 let (visibility, lod) = (&mut **visibility.borrow_mut(), &mut **lod.borrow_mut());
@@ -201,7 +202,9 @@ impl<'f> Jobs<'f> for Frame<'f> {
                 let (requests, output) = unplanned.borrow_mut().take().expect(PLANNED_ONCE);
                 tally
                     .counts
-                    .add(&schedule.join_families(instances, visibility, lod));
+                    .add(&schedule.price_families(instances, visibility, lod));
+                tally.add_unlisted(schedule.limit_overdue());
+                schedule.mark_children_due(&visibility.in_view);
                 slots::prepare_slots(&logic.borrow(), lod, schedule, output);
                 *self.pools.borrow_mut() = Some(&output.pools);
                 *work.borrow_mut() = Work::plan(

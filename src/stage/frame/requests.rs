@@ -2,8 +2,8 @@
 
 use crate::budget::{Band, Measurement, Schedule};
 use crate::definition::Definition;
-use crate::graph::Detail;
-use crate::instances::{BLOCK, Block, Sizing, Slot, prefetch_entries};
+use crate::graph::{Detail, JointMotion};
+use crate::instances::{BLOCK, Block, Sizing, Slot};
 use crate::lod::Lod;
 use crate::math::lanes::{LANES, Row};
 use crate::math::set_bits;
@@ -36,6 +36,8 @@ pub(super) struct Task<'f> {
     pub(super) children: f32,
     /// What a worker returns. It has no work if the task was put off.
     pub(super) measurement: Measurement,
+    /// If this is present, a worker fills it in.
+    pub(super) motion: Option<JointMotion>,
     /// Equal for the tasks of one skeleton.
     skeleton: u16,
     pub(super) detail: Detail,
@@ -265,10 +267,14 @@ impl<'f> Work<'f> {
         arena.reset();
         put_off.clear();
         put_off.resize_with(in_view.blocks(), AtomicU64::default);
-        groups.count(in_view, lod, schedule);
-        let (lengths, scratch) = groups.assign_places();
+        groups.count(lod, schedule);
+        let (mut lengths, scratch) = groups.assign_places();
         let mut tasks = arena.alloc_slice_fill_default(lengths.iter().sum());
         groups.fill(tasks, in_view, lod, schedule, slots);
+        let overdue_limit = schedule.plan.overdue_limit / schedule.costs.pace;
+        if schedule.plan.is_limited && !naive {
+            fill_last_batches(&mut lengths, tasks, overdue_limit);
+        }
 
         let mut bands: [&[Run]; Band::COUNT] = Default::default();
         for (band, length) in lengths
@@ -279,7 +285,7 @@ impl<'f> Work<'f> {
             let own;
             (own, tasks) = tasks.split_at_mut(length);
             if band == Band::Overdue as usize {
-                oldest_first(own, schedule.plan.overdue_limit / schedule.costs.pace);
+                oldest_first(own, schedule.plan.overdue_room.min(overdue_limit) / 2.0);
             }
             bands[band] = cut_into_runs(own, naive, arena);
         }
@@ -293,7 +299,7 @@ impl<'f> Work<'f> {
 }
 
 impl Groups {
-    fn count(&mut self, in_view: &mut InView, lod: &mut Lod, schedule: &mut Schedule) {
+    fn count(&mut self, lod: &mut Lod, schedule: &mut Schedule) {
         for number in self.used.drain(..) {
             self.all
                 .get_mut(number as usize)
@@ -301,15 +307,6 @@ impl Groups {
                 .for_each(|group| group.places = [0; Band::COUNT]);
         }
         for at in 0..schedule.entries.blocks() {
-            // In a large crowd the due are scattered, and this pass and the next would wait for each.
-            let ahead = at + 8;
-            if ahead < schedule.entries.blocks() {
-                let Block { columns, flags } = schedule.entries.block_mut(ahead);
-                prefetch_entries(&lod.entries.block_mut(ahead).columns.kind, flags.due());
-                prefetch_entries(&in_view.block_mut(ahead).columns.slot, flags.due());
-                prefetch_entries(&columns.average, flags.due());
-                prefetch_entries(&columns.children, flags.due());
-            }
             let detail = lod.entries.block_mut(at);
             for (band, mut lanes) in schedule
                 .entries
@@ -395,6 +392,7 @@ impl Groups {
                     price: columns.average[lane] + columns.children[lane],
                     children: columns.children[lane],
                     measurement: Measurement::default(),
+                    motion: has(flags.needs_motion).then(JointMotion::default),
                     skeleton: group.skeleton,
                     detail: detail.flags.treatment.detail(lane),
                     reduced: number % 2 == 1,
@@ -411,24 +409,36 @@ impl Groups {
     }
 }
 
-/// If `tasks` cost more than `limit`, puts the oldest first, so that the same ones are not always
-/// put off.
-fn oldest_first(tasks: &mut [Task], limit: f32) {
-    let cost: f32 = tasks.iter().map(|task| task.price).sum();
-    if cost > limit {
-        let order = |task: &Task| {
-            (
-                task.pose.as_ref().map(|pose| pose.output.frame),
-                task.skeleton,
-                task.entry,
-            )
-        };
-        let likely =
-            ((tasks.len() as f32 * 1.25 * limit / cost) as usize + LANES).min(tasks.len() - 1);
-        tasks
-            .select_nth_unstable_by_key(likely, order)
-            .0
-            .sort_unstable_by_key(order);
+/// Moves the ends of the overdue and the greater band on to whole batches, since a batch with empty
+/// lanes takes nearly as long as a full one. The overdue band grows only if it is well within `limit`.
+fn fill_last_batches(lengths: &mut [usize; Band::COUNT], tasks: &[Task], limit: f32) {
+    let [required, overdue, greater, lesser, _] = lengths;
+    let optional = &tasks[*required..][..*overdue + *greater + *lesser];
+    let whole = |len: usize, most: usize| len.next_multiple_of(LANES).min(most);
+    let (greater_end, longer) = (*overdue + *greater, whole(*overdue, optional.len()));
+    if optional[..longer]
+        .iter()
+        .map(|task| task.price)
+        .sum::<f32>()
+        <= limit / 2.0
+    {
+        *overdue = longer;
+    }
+    *greater = whole(
+        greater_end.saturating_sub(*overdue),
+        optional.len() - *overdue,
+    );
+    *lesser = optional.len() - *overdue - *greater;
+}
+
+/// If `tasks` cost more than what `surely_fits`, puts the oldest first, so that the same ones are not
+/// always put off.
+fn oldest_first(tasks: &mut [Task], surely_fits: f32) {
+    if tasks.iter().map(|task| task.price).sum::<f32>() > surely_fits {
+        tasks.sort_unstable_by_key(|task| {
+            let posed = task.pose.as_ref().map(|pose| pose.output.frame);
+            (posed, task.skeleton, task.entry)
+        });
     }
 }
 

@@ -1,4 +1,4 @@
-//! The changes to pose slots that need no pose work: shared poses and histories.
+//! The changes to pose slots that need no pose work: shared poses, histories and stillness.
 
 use crate::budget::Schedule;
 use crate::instances::BLOCK;
@@ -33,6 +33,9 @@ pub(super) fn prepare_slots(
     for at in 0..blocks {
         let flags = schedule.entries.block_mut(at).flags;
         flags.finish_sharing();
+        for lane in set_bits(flags.woken) {
+            output.slots[at * BLOCK + lane].output.wake(&logic.timeline);
+        }
         for lane in set_bits(flags.wants_history ^ flags.has_history) {
             let has_one =
                 output.lend_history(at * BLOCK + lane, flags.wants_history >> lane & 1 == 1);
@@ -61,6 +64,9 @@ fn share_poses(
             let (block, lane) = lod.entries.entry_mut(entry);
             let (record, detail) = (page.record(slot.lane()), block.flags.treatment.detail(lane));
             let place = poses.find(&page.definition.0, &record, logic.timeline.now, detail);
+            if schedule.is_demoted(entry) {
+                schedule.set_motion(entry, record.joint_motion(logic.timeline.now, detail));
+            }
             let continues = schedule.entries.entry_mut(entry).0.flags.first >> lane & 1 == 0;
             output.clear(entry);
             (output.slots[entry].output).set(PoseSource::Shared(place), &logic.timeline, continues);

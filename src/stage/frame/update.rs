@@ -1,7 +1,7 @@
 //! The calling thread's part of a frame: lending the modules to the jobs, and learning from it.
 
 use super::{Frame, Tally, WorkerContext};
-use crate::budget::{Budget, Clock, Meter, nanoseconds};
+use crate::budget::{Clock, Meter, Times, nanoseconds};
 use crate::error::{Result, require};
 use crate::lod::Moment;
 use crate::stage::{Driver, FrameReport, Overrun, Stage};
@@ -18,6 +18,10 @@ const LONGEST_STEP_SECONDS: f64 = 60.0;
 /// CPU budget its waking, waiting and cold caches come out of the poses.
 const WORK_PER_THREAD: f32 = 75_000.0;
 const POSING_PER_THREAD_UNDER_BUDGET: f32 = 1_500_000.0;
+
+/// When only wall time is scarce, a helper waits this long for the jobs that run on one thread to
+/// end, since waking it after each would take longer.
+const SPIN_UNDER_WALL_LIMIT: Duration = Duration::from_micros(250);
 
 impl Stage {
     /// Runs one frame: moves every instance on by `step` seconds, from 0 to 60, and poses those
@@ -62,15 +66,20 @@ impl Stage {
     fn threads(&mut self) -> usize {
         let costs = &self.schedule.costs;
         let work = costs.frame_cpu + std::mem::take(&mut self.schedule.spawned_cost);
-        let wanted = match self.schedule.budget {
-            _ if self.naive => work / f32::MIN_POSITIVE,
-            Budget::Cpu(limit)
-                if !self.visibility.is_preview() && work > nanoseconds(limit) as f32 / 2.0 =>
-            {
-                (work - costs.bookkeeping) / POSING_PER_THREAD_UNDER_BUDGET
-            }
-            _ => work / WORK_PER_THREAD,
+        let limits = self.schedule.budget.times();
+        let is_cpu_scarce = !self.visibility.is_preview() && work > limits.cpu / 2.0;
+        let wanted = if self.naive {
+            f32::INFINITY
+        } else if is_cpu_scarce {
+            let to_spend_it_in_time = (limits.cpu / limits.wall).ceil();
+            let worth_their_cost = (work - costs.bookkeeping) / POSING_PER_THREAD_UNDER_BUDGET;
+            worth_their_cost.max(to_spend_it_in_time.min(work / WORK_PER_THREAD))
+        } else {
+            work / WORK_PER_THREAD
         };
+        if wanted < 2.0 {
+            return 1;
+        }
         let available = self.executor.threads().saturating_add(1);
         (wanted as usize).clamp(1, self.scheduler.workers().min(available))
     }
@@ -83,8 +92,15 @@ impl Stage {
         driver: Option<&dyn Driver>,
     ) -> (RunReport, Tally, Duration) {
         let threads = self.threads();
+        let limits = self.schedule.budget.times();
+        self.scheduler.set_least_spin(
+            match limits.wall * threads as f32 <= limits.cpu && limits.wall.is_finite() {
+                true => SPIN_UNDER_WALL_LIMIT,
+                false => Duration::ZERO,
+            },
+        );
         let clock = self.clock.as_ref().map(|clock| clock as &dyn Clock);
-        let mut meter = Meter::new(start, clock, self.schedule.budget);
+        let mut meter = Meter::new(start, clock);
         let arena = self
             .contexts
             .get_mut()
@@ -129,34 +145,29 @@ impl Stage {
     }
 
     fn end_frame(&mut self, run: &RunReport, tally: &Tally, wall: Duration, cpu: Duration) {
-        let (budget, costs, spending) = (
-            self.schedule.budget,
-            &mut self.schedule.costs,
-            &tally.spending,
-        );
-        let limit = budget
-            .limit()
-            .map_or(f32::INFINITY, |limit| nanoseconds(limit) as f32);
-        let [cpu_ns, wall_ns] = [cpu, wall].map(|time| nanoseconds(time) as f32);
-        let spent = if matches!(budget, Budget::Wall(_)) {
-            wall_ns
-        } else {
-            cpu_ns
+        let limits = self.schedule.limits();
+        let (costs, spending) = (&mut self.schedule.costs, &tally.spending);
+        let spent = Times {
+            cpu: nanoseconds(cpu) as f32,
+            wall: nanoseconds(wall) as f32,
         };
-        // It converts CPU time to the budget's kind of time.
-        let part = |time: f32| time / cpu_ns * spent;
+        // A part of the CPU time is taken to be the same part of the wall time.
+        let overruns = |cpu: f32| spent.scaled(cpu / spent.cpu).exceeds(limits);
         let required_alone =
-            spent - part(spending.optional) > limit && spent - part(spending.posing()) <= limit;
-        let cause =
-            match spending.required > 0.0 && (required_alone || part(spending.required) > limit) {
-                true => Overrun::Required,
-                false => Overrun::Other,
-            };
+            overruns(spent.cpu - spending.optional) && !overruns(spent.cpu - spending.posing());
+        let cause = match spending.required > 0.0 && (required_alone || overruns(spending.required))
+        {
+            true => Overrun::Required,
+            false => Overrun::Other,
+        };
         let expected = costs.bookkeeping
             + (spending.required_expected + spending.optional_expected) * costs.pace;
-        let tail = (spending.last_check)
-            .map(|checked| (spent - checked - part(spending.attached)).max(0.0));
-        costs.learn(spending, cpu_ns, wall_ns, tail, limit.min(cpu_ns * 4.0));
+        costs.learn(
+            spending,
+            spent,
+            self.schedule.plan.stop_at,
+            limits.as_cpu(1.0).min(spent.cpu * 4.0),
+        );
 
         let (registered, visible) = (
             self.instances.len() as u32,
@@ -173,6 +184,7 @@ impl Stage {
             interpolated: tally.interpolated,
             shared: counts.shared,
             demoted: counts.demoted,
+            still: counts.still,
             put_off: tally.put_off,
             frozen: counts.frozen + registered - visible,
             tiers: std::array::from_fn(|tier| {
@@ -184,7 +196,7 @@ impl Stage {
             predicted: Duration::from_nanos(expected as u64),
             cpu,
             wall,
-            overrun: (spent > limit).then_some(cause),
+            overrun: spent.exceeds(limits).then_some(cause),
             helpers: run.helpers as u32,
             steals: run.steals as u32,
             wake_latency: run.wake_latency,

@@ -1,0 +1,60 @@
+//! Keeping a backlog from using up the budget.
+//!
+//! Listing a pose and putting it off again costs about a tenth of making it. If every frame listed
+//! a backlog of thousands, it would have no time left to work any of it off.
+
+use super::{Band, Schedule};
+use crate::instances::BLOCK;
+use crate::math::lanes::LANES;
+use crate::math::set_bits;
+
+/// The overdue poses that a frame did not list.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Unlisted {
+    pub(crate) count: u32,
+    /// How many of them go on showing a shared pose.
+    pub(crate) shared: u32,
+    /// About what they would cost.
+    pub(crate) price: f32,
+}
+
+impl Schedule {
+    /// Leaves in the overdue band as much as the frame may have time for, and puts off the rest.
+    /// The next frame starts where this one stopped, so that every pose gets its turn.
+    pub(crate) fn limit_overdue(&mut self) -> Unlisted {
+        let (mut unlisted, blocks) = (Unlisted::default(), self.entries.blocks());
+        if !self.plan.is_limited || blocks == 0 {
+            return unlisted;
+        }
+        let start = self.next_overdue % (blocks * BLOCK);
+        let from_start = u64::MAX << (start % BLOCK);
+        let (mut listed, mut price) = (0, 0.0);
+        for step in 0..=blocks {
+            let at = (start / BLOCK + step) % blocks;
+            let block = self.entries.block_mut(at);
+            let mut left = block.flags.bands[Band::Overdue as usize];
+            if step == 0 {
+                left &= from_start;
+            } else if step == blocks {
+                left &= !from_start;
+            }
+            for lane in set_bits(left) {
+                if listed >= LANES && price >= self.plan.overdue_room {
+                    break;
+                }
+                let own = block.columns.average[lane] + block.columns.children[lane];
+                price += if own > self.plan.oversized { 0.0 } else { own };
+                listed += 1;
+                left &= !(1 << lane);
+                self.next_overdue = at * BLOCK + lane + 1;
+            }
+            if left != 0 {
+                block.flags.bands[Band::Overdue as usize] &= !left;
+                unlisted.count += left.count_ones();
+                unlisted.shared += block.flags.put_off(left).count_ones();
+            }
+        }
+        unlisted.price = price * unlisted.count as f32 / listed.max(1) as f32;
+        unlisted
+    }
+}

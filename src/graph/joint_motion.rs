@@ -1,0 +1,91 @@
+//! How fast a record's pose is changing, from the speeds that were baked with its clips.
+
+use super::Detail;
+use super::record::{Playhead, Record};
+use crate::asset::clip::LOOK_AHEAD;
+use crate::time::{self, Ticks};
+
+/// About how far apart the joints of two unrelated poses are, in the model's sizes.
+const FADE_TRAVEL: f32 = 0.15;
+
+/// How a pose goes on from one moment, if nothing changes its record.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct JointMotion {
+    /// The mean speed of the joints, in the model's sizes a second.
+    pub(crate) speed: f32,
+    /// Whether the pose stays exactly as it is.
+    pub(crate) is_still: bool,
+}
+
+impl JointMotion {
+    #[inline(always)]
+    pub(crate) fn add(&mut self, speed: f32) {
+        self.speed += speed;
+        self.is_still = false;
+    }
+}
+
+impl Record<'_> {
+    /// The motion of the pose that [`Self::emit`] lists for `time` and `detail`.
+    #[inline(always)]
+    pub(crate) fn joint_motion(&self, time: Ticks, detail: Detail) -> JointMotion {
+        let mut motion = JointMotion {
+            speed: 0.0,
+            is_still: !detail.settled,
+        };
+        let layers = if detail.layers { self.faders.len() } else { 1 };
+        for (layer, fader) in self.faders[..layers].iter().enumerate() {
+            if fader.vacant != 0 {
+                continue;
+            }
+            let weight = match layer {
+                0 => 1.0,
+                _ => self.graph.layers.items[layer].weight(self.words),
+            };
+            if weight <= 0.0 {
+                continue;
+            }
+            if fader.duration > 0 {
+                motion.add(weight * FADE_TRAVEL / time::seconds(fader.duration) as f32);
+            }
+            // The weights of a fade change too fast to be worth reading, so its playheads count alike.
+            let playheads = self.playheads(layer);
+            for playhead in playheads {
+                self.add_playhead(playhead, time, weight / playheads.len() as f32, &mut motion);
+            }
+        }
+        motion
+    }
+
+    #[inline(always)]
+    fn add_playhead(&self, playhead: &Playhead, time: Ticks, weight: f32, sum: &mut JointMotion) {
+        let Some(playable) = self.playable(playhead) else {
+            return;
+        };
+        for &(index, fraction) in playable.mix(self.words).terms() {
+            let member = playable.member(index);
+            let clock = self.member_clock(playhead, member);
+            let position = clock.wrapped(time);
+            if clock.rate == 0.0 || !clock.looping && position == clock.end() {
+                continue;
+            }
+            let Some(speeds) =
+                self.graph.model.0.clips.items[usize::from(member.clip)].joint_speeds()
+            else {
+                continue;
+            };
+            let clip_time = match member.synced {
+                true => member.time(position, playable.cycle),
+                false => position,
+            };
+            let mut speed = speeds.at(clip_time);
+            if clock.rate < 0.0 {
+                // The table looks ahead, and a clip that plays backwards goes the other way.
+                let behind = (clip_time - LOOK_AHEAD).rem_euclid(member.duration.max(1));
+                speed = speed.max(speeds.at(behind));
+            }
+            let rate = clock.rate.abs() * member.duration as f32 / clock.length.max(1) as f32;
+            sum.add(weight * fraction * rate * speed);
+        }
+    }
+}
