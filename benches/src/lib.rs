@@ -1,9 +1,11 @@
 //! What the benchmarks share: their workloads, and a fair way to time rivals on a noisy machine.
 
+mod chart;
 mod ours;
 mod race;
 mod workload;
 
+pub use chart::{Chart, Line};
 pub use ours::{StageRival, WriteFloor};
 pub use race::{Rival, Standing, race};
 pub use workload::{Act, Actor, Character, Characters, Workload};
@@ -23,9 +25,18 @@ pub fn is_wanted(name: &str) -> bool {
     filters.is_empty() || filters.iter().any(|filter| name.contains(filter))
 }
 
-/// A crowd of the built-in character on a pool of its own.
-pub fn crowd(settings: &Settings, workers: usize, budget: Budget) -> anyhow::Result<Crowd> {
+/// An empty stage on a pool of its own.
+pub fn stage(workers: usize, budget: Budget) -> Stage {
     let mut stage = Stage::with_executor(Arc::new(Pool::builder().workers(workers).build()));
     stage.set_budget(budget);
-    Ok(Crowd::new(stage, &Cast::built_in()?, settings)?)
+    stage
+}
+
+/// A crowd of the built-in character on such a [`stage`].
+pub fn crowd(settings: &Settings, workers: usize, budget: Budget) -> anyhow::Result<Crowd> {
+    Ok(Crowd::new(
+        stage(workers, budget),
+        &Cast::built_in()?,
+        settings,
+    )?)
 }

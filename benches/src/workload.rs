@@ -165,6 +165,11 @@ impl Workload {
 pub struct Characters(Vec<Character>);
 
 impl Characters {
+    /// The model of the benchmark rig.
+    pub fn rig_model(&self) -> &Model {
+        &self.0[0].model
+    }
+
     /// Loads them from `../shared`.
     pub fn load() -> Result<Self> {
         let folder =

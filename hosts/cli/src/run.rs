@@ -5,7 +5,7 @@ use crate::scene;
 use animstage::jobs::{Executor, Inline, Pool, usable_cores};
 use animstage::{Budget, FrameReport, Overrun, Stage};
 use animstage_profiling::{Percentiles, allocations, frame_mark};
-use animstage_scenes::{Pacer, STEP, Scene};
+use animstage_scenes::{LINES, Pacer, STEP, Scene, ScreenError};
 use anyhow::Result;
 use fnv::FnvHasher;
 use serde::Serialize;
@@ -15,6 +15,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 const WARM_UP_FRAMES: u64 = 120;
+
+/// A limit on wall time lets every core that helps buy poses.
+const DEFAULT_WALL_LIMIT: Duration = Duration::from_millis(2);
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum PoolName {
@@ -33,9 +36,15 @@ pub struct Arguments {
     /// Frames to count, after 120 of warm-up
     #[arg(long, value_name = "N", default_value_t = 600, value_parser = clap::value_parser!(u64).range(1..=10_000_000))]
     frames: u64,
-    /// Summed CPU time per frame [default: 2]
-    #[arg(long, value_name = "MS|none", value_parser = budget)]
-    budget_ms: Option<Budget>,
+    /// A limit on the CPU time of a frame, summed over the threads
+    #[arg(long, value_name = "MS|none", value_parser = limit)]
+    budget_ms: Option<Limit>,
+    /// A limit on the calling thread's time in a frame [default: 2, unless --budget-ms is given]
+    #[arg(long, value_name = "MS|none", value_parser = limit)]
+    wall_ms: Option<Limit>,
+    /// Compare every drawn joint with its exact place, in pixels, between the timed frames
+    #[arg(long)]
+    measure_error: bool,
     /// Where the stage's jobs run
     #[arg(long, value_enum, default_value = "dedicated")]
     pool: PoolName,
@@ -56,17 +65,41 @@ pub struct Arguments {
     json: bool,
 }
 
-fn budget(text: &str) -> Result<Budget, &'static str> {
+/// A time that the user gave, or `none`.
+#[derive(Clone, Copy)]
+struct Limit(Option<Duration>);
+
+fn limit(text: &str) -> Result<Limit, &'static str> {
     if text.eq_ignore_ascii_case("none") {
-        return Ok(Budget::Unlimited);
+        return Ok(Limit(None));
     }
-    let limit = text
+    let time = text
         .parse()
         .ok()
         .and_then(|ms: f64| Duration::try_from_secs_f64(ms / 1e3).ok());
-    limit
-        .map(Budget::Cpu)
+    time.map(|time| Limit(Some(time)))
         .ok_or("not a number of milliseconds, or `none`")
+}
+
+impl Arguments {
+    fn budget(&self) -> Budget {
+        if self.budget_ms.is_none() && self.wall_ms.is_none() {
+            return Budget::Wall(DEFAULT_WALL_LIMIT);
+        }
+        match [self.budget_ms, self.wall_ms].map(|limit| limit?.0) {
+            [Some(cpu), Some(wall)] => Budget::CpuAndWall { cpu, wall },
+            [Some(cpu), None] => Budget::Cpu(cpu),
+            [None, Some(wall)] => Budget::Wall(wall),
+            [None, None] => Budget::Unlimited,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Pixels {
+    mean: f64,
+    p95: f64,
+    max: f64,
 }
 
 #[derive(Default, Serialize)]
@@ -97,12 +130,17 @@ struct Summary {
     instances: usize,
     frames: u64,
     workers: usize,
+    /// The CPU limit, or else the wall limit.
     budget_ms: Option<f64>,
+    cpu_limit_ms: Option<f64>,
+    wall_limit_ms: Option<f64>,
     cpu_ms: Percentiles,
     wall_ms: Percentiles,
     over_budget_share: f64,
     #[serde(flatten)]
     totals: Totals,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    screen_error_px: Option<Pixels>,
     /// Mean CPU time by job of the frame.
     jobs_ms: Vec<(&'static str, f64)>,
     last_frame: serde_json::Value,
@@ -143,7 +181,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .map_or::<Arc<dyn Executor>, _>(Arc::new(Inline), |pool| pool);
     let workers = executor.threads() + 1;
     let mut stage = Stage::with_executor(executor);
-    stage.set_budget(arguments.budget_ms.unwrap_or_default());
+    stage.set_budget(arguments.budget());
     let mut scene = arguments.scene.build(stage, None)?;
     let engine_pool = pool
         .as_deref()
@@ -166,6 +204,7 @@ fn measure(
     let (mut totals, mut digest, mut pacer) =
         (Totals::default(), FnvHasher::default(), Pacer::default());
     let (mut cpu, mut wall) = (Vec::new(), Vec::new());
+    let mut error = arguments.measure_error.then(ScreenError::default);
     let mut jobs_ms: Vec<_> = scene
         .stage()
         .job_times()
@@ -205,6 +244,9 @@ fn measure(
             .map(|(_, pose)| pose.age())
             .fold(0.0, f32::max);
         totals.oldest_pose_ms = totals.oldest_pose_ms.max(f64::from(oldest) * 1e3);
+        if let Some(error) = &mut error {
+            error.measure(scene, 1)?;
+        }
         scene.for_each_event(&mut |owner, name| {
             totals.events.count += 1;
             [counted, owner, name.len() as u64]
@@ -222,14 +264,21 @@ fn measure(
         frames: arguments.frames,
         workers,
         budget_ms: stage.budget().limit().map(milliseconds),
+        cpu_limit_ms: stage.budget().cpu_limit().map(milliseconds),
+        wall_limit_ms: stage.budget().wall_limit().map(milliseconds),
         cpu_ms: Percentiles::of(&mut cpu),
         wall_ms: Percentiles::of(&mut wall),
         over_budget_share: totals.over_budget_frames as f64 / arguments.frames as f64,
         totals,
+        screen_error_px: error.map(|error| Pixels {
+            mean: error.mean(),
+            p95: error.p95(),
+            max: error.max(),
+        }),
         jobs_ms,
         last_frame: serde_json::json!({
             "visible": last.visible, "evaluated": last.evaluated, "interpolated": last.interpolated, "shared": last.shared,
-            "demoted": last.demoted, "put_off": last.put_off, "frozen": last.frozen, "tiers": last.tiers,
+            "still": last.still, "demoted": last.demoted, "put_off": last.put_off, "frozen": last.frozen, "tiers": last.tiers,
         }),
     })
 }
@@ -268,13 +317,19 @@ fn print(summary: &Summary, last: &FrameReport) -> Result<()> {
             times.mean, times.p50, times.p95, times.p99, times.max
         )?;
     }
-    match summary.budget_ms {
-        Some(budget) => writeln!(
+    let limits = [
+        ("CPU", summary.cpu_limit_ms),
+        ("wall", summary.wall_limit_ms),
+    ]
+    .into_iter()
+    .filter_map(|(name, limit)| Some(format!("{} ms of {name} time", limit?)));
+    match limits.collect::<Vec<_>>().join(" and ").as_str() {
+        "" => writeln!(out, "\nbudget       none")?,
+        limits => writeln!(
             out,
-            "\nbudget       {budget} ms; over it in {:.2}% of frames",
+            "\nbudget       {limits}; over it in {:.2}% of frames",
             summary.over_budget_share * 100.0
         )?,
-        None => writeln!(out, "\nbudget       none")?,
     }
     write!(out, "evaluations  {} a frame", totals.evaluations / frames)?;
     if totals.joints_evaluated > 0 {
@@ -287,6 +342,12 @@ fn print(summary: &Summary, last: &FrameReport) -> Result<()> {
         last.visible, last.shared, last.demoted, last.frozen
     )?;
     writeln!(out, "oldest pose  {:.0} ms", totals.oldest_pose_ms)?;
+    if let Some(Pixels { mean, p95, max }) = summary.screen_error_px {
+        writeln!(
+            out,
+            "screen error mean {mean:.3}, p95 {p95:.3}, max {max:.1} pixels of {LINES} lines"
+        )?;
+    }
     writeln!(
         out,
         "events       {} (digest {})",

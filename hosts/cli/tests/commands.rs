@@ -54,6 +54,7 @@ fn events_depend_on_the_seed_and_on_nothing_that_skips_poses() {
         assert!(full["count"].as_u64().unwrap() > 100);
         assert_eq!(events("--budget-ms 0.05 --workers 3 --share-poses"), full);
         assert_eq!(events("--pool shared --lod rts"), full);
+        assert_eq!(events("--budget-ms 0.3 --wall-ms 0.2 --workers 2"), full);
         assert_ne!(events("--seed 2"), full);
     }
 }
@@ -174,4 +175,41 @@ fn pools_reports_every_strategy_under_every_load() {
             .contains("dedicated")
     );
     assert!(folder.path().join("pools.json").exists());
+}
+
+#[test]
+fn each_limit_can_be_given_alone_or_with_the_other() {
+    for (flags, cpu, wall) in [
+        ("", None, Some(2.0)),
+        ("--budget-ms 3", Some(3.0), None),
+        ("--wall-ms 1.5", None, Some(1.5)),
+        ("--budget-ms 3 --wall-ms 1.5", Some(3.0), Some(1.5)),
+        ("--budget-ms none --wall-ms 1.5", None, Some(1.5)),
+        ("--budget-ms none", None, None),
+        ("--wall-ms none", None, None),
+    ] {
+        let run = json(format!("run --instances 5 --frames 1 {flags}").trim());
+        let limits = ["cpu_limit_ms", "wall_limit_ms", "budget_ms"].map(|key| run[key].as_f64());
+        assert_eq!(limits, [cpu, wall, cpu.or(wall)], "{flags}");
+        assert!(run.get("screen_error_px").is_none());
+    }
+}
+
+#[test]
+fn the_error_on_screen_is_zero_at_full_quality_and_grows_with_tiers() {
+    for scene in ["crowd", "rts", "town --kinds 6"] {
+        let error = |lod: &str| {
+            let run = json(&format!(
+                "run --scene {scene} --instances 300 --frames 10 --budget-ms none --measure-error --lod {lod}"
+            ));
+            assert_eq!(run["allocations"], 0);
+            ["mean", "p95", "max"].map(|key| run["screen_error_px"][key].as_f64().unwrap())
+        };
+        assert_eq!(error("off"), [0.0; 3], "{scene}");
+        let [mean, p95, max] = error("action");
+        assert!(
+            0.0 < mean && p95 <= max && max < 200.0,
+            "{scene}: {mean} {p95} {max}"
+        );
+    }
 }

@@ -4,14 +4,17 @@
 
 pub mod character;
 pub mod crowd;
+pub mod field;
 mod pacer;
 pub mod rts;
+mod screen_error;
 mod template;
 pub mod town;
 
 pub use pacer::Pacer;
+pub use screen_error::{LINES, ScreenError};
 
-use animstage::{Definition, EventKind, FrameReport, Result, Stage, Tiers};
+use animstage::{Definition, EventKind, FrameReport, Instance, Result, Stage, Tiers};
 
 /// The length of a frame in every scene, in seconds.
 pub const STEP: f64 = 1.0 / 60.0;
@@ -79,6 +82,11 @@ pub trait Scene {
 
     /// Calls `visit` with the owner's number and the name of each event of the last frame, in order.
     fn for_each_event(&self, visit: &mut dyn FnMut(u64, &str));
+
+    /// As [`Stage::joint_errors`], with all that the scene adds to a pose.
+    fn joint_errors(&self, instance: Instance) -> Result<Vec<f32>> {
+        self.stage().joint_errors(instance)
+    }
 
     /// Streams, then prepares and runs one frame of [`STEP`].
     fn frame(&mut self) -> Result<FrameReport> {

@@ -207,6 +207,10 @@ impl Scene for Battle {
         self.units.update(self.moment)
     }
 
+    fn joint_errors(&self, instance: animstage::Instance) -> Result<Vec<f32>> {
+        self.units.joint_errors(instance)
+    }
+
     fn for_each_event(&self, visit: &mut dyn FnMut(u64, &str)) {
         for cue in self.units.cues() {
             visit(
