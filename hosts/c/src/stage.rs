@@ -221,18 +221,34 @@ pub unsafe extern "C" fn animstage_set_budget(
     seconds: f64,
 ) -> AnimstageStatus {
     guard(|| {
-        let limit = || {
-            Duration::try_from_secs_f64(seconds)
-                .map_err(|_| Failure::invalid("a budget is negative or not finite"))
-        };
         stage_mut(stage)?.set_budget(match budget {
             ANIMSTAGE_BUDGET_UNLIMITED => Budget::Unlimited,
-            ANIMSTAGE_BUDGET_CPU => Budget::Cpu(limit()?),
-            ANIMSTAGE_BUDGET_WALL => Budget::Wall(limit()?),
+            ANIMSTAGE_BUDGET_CPU => Budget::Cpu(limit(seconds)?),
+            ANIMSTAGE_BUDGET_WALL => Budget::Wall(limit(seconds)?),
             other => return Err(Failure::unknown("budget", other)),
         });
         Ok(())
     })
+}
+
+/// Allows a frame `cpu_seconds` over all threads, and `wall_seconds` on the calling thread, from the
+/// next one on. A frame is over this budget if it is over either.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn animstage_set_cpu_and_wall_budget(
+    stage: *mut AnimstageStage,
+    cpu_seconds: f64,
+    wall_seconds: f64,
+) -> AnimstageStatus {
+    guard(|| {
+        let (cpu, wall) = (limit(cpu_seconds)?, limit(wall_seconds)?);
+        stage_mut(stage)?.set_budget(Budget::CpuAndWall { cpu, wall });
+        Ok(())
+    })
+}
+
+fn limit(seconds: f64) -> Result<Duration> {
+    Duration::try_from_secs_f64(seconds)
+        .map_err(|_| Failure::invalid("a budget is negative or not finite"))
 }
 
 /// Runs one frame: moves every instance on by `step` seconds, from 0 to 60, and poses those that

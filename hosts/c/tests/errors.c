@@ -100,6 +100,7 @@ static void bad_values(Scene scene) {
     REFUSED(animstage_update(scene.stage, NAN), ANIMSTAGE_INVALID, "step");
     REFUSED(animstage_set_budget(scene.stage, 99, 1), ANIMSTAGE_INVALID, "99");
     REFUSED(animstage_set_budget(scene.stage, ANIMSTAGE_BUDGET_CPU, -1), ANIMSTAGE_INVALID, "negative");
+    REFUSED(animstage_set_cpu_and_wall_budget(scene.stage, 1, -1), ANIMSTAGE_INVALID, "negative");
     REFUSED(animstage_set_views(scene.stage, &flat, 1), ANIMSTAGE_INVALID, "view");
     REFUSED(animstage_play(scene.stage, scene.instance, &two_things), ANIMSTAGE_INVALID, "more than one");
     REFUSED(animstage_set_positions(scene.stage, &scene.instance, ORIGIN, 0, SIZE_MAX), ANIMSTAGE_INVALID, "entries");

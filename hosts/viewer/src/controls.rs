@@ -80,7 +80,8 @@ impl Controls {
         };
         Self {
             tuning: Tuning {
-                budget_kind: BudgetKind::Cpu,
+                // A limit on wall time lets every core that helps buy poses.
+                budget_kind: BudgetKind::Wall,
                 milliseconds: Budget::default()
                     .limit()
                     .map_or(0.0, crate::history::milliseconds),

@@ -1,6 +1,8 @@
 //! What recent frames cost.
 
 use animstage::{FrameReport, JobSpan, Stage};
+use animstage_scenes::{Scene, ScreenError};
+use anyhow::Result;
 use std::collections::VecDeque;
 use std::time::Duration;
 
@@ -8,6 +10,9 @@ pub const FRAMES: usize = 240;
 
 /// How much of the mean time of a job each frame replaces.
 const SMOOTHING: f64 = 0.1;
+
+/// The most poses that the error is measured on at once. That takes about 2 ms.
+const MOST_MEASURED: usize = 1000;
 
 pub fn milliseconds(time: Duration) -> f64 {
     time.as_secs_f64() * 1e3
@@ -21,6 +26,8 @@ pub struct History {
     pub jobs: Vec<(&'static str, f64)>,
     /// Those of one recent frame; a new one on every frame would be a blur.
     pub spans: Vec<JobSpan>,
+    /// Likewise, and of a sample of the poses.
+    pub error: ScreenError,
 }
 
 impl History {
@@ -38,7 +45,11 @@ impl History {
         }
     }
 
-    pub fn take_spans(&mut self, stage: &Stage) {
-        self.spans = stage.job_spans().collect();
+    /// Takes the figures that are of one frame alone.
+    pub fn take_sample(&mut self, scene: &dyn Scene) -> Result<()> {
+        self.spans = scene.stage().job_spans().collect();
+        self.error = ScreenError::default();
+        let visible = scene.stage().report().visible as usize;
+        Ok(self.error.measure(scene, visible.div_ceil(MOST_MEASURED))?)
     }
 }

@@ -114,17 +114,26 @@ impl Clock for Steady {
 }
 
 #[test]
-fn lowering_the_budget_raises_the_demoted_count() {
+fn lowering_the_budget_raises_the_demoted_count_and_the_error() {
     let mut window = crowd(1000);
     window
         .state_mut()
         .world
         .stage_mut()
         .set_clock(Some(Arc::new(Steady::default())));
-    let demoted = [20.0, 0.5, 0.1].map(|budget| {
+    let outcomes = [20.0, 0.5, 0.1].map(|budget| {
         slide(&mut window, "Budget", budget);
-        settle(&mut window).demoted
+        let demoted = settle(&mut window).demoted;
+        window.run_steps(3);
+        let error = window.state().history.error.mean();
+        window.get_by_label_contains(&format!("mean {error:.2} px"));
+        (demoted, error)
     });
+    let (demoted, errors) = (outcomes.map(|it| it.0), outcomes.map(|it| it.1));
+    assert!(
+        0.0 < errors[0] && errors[0] < errors[1] && errors[1] < errors[2],
+        "{errors:?}"
+    );
     assert!(
         demoted[0] == 0 && demoted[0] < demoted[1] && demoted[1] < demoted[2],
         "{demoted:?}"

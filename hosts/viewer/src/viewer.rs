@@ -71,7 +71,8 @@ impl Viewer {
         let now = ui.input(|input| input.time);
         if now >= self.next_glance {
             self.next_glance = now + GLANCE;
-            self.history.take_spans(self.world.stage());
+            let outcome = self.history.take_sample(self.world.scene());
+            self.report(outcome);
             self.table.refresh(&self.world);
             let outcome = self.reload_if_saved();
             self.report(outcome);

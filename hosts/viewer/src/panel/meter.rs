@@ -5,6 +5,7 @@ use crate::colors::{self, BLUE, CYAN, GREEN, GREY, ORANGE, RED, VIOLET, YELLOW};
 use crate::history::{FRAMES, History, milliseconds};
 use crate::world::World;
 use animstage::{Budget, FrameReport};
+use animstage_scenes::LINES;
 use eframe::egui::{self, Align2, Color32, Rect, RichText, Ui, pos2};
 use std::time::Duration;
 
@@ -51,6 +52,17 @@ pub fn show(ui: &mut Ui, history: &History, world: &World) {
     ui.weak(format!(
         "CPU {cpu:.2} ms, wall {wall:.2} ms; {over} of {frames} frames over"
     ));
+    heading(ui, "Error on screen");
+    let error = &history.error;
+    ui.label(format!(
+        "mean {:.2} px, p95 {:.2} px, max {:.1} px",
+        error.mean(),
+        error.p95(),
+        error.max()
+    ))
+    .on_hover_text(format!(
+        "How far drawn joints are from their exact places, on a screen of {LINES} lines"
+    ));
 
     let mut rows = |title: &str, rows: &[(&str, u32, Color32)]| {
         heading(ui, title);
@@ -72,6 +84,7 @@ pub fn show(ui: &mut Ui, history: &History, world: &World) {
             ("evaluated", report.evaluated, GREEN),
             ("interpolated", report.interpolated, YELLOW),
             ("shared", report.shared, VIOLET),
+            ("still", report.still, CYAN),
             ("demoted", report.demoted, ORANGE),
             ("put off", report.put_off, RED),
             ("frozen", report.frozen, BLUE),

@@ -136,7 +136,7 @@ impl World {
         }
     }
 
-    fn scene(&mut self) -> &mut dyn Scene {
+    pub fn scene(&mut self) -> &mut dyn Scene {
         match &mut self.host {
             Host::Crowd(crowd) => &mut **crowd,
             Host::Battle(battle) => &mut **battle,
