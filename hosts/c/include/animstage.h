@@ -1327,6 +1327,12 @@ AnimstageStatus animstage_set_budget(struct AnimstageStage *stage,
                                      AnimstageBudget budget,
                                      double seconds);
 
+// Allows a frame `cpu_seconds` over all threads, and `wall_seconds` on the calling thread, from the
+// next one on. A frame is over this budget if it is over either.
+AnimstageStatus animstage_set_cpu_and_wall_budget(struct AnimstageStage *stage,
+                                                  double cpu_seconds,
+                                                  double wall_seconds);
+
 // Runs one frame: moves every instance on by `step` seconds, from 0 to 60, and poses those that
 // matter and fit the budget. The calling thread works too.
 AnimstageStatus animstage_update(struct AnimstageStage *stage, double step);
