@@ -8,6 +8,9 @@ use crate::instances::BLOCK;
 use crate::math::lanes::LANES;
 use crate::math::set_bits;
 
+/// A pose that fits no frame takes a whole one, so all such poses together get one frame in so many.
+pub(super) const FRAMES_PER_OVERSIZED: usize = 4;
+
 /// The overdue poses that a frame did not list.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Unlisted {
@@ -28,7 +31,8 @@ impl Schedule {
         }
         let start = self.next_overdue % (blocks * BLOCK);
         let from_start = u64::MAX << (start % BLOCK);
-        let (mut listed, mut price) = (0, 0.0);
+        let bars_oversized = self.frame < self.oversized_from && self.forecast.load > 0.0;
+        let (mut listed, mut barred, mut price) = (0, 0, 0.0);
         for step in 0..=blocks {
             let at = (start / BLOCK + step) % blocks;
             let block = self.entries.block_mut(at);
@@ -43,7 +47,12 @@ impl Schedule {
                     break;
                 }
                 let own = block.columns.average[lane] + block.columns.children[lane];
-                price += if own > self.plan.oversized { 0.0 } else { own };
+                if own <= self.plan.oversized {
+                    price += own;
+                } else if bars_oversized {
+                    barred += 1;
+                    continue;
+                }
                 listed += 1;
                 left &= !(1 << lane);
                 self.next_overdue = at * BLOCK + lane + 1;
@@ -54,7 +63,7 @@ impl Schedule {
                 unlisted.shared += block.flags.put_off(left).count_ones();
             }
         }
-        unlisted.price = price * unlisted.count as f32 / listed.max(1) as f32;
+        unlisted.price = price * (unlisted.count - barred) as f32 / listed.max(1) as f32;
         unlisted
     }
 }

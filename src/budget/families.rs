@@ -12,8 +12,8 @@ impl Schedule {
         self.entries.read(child / BLOCK).columns.root[child % BLOCK] as usize
     }
 
-    /// Adds each child's cost and motion to those of its root, and makes the root's pose required
-    /// if the child has none. Returns the counts of the children.
+    /// Adds each child's cost and motion to those of its root, and makes the root due if the
+    /// child has no pose or has stopped being still. Returns the counts of the children.
     pub(crate) fn price_families(
         &mut self,
         instances: &Instances,
@@ -46,6 +46,10 @@ impl Schedule {
             block.columns.children[lane] += cost;
             block.columns.children_speed[lane] = block.columns.children_speed[lane].max(speed);
             block.flags.moving_children |= is_moving << lane;
+            if block.flags.skipped >> lane & is_moving == 1 {
+                block.flags.skipped &= !(1 << lane);
+                block.flags.bands[Band::Greater as usize] |= 1 << lane;
+            }
             if is_first {
                 block
                     .flags
@@ -61,17 +65,24 @@ impl Schedule {
         counts
     }
 
-    /// Makes each child due if its root is.
-    pub(crate) fn mark_children_due(&mut self, in_view: &InView) {
+    /// Makes each child due if its root is, and skipped if its root is. Returns how many children
+    /// have a root that is put off already.
+    pub(crate) fn mark_children_due(&mut self, in_view: &InView) -> u32 {
         if !self.had_families {
-            return;
+            return 0;
         }
+        let mut put_off = 0;
         for child in children(in_view) {
-            let root = self.root(child);
-            let is_due = self.entries.block_mut(root / BLOCK).flags.due() >> (root % BLOCK) & 1;
-            self.entries.block_mut(child / BLOCK).flags.bands[Band::Attached as usize] |=
-                is_due << (child % BLOCK);
+            let (root, lane) = self.entries.entry_mut(self.root(child));
+            let [is_due, is_skipped, is_put_off] =
+                [root.flags.due(), root.flags.skipped, root.flags.put_off]
+                    .map(|word| word >> lane & 1);
+            let (block, lane) = self.entries.entry_mut(child);
+            block.flags.bands[Band::Attached as usize] |= is_due << lane;
+            block.flags.skipped |= is_skipped << lane;
+            put_off += is_put_off as u32;
         }
+        put_off
     }
 }
 

@@ -97,7 +97,7 @@ pub(crate) struct Forecast {
     pub(super) trimmable: f32,
     /// The load of each instance times its weight.
     pub(super) weighted_load: f32,
-    /// The prices that first poses have measured since, which the others do not hold.
+    /// The prices of the instances that had their first pose. The other sums hold only guesses for them.
     pub(super) newcomers: f32,
 }
 
@@ -119,7 +119,7 @@ impl Schedule {
         }
         self.frame = self.frame.wrapping_add(1);
         let had_forecast = std::mem::replace(&mut self.plan.is_limited, true);
-        // From here on, costs are in the instances' own averages.
+        // The room and the loads are sums of prices. Times the pace, they are nanoseconds.
         let room = self.set_deadlines();
         let forecast = self.forecast;
         let excess = forecast.load - room;
@@ -228,7 +228,7 @@ impl Schedule {
         load(curve)
     }
 
-    /// Takes one of every so many parts, and returns how many that is.
+    /// Samples the instances in view. Returns how many instances each probe stands for.
     fn take_probes(
         &mut self,
         backend: Backend,

@@ -7,8 +7,8 @@ const MARGIN_IN_DOUBT: f32 = 0.08;
 /// The most that the spread may take of the time that bookkeeping leaves.
 const MOST_MARGIN: f32 = 0.2;
 
-/// The margin holds this many mean deviations of the tail, and this many mean overshoots. Few
-/// frames overshoot at all, so the mean is a small part of what one of those takes.
+/// The margin holds this many mean deviations of the tail, and this many mean overshoots. The
+/// second factor is large because the mean is over all frames, and few frames overshoot at all.
 const DEVIATIONS: f32 = 3.0;
 const OVERSHOOTS: f32 = 16.0;
 

@@ -84,6 +84,8 @@ pub(crate) struct ScheduleFlags {
     /// Its credit passed 1.
     pub(crate) has_turn: u64,
     put_off: u64,
+    /// Is not posed, because it and all that is posed with it are still.
+    pub(crate) skipped: u64,
     /// Was still until this frame.
     pub(crate) woken: u64,
     /// Gets less than its tier asks for.
@@ -126,6 +128,8 @@ pub(crate) struct Schedule {
     frame: usize,
     /// The last of those on which the fit took probes.
     probed_on: usize,
+    /// The first frame on which a pose that fits no frame may be made again.
+    oversized_from: usize,
     probes: Vec<rate::Probes>,
     /// The costs of the instances that are out of view.
     resting_costs: Pages<[Cost; PAGE]>,
@@ -215,7 +219,7 @@ impl Schedule {
         let (block, lane) = (self.entries.read(entry / BLOCK), entry % BLOCK);
         let (flags, rate) = (&block.flags, block.columns.rate[lane]);
         let has = |word: u64| word >> lane & 1 == 1;
-        let is_still = has(flags.still_families() & !flags.due());
+        let is_still = has(flags.skipped);
         Allowance {
             rate: if is_still || has(flags.shared) {
                 0.0
@@ -272,6 +276,9 @@ impl Schedule {
         let cost = self.costs.revise(before, measurement, self.plan.oversized);
         columns.average[lane] = cost.average;
         columns.last[lane] = cost.last;
+        if before.average.min(cost.last) > self.plan.oversized {
+            self.oversized_from = self.frame + backlog::FRAMES_PER_OVERSIZED;
+        }
         if flags.first & bit != 0 {
             self.forecast.newcomers += cost.average;
         }

@@ -16,7 +16,11 @@ use fearless_simd::{f32x8, mask32x8, prelude::*};
 pub(super) const LOWEST_SCALE: f32 = 1e-15;
 pub(super) const HIGHEST_SCALE: f32 = 1e15;
 
-/// It keeps the weight of an instance with no significance or no speed above zero.
+/// The speed that a pose counts as having at least. A clip at rest may move before its next pose,
+/// so significance must still earn a rate.
+const LEAST_SPEED: f32 = 0.005;
+
+/// An instance with no significance gets this error, since a weight of zero would ignore any scale.
 const FAINTEST_ERROR: f32 = 1e-12;
 
 /// The longest that a pose is held, in seconds. It leaves a few frames of half a second for a pose
@@ -42,7 +46,7 @@ const SHARES_BELOW: f32 = HALF_RATE;
 /// About how far a shared pose is from a pose that fades or plays an upper layer, in the model's sizes.
 const SHARING_ERROR: f32 = 0.06;
 
-/// The factor by which a rate must pass one of those two thresholds to go back over it.
+/// To interpolate again, or to stop sharing, a rate must pass the threshold by this factor.
 const HYSTERESIS: f32 = 1.1;
 
 /// The rate at which no pose is held too long.
@@ -167,9 +171,11 @@ impl Candidates<'_> {
             price += load_part(simd, &columns.children, part);
         }
         let significance = load_part(simd, &self.seen.columns.significance, part);
-        let weight = (significance.mul_add(speed, FAINTEST_ERROR) / price.max(1.0)).sqrt();
+        let weight =
+            (significance.mul_add(speed.max(LEAST_SPEED), FAINTEST_ERROR) / price.max(1.0)).sqrt();
 
-        // The budget cannot take from the first two, and the others cost nothing to keep.
+        // Exempt instances and children are not the budget's to slow. Held, shared and still poses
+        // cost nothing to keep.
         let immune = seen.exempt
             | seen.child
             | treatment.held

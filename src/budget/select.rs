@@ -43,7 +43,6 @@ pub(crate) struct Counts {
     pub(crate) shared: u32,
     pub(crate) demoted: u32,
     pub(crate) frozen: u32,
-    pub(crate) still: u32,
 }
 
 impl Counts {
@@ -55,7 +54,6 @@ impl Counts {
         self.shared += other.shared;
         self.demoted += other.demoted;
         self.frozen += other.frozen;
-        self.still += other.still;
     }
 }
 
@@ -224,7 +222,7 @@ fn decide(
     counts.shared += shares.count_ones();
     counts.demoted += (flags.demoted & roots).count_ones();
     counts.frozen += (flags.frozen & private).count_ones();
-    counts.still += (still & !flags.due()).count_ones();
+    flags.skipped = still & !flags.due();
     shares
 }
 

@@ -8,6 +8,8 @@ use crate::time::{self, Ticks};
 /// About how far apart the joints of two unrelated poses are, in the model's sizes.
 const FADE_TRAVEL: f32 = 0.15;
 
+const MOST_LOOK_AHEADS: Ticks = 8;
+
 /// How a pose goes on from one moment, if nothing changes its record.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct JointMotion {
@@ -78,13 +80,18 @@ impl Record<'_> {
                 true => member.time(position, playable.cycle),
                 false => position,
             };
-            let mut speed = speeds.at(clip_time);
-            if clock.rate < 0.0 {
-                // The table looks ahead, and a clip that plays backwards goes the other way.
-                let behind = (clip_time - LOOK_AHEAD).rem_euclid(member.duration.max(1));
-                speed = speed.max(speeds.at(behind));
-            }
             let rate = clock.rate.abs() * member.duration as f32 / clock.length.max(1) as f32;
+            // An entry looks ahead at the clip's own speed, so a faster or a backward playhead
+            // reads those for the rest of its way too.
+            let (more, step) = match clock.rate < 0.0 {
+                true => (rate.ceil(), -LOOK_AHEAD),
+                false => (rate.ceil() - 1.0, LOOK_AHEAD),
+            };
+            let mut speed = speeds.at(clip_time);
+            for steps in 1..=(more as Ticks).min(MOST_LOOK_AHEADS) {
+                let time = (clip_time + steps * step).rem_euclid(member.duration.max(1));
+                speed = speed.max(speeds.at(time));
+            }
             sum.add(weight * fraction * rate * speed);
         }
     }

@@ -28,14 +28,14 @@ pub(crate) struct LodColumns {
     tier: [f32; BLOCK],
 }
 
-/// The first six are the instance's [`Activity`].
+/// The flags from `fading` to `retargeted` are the instance's [`Activity`].
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct LodFlags {
     pub(crate) fading: u64,
     pub(crate) layered: u64,
     pub(crate) complex: u64,
-    /// These four last until the frame's selection has seen them.
+    /// The selection clears the flags from here to `reshaped` once it has seen them.
     pub(crate) altered: u64,
     pub(crate) restated: u64,
     pub(crate) retargeted: u64,

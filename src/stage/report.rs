@@ -25,8 +25,7 @@ pub struct FrameReport {
     pub interpolated: u32,
     /// Showing a shared pose.
     pub shared: u32,
-    /// In view with a pose that is [still](InstanceReport::still), and so not posed. Attached
-    /// instances are not counted.
+    /// In view with a pose that is [still](InstanceReport::still), and so not posed.
     pub still: u32,
     /// Slowed or frozen by the budget.
     pub demoted: u32,

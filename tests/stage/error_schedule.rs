@@ -41,12 +41,12 @@ fn crowd() -> (Scene, Arc<PricedClock>) {
 }
 
 /// How often each instance is posed in so many `frames`, with `before` called before each.
-fn count_poses<F: FnMut(&mut Scene, usize)>(
+fn count_poses(
     scene: &mut Scene,
     clock: &PricedClock,
     frames: usize,
-    mut before: F,
-) -> impl Fn(Instance) -> f64 + use<F> {
+    mut before: impl FnMut(&mut Scene, usize),
+) -> Box<dyn Fn(Instance) -> f64> {
     clock.take_posed();
     for frame in 0..frames {
         before(scene, frame);
@@ -56,7 +56,7 @@ fn count_poses<F: FnMut(&mut Scene, usize)>(
     for instance in clock.take_posed() {
         *counts.entry(instance).or_default() += 1.0 / frames as f64;
     }
-    move |instance| counts.get(&instance).copied().unwrap_or(0.0)
+    Box::new(move |instance| counts.get(&instance).copied().unwrap_or(0.0))
 }
 
 #[test]
@@ -391,4 +391,75 @@ fn a_backlog_is_worked_off_in_turn_and_then_the_rates_return() {
     scene.run(60, FRAME);
     assert!(scene.stage.report().put_off < 8);
     assert!(scene.report(all[0]).rate > 0.5);
+}
+
+#[test]
+fn a_hero_at_rest_is_posed_in_time_for_a_punch_at_any_speed() {
+    let mut punch = ClipBuilder::new("punch");
+    let keys = [(0.0, 0.0), (2.3, 0.0), (2.5, 1.0), (2.7, 0.0), (5.0, 0.0)];
+    punch.translation(0, Keys::linear(keys.map(|(at, x)| (at, [x, 0.0, 0.0]))));
+    let definition = Definition::new(&dot([ramp("walk", 20.0, 0.0, 3.2), punch]));
+    for (speed, budget) in [(1.0, 400), (2.0, 400), (4.0, 400), (-3.0, 400), (1.0, 50)] {
+        let (mut scene, _) = crowd_of(&definition);
+        scene.budget(budget);
+        let hero = scene.spawn_looping("punch", [0.0, 0.0, -0.5]);
+        scene.stage.set_speed(hero, speed).unwrap();
+        scene.run(30, FRAME);
+        for _ in 0..400 {
+            scene.step(FRAME);
+            let error = scene.stage.joint_errors(hero).unwrap()[0];
+            // Missing the punch errs by 1. The smallest budget fits four poses a frame for 201.
+            let most = if budget == 50 { 0.35 } else { 0.2 };
+            assert!(error < most, "{error} at speed {speed} and {budget} µs");
+        }
+    }
+}
+
+#[test]
+fn many_poses_that_fit_no_frame_take_turns_and_leave_most_frames_to_the_others() {
+    let (mut scene, clock) = crowd();
+    let hero = scene.spawn_looping("sprint", [0.0, 0.0, -2.0]);
+    let dear = [0; 40].map(|_| scene.spawn_looping("walk", AHEAD));
+    dear.iter().for_each(|it| clock.set_cost(*it, 500_000));
+    scene.run(60, FRAME);
+    let mut overruns = 0;
+    let rate = count_poses(&mut scene, &clock, 400, |scene, _| {
+        overruns += u32::from(scene.stage.report().overrun.is_some());
+        assert!(scene.pose(hero).age() < 0.06);
+    });
+    assert!(overruns <= 101, "{overruns}");
+    assert!(dear.iter().all(|it| rate(*it) > 0.0));
+}
+
+#[test]
+fn a_family_wakes_at_once_and_reports_agree_with_the_counts() {
+    let (mut scene, _) = crowd();
+    let families = [0; 40].map(|_| [0; 2].map(|_| scene.spawn_looping("kneel", AHEAD)));
+    for [parent, child] in families {
+        scene.stage.attach(child, Some(parent)).unwrap();
+    }
+    scene.budget(10_000);
+    scene.run(10, FRAME);
+    assert_eq!(scene.stage.report().still, 80);
+    scene.play(families[0][1], Play::looping(scene.clip("sprint")));
+    assert_eq!(scene.step(FRAME).still, 78);
+    assert_near(scene.x(families[0][1]), 4.0 * FRAME, 5e-3);
+
+    let all: Vec<_> = scene.stage.poses().map(|(instance, _)| instance).collect();
+    let mut rng = fastrand::Rng::with_seed(3);
+    for _ in 0..300 {
+        let clip = scene.clip(["fall", "kneel", "sprint"][rng.usize(..3)]);
+        scene.play(families[rng.usize(..40)][rng.usize(..2)], Play::once(clip));
+        scene.budget(rng.u64(20..600));
+        let frame = scene.step(FRAME);
+        let count = |is: fn(InstanceReport) -> bool| {
+            all.iter().filter(|it| is(scene.report(**it))).count() as u32
+        };
+        assert_eq!(count(|it| it.still), frame.still);
+        assert_eq!(
+            count(|it| it.demotion == Some(Demotion::PutOff)),
+            frame.put_off
+        );
+        assert_eq!(count(|it| it.still && it.demotion.is_some()), 0);
+    }
 }

@@ -207,7 +207,7 @@ impl Evaluator<'_, '_> {
             } else {
                 room
             };
-            // So would one that fits no frame. It may also have been measured wrongly.
+            // A pose that fits no frame runs anyway, since its price may be a wrong measurement.
             if batch[0].price > plan.highest_price && room > 0.0 {
                 return 1;
             }

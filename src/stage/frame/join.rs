@@ -13,6 +13,7 @@ pub(super) struct Tally {
     pub(super) refused: u32,
     pub(super) evaluated: u32,
     pub(super) interpolated: u32,
+    pub(super) still: u32,
     pub(super) put_off: u32,
     pub(super) joints_evaluated: u64,
     pub(super) grew: bool,
@@ -33,6 +34,7 @@ impl Tally {
         self.refused += other.refused;
         self.evaluated += other.evaluated;
         self.interpolated += other.interpolated;
+        self.still += other.still;
         self.put_off += other.put_off;
         self.joints_evaluated += other.joints_evaluated;
         self.grew |= other.grew;

@@ -204,8 +204,8 @@ impl<'f> Jobs<'f> for Frame<'f> {
                     .counts
                     .add(&schedule.price_families(instances, visibility, lod));
                 tally.add_unlisted(schedule.limit_overdue());
-                schedule.mark_children_due(&visibility.in_view);
-                slots::prepare_slots(&logic.borrow(), lod, schedule, output);
+                tally.put_off += schedule.mark_children_due(&visibility.in_view);
+                tally.still += slots::prepare_slots(&logic.borrow(), lod, schedule, output);
                 *self.pools.borrow_mut() = Some(&output.pools);
                 *work.borrow_mut() = Work::plan(
                     requests,

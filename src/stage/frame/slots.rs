@@ -10,13 +10,13 @@ use crate::output::{Output, PoseSource};
 use arrayvec::ArrayVec;
 
 /// Points the instances that the selection chose at their shared poses, and lends histories to
-/// those that it chose to interpolate.
+/// those that it chose to interpolate. Returns how many keep a still pose.
 pub(super) fn prepare_slots(
     logic: &Logic,
     lod: &mut Lod,
     schedule: &mut Schedule,
     output: &mut Output,
-) {
+) -> u32 {
     let mut sharers = ArrayVec::<usize, { 2 * BLOCK }>::new();
     let blocks = schedule.entries.blocks();
     for at in 0..blocks {
@@ -30,9 +30,11 @@ pub(super) fn prepare_slots(
             sharers.clear();
         }
     }
+    let mut still = 0;
     for at in 0..blocks {
         let flags = schedule.entries.block_mut(at).flags;
         flags.finish_sharing();
+        still += flags.skipped.count_ones();
         for lane in set_bits(flags.woken) {
             output.slots[at * BLOCK + lane].output.wake(&logic.timeline);
         }
@@ -42,6 +44,7 @@ pub(super) fn prepare_slots(
             assign_bits(&mut flags.has_history, 1 << lane, has_one);
         }
     }
+    still
 }
 
 fn share_poses(

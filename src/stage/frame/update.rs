@@ -184,7 +184,7 @@ impl Stage {
             interpolated: tally.interpolated,
             shared: counts.shared,
             demoted: counts.demoted,
-            still: counts.still,
+            still: tally.still,
             put_off: tally.put_off,
             frozen: counts.frozen + registered - visible,
             tiers: std::array::from_fn(|tier| {
