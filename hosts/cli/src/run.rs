@@ -182,7 +182,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let workers = executor.threads() + 1;
     let mut stage = Stage::with_executor(executor);
     stage.set_budget(arguments.budget());
-    let mut scene = arguments.scene.build(stage, None)?;
+    // Tiers hold far poses even when there is time to make them, and that alone is most of the error.
+    let budget_decides = arguments.budget_ms.is_none() && arguments.scene.is_built_in_crowd();
+    let mut scene = arguments
+        .scene
+        .build(stage, budget_decides.then_some(scene::Lod::Off))?;
     let engine_pool = pool
         .as_deref()
         .filter(|_| arguments.pool == PoolName::Shared);
@@ -336,10 +340,12 @@ fn print(summary: &Summary, last: &FrameReport) -> Result<()> {
         let per_joint = summary.cpu_ms.mean * 1e6 * frames as f64 / totals.joints_evaluated as f64;
         write!(out, "; {per_joint:.1} ns a joint for the whole stage")?;
     }
+    // The report counts all that are out of view as frozen too.
+    let frozen = last.frozen - (last.registered - last.visible);
     writeln!(
         out,
-        "\nlast frame   {} in view, {} shared, {} demoted, {} frozen",
-        last.visible, last.shared, last.demoted, last.frozen
+        "\nlast frame   {} in view: {} shared, {} still, {} demoted, {frozen} below a quarter rate",
+        last.visible, last.shared, last.still, last.demoted
     )?;
     writeln!(out, "oldest pose  {:.0} ms", totals.oldest_pose_ms)?;
     if let Some(Pixels { mean, p95, max }) = summary.screen_error_px {

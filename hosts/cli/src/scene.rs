@@ -49,7 +49,8 @@ pub struct Arguments {
     /// Every instance loops clip A, or its own blend of A and B, from its own phase
     #[arg(long, value_name = "A[,B]")]
     clips: Option<String>,
-    /// The tier table [default: the scene's own]
+    /// The tier table [default: the scene's own; off in `run` for the built-in crowd, unless
+    /// --budget-ms or --share-poses is given]
     #[arg(long, value_enum)]
     pub lod: Option<Lod>,
     /// Let far instances share poses
@@ -71,6 +72,11 @@ impl Arguments {
             SceneName::Crowd | SceneName::Rts => 10_000,
             SceneName::Town => town::INSTANCES,
         })
+    }
+
+    /// Whether the scene is a crowd of the built-in character, with private poses.
+    pub fn is_built_in_crowd(&self) -> bool {
+        self.scene == SceneName::Crowd && self.file.is_none() && !self.share_poses
     }
 
     /// Fills `stage` with the scene, under `default_lod` unless the user chose one.

@@ -213,3 +213,11 @@ fn the_error_on_screen_is_zero_at_full_quality_and_grows_with_tiers() {
         );
     }
 }
+
+#[test]
+fn the_built_in_crowd_has_tiers_only_with_the_released_budget_flag_or_on_request() {
+    for (flags, has_tiers) in [("", false), ("--budget-ms 2", true), ("--lod action", true)] {
+        let run = json(format!("run --instances 300 --visible 1 --frames 1 {flags}").trim());
+        assert_eq!(run["last_frame"]["tiers"][0] != 300, has_tiers, "{flags}");
+    }
+}
