@@ -5,7 +5,11 @@ const LEAST_MARGIN: f32 = 0.02;
 const MARGIN_IN_DOUBT: f32 = 0.08;
 
 /// The most that the spread may take of the time that bookkeeping leaves.
-const MOST_MARGIN: f32 = 0.2;
+const MOST_MARGIN: f32 = 1.0 / 3.0;
+
+/// An overshoot of more than this fraction of the budget is a preemption, which no margin that is
+/// worth its cost would take up.
+const LONGEST_OVERSHOOT: f32 = 0.2;
 
 /// The margin holds this many mean deviations of the tail, and this many mean overshoots. The
 /// second factor is large because the mean is over all frames, and few frames overshoot at all.
@@ -42,9 +46,8 @@ impl Margin {
         let change = change.min(4.0 * self.deviation + 0.01 * budget);
         self.tail += change * TAIL_RESPONSE;
         self.deviation += (change.abs() - self.deviation) * TAIL_RESPONSE;
-        // No margin that is worth its cost would have taken up a longer overshoot.
         let overshoot = (stopped - stop_at).max(0.0);
-        if overshoot <= MOST_MARGIN * budget {
+        if overshoot <= LONGEST_OVERSHOOT * budget {
             self.overshoot += (overshoot - self.overshoot) * OVERSHOOT_RESPONSE;
         }
     }
@@ -83,6 +86,6 @@ mod tests {
                 [890, 940]
             }) > 975.0
         );
-        assert_eq!(usable(|_| [1050, 1100]), 800.0);
+        assert_eq!(usable(|_| [1050, 1100]).round(), 680.0);
     }
 }
