@@ -46,7 +46,7 @@ impl Units {
         Ok(kind)
     }
 
-    /// Removes a kind that has no units; see [`Stage::remove_kind`].
+    /// Removes a kind that has no units; see [`Stage::remove_kind`](crate::Stage::remove_kind).
     pub fn remove_kind(&mut self, kind: Kind) -> Result<()> {
         let index = self.archetype_index(kind)?;
         self.stage.remove_kind(kind)?;
@@ -74,7 +74,7 @@ impl Units {
         sizing.list(&mut self.cues, room);
     }
 
-    /// Swaps the definition of `kind` under its units; see [`Stage::reload`].
+    /// Swaps the definition of `kind` under its units; see [`Stage::reload`](crate::Stage::reload).
     pub fn reload(&mut self, kind: Kind, definition: &UnitDefinition) -> Result<()> {
         let archetype = self.archetype_index(kind)?;
         self.stage.reload(kind, definition.definition())?;
