@@ -41,7 +41,7 @@ pub use asset::{
     MorphTarget, RootMotion, Skin,
 };
 pub use budget::{Budget, Clock};
-pub use definition::{Definition, DefinitionBuilder, Socket, Tier, Tiers};
+pub use definition::{Definition, DefinitionBuilder, PoseLayout, Socket, Tier, Tiers};
 pub use error::{Error, ErrorKind, Result};
 pub use graph::{
     Blend, BlendSpace, Comparison, Constraint, Layer, LayerSettings, Motion, Parameter,
@@ -51,7 +51,8 @@ pub use graph::{
 pub use import::JointMap;
 pub use instances::{Capacity, Instance, Kind};
 pub use logic::{Event, EventKind, Sender};
-pub use math::{InstructionSet, Mat3x4, Transform};
-pub use output::{Pose, Snapshot, SnapshotReader};
+pub use math::{CompactTransform, InstructionSet, Mat3x4, Transform};
+pub use output::{PaletteRange, Palettes, Pose, PoseTarget, Snapshot, SnapshotReader};
+pub use pose::{Bounds, PaletteFormat};
 pub use stage::{Demotion, FrameReport, InstanceReport, JobSpan, Overrun, Stage};
 pub use visibility::View;

@@ -26,6 +26,8 @@ pub(crate) const ATTACHMENT_DEPTH: usize = 64;
 pub(crate) const VIEWS: usize = 64;
 /// The poses and records that one kind reserves.
 pub(crate) const RESERVED_MEBIBYTES: usize = 4096;
+/// The poses of all kinds. It is half of what 32 bits can address in steps of 16 bytes.
+pub(crate) const POSE_MEBIBYTES: usize = 32 << 10;
 /// Of a glTF file with the buffers and images that it names.
 pub(crate) const FILE_BYTES: usize = 512 << 20;
 /// Objects and arrays in a file's JSON.

@@ -3,7 +3,7 @@
 use crate::{Act, Rival, Workload};
 use animstage::jobs::Inline;
 use animstage::{
-    BlendSpace, Budget, Clip, Definition, Instance, LayerSettings, Mat3x4, Play, Stage, Tiers, View,
+    BlendSpace, Budget, Clip, Definition, Instance, LayerSettings, Play, Stage, Tiers, View,
 };
 use animstage_scenes::STEP;
 use anyhow::{Result, ensure};
@@ -38,6 +38,7 @@ impl StageRival {
             let all_clips: Vec<_> = character.model.clips().collect();
             let clips_of = |clips: [usize; 2]| clips.map(|clip| all_clips[clip]);
             let mut builder = Definition::builder(&character.model);
+            builder.palette_format(workload.format);
             let weight = builder.add_parameter("weight", 0.0)?;
             if let Some(actor) = actors.iter().find(|actor| actor.act == Act::Blend) {
                 builder.add_blend(
@@ -128,7 +129,7 @@ impl StageRival {
             black_box(event);
         }
         stage.poses().for_each(|(instance, pose)| {
-            black_box((instance, pose.palette()));
+            black_box((instance, pose.palette(), pose.compact_palette()));
         });
         self.frame += 1;
         Ok(())
@@ -146,19 +147,23 @@ impl Rival for StageRival {
 
 /// Only writing a frame's palettes, front to back.
 #[derive(Debug)]
-pub struct WriteFloor(Vec<Mat3x4>);
+pub struct WriteFloor(Vec<u128>);
 
 impl WriteFloor {
-    /// For as many matrices as `workload` has.
+    /// For as many bytes of palettes as `workload` has.
     pub fn new(workload: &Workload) -> Self {
-        Self(vec![Mat3x4::IDENTITY; workload.matrices()])
+        Self(vec![
+            0;
+            workload.matrices() * workload.format.entry_bytes()
+                / size_of::<u128>()
+        ])
     }
 }
 
 impl Rival for WriteFloor {
     fn frame(&mut self) -> Duration {
         let start = Instant::now();
-        self.0.fill(black_box(Mat3x4::IDENTITY));
+        self.0.fill(black_box(1));
         black_box(&mut self.0);
         start.elapsed()
     }

@@ -1,6 +1,6 @@
 //! Pose work described apart from any library, so that every rival does the same.
 
-use animstage::{Model, ModelBuilder, Transform};
+use animstage::{Model, ModelBuilder, PaletteFormat, Transform};
 use anyhow::{Context, Result};
 use fastrand::Rng;
 use std::path::{Path, PathBuf};
@@ -118,6 +118,8 @@ pub struct Workload {
     pub actors: Vec<Actor>,
     /// Whether to run at 60 Hz, in place of back to back.
     pub paced: bool,
+    /// Of our side's palettes.
+    pub format: PaletteFormat,
 }
 
 impl Workload {
@@ -127,6 +129,15 @@ impl Workload {
             .iter()
             .map(|actor| self.characters[actor.character].model.palette_len())
             .sum()
+    }
+
+    /// The same work, with compact palettes on our side.
+    pub fn compact(self) -> Self {
+        Self {
+            name: self.name + ", compact",
+            format: PaletteFormat::Compact,
+            ..self
+        }
     }
 
     /// `cast` gives each instance its character and act; `clips`, unless they are random.
@@ -156,6 +167,7 @@ impl Workload {
             characters,
             actors,
             paced: false,
+            format: PaletteFormat::Matrix,
         }
     }
 }
@@ -235,6 +247,7 @@ impl Characters {
                 self.rigs(count, Act::Blend, paced)?,
             ]);
         }
+        workloads.extend(workloads.clone().into_iter().map(Workload::compact));
         let mixed = |at: usize| (at % 4, [Act::Loop, Act::Fade, Act::Layer][at % 3]);
         workloads.push(Workload::new(
             "2000 mixed".into(),

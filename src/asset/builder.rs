@@ -258,8 +258,7 @@ fn skin_radii(skeleton: &Skeleton, meshes: &[Mesh]) -> Vec<f32> {
     meshes
         .iter()
         .for_each(|mesh| mesh.widen_radii(skeleton, &mut radii));
-    let undecoded = |mesh: &Mesh| mesh.positions.is_empty();
-    if meshes.is_empty() || meshes.iter().any(undecoded) {
+    if Mesh::are_unmeasured(meshes) {
         // With no vertices to measure, take the flesh to be as thick as the bone is long.
         for (radius, joint) in radii.iter_mut().zip(&skeleton.joints) {
             if joint.parent.is_some() {

@@ -1,6 +1,6 @@
 //! A baked clip: frames of whole rows, which any time can be sampled from with no cursor.
 
-use super::layout::Vectors;
+use super::layout::{Layout, Vectors};
 use super::root_track::RootTrack;
 use crate::math::lanes::{LANES, Row, prefetch_whole};
 use crate::time::{TICKS_PER_SECOND, Ticks};
@@ -177,6 +177,37 @@ impl BakedClip {
         }
         let (from, to) = (times[frame], times[frame + 1]);
         (frame, (time - from) as f32 / (to - from) as f32)
+    }
+
+    /// Calls `visit` with a group's number and its three rows of scales, for each frame of each group
+    /// whose scales leave rest.
+    pub(crate) fn for_each_scale(&self, layout: &Layout, mut visit: impl FnMut(usize, &[Row])) {
+        let tables = self.tables();
+        let key = |at: usize, lane: usize| match tables.frames {
+            Frames::Short(keys) => f32::from(keys[at][lane]),
+            Frames::Float(keys) => keys[at].0[lane],
+        };
+        let (mut linear, mut stored) = (0, self.rotation_rows as usize);
+        for vector in layout.vectors(self.vectors) {
+            let rows = [(); 3].map(|()| {
+                let base = tables.base[layout.groups * 4 + linear];
+                let changes = tables.changes[layout.groups + linear] != 0;
+                let own = changes.then_some(stored);
+                linear += 1;
+                stored += usize::from(changes);
+                (base, own)
+            });
+            for frame in (0..tables.times.len()).filter(|_| vector % 2 == 1) {
+                let value = |(base, stored): (Row, Option<usize>)| match stored {
+                    None => base,
+                    Some(row) => Row(std::array::from_fn(|lane| {
+                        let key = key(frame * tables.steps.len() + row, lane);
+                        key * tables.steps[row].0[lane] + base.0[lane]
+                    })),
+                };
+                visit(vector / 2, &rows.map(value));
+            }
+        }
     }
 
     /// Asks for the tables that every sample reads.

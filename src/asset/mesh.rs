@@ -71,6 +71,11 @@ impl Default for Mesh {
 }
 
 impl Mesh {
+    /// Whether `meshes` leave a model's extent unknown: there is none, or one was not decoded.
+    pub(crate) fn are_unmeasured(meshes: &[Self]) -> bool {
+        meshes.is_empty() || meshes.iter().any(|mesh| mesh.positions.is_empty())
+    }
+
     pub(crate) fn check(&self, skeleton: &Skeleton) -> Result<()> {
         let count = self.positions.len();
         require(

@@ -25,8 +25,8 @@ pub(crate) use select::{Band, Counts};
 
 use crate::graph::JointMotion;
 use crate::instances::{BLOCK, Block, DenseTable, PAGE, Pages, Sizing, Slot};
-use crate::math::assign_bits;
 use crate::math::lanes::prefetch;
+use crate::math::{assign_bits, set_bits};
 use bytemuck::{Pod, Zeroable};
 
 type ScheduleBlock<'a> = Block<&'a mut ScheduleColumns, &'a mut ScheduleFlags>;
@@ -256,6 +256,13 @@ impl Schedule {
         block.columns.speed[lane] = motion.speed;
         block.flags.needs_motion &= !(1 << lane);
         assign_bits(&mut block.flags.still, 1 << lane, motion.is_still);
+    }
+
+    /// The entries that were in any band on the last frame.
+    pub(crate) fn due_entries(&self) -> impl Iterator<Item = usize> {
+        (0..self.entries.blocks()).flat_map(|at| {
+            set_bits(self.entries.read(at).flags.due()).map(move |lane| at * BLOCK + lane)
+        })
     }
 
     /// Whether `entry` is in the required band on this frame.

@@ -11,7 +11,7 @@ use crate::graph::{
 use crate::limits;
 use crate::math::{Mat3x4, Transform};
 use crate::names::Table;
-use crate::pose::{Outputs, Rig, RigSettings};
+use crate::pose::{Outputs, PaletteFormat, Rig, RigSettings};
 use std::sync::Arc;
 
 /// Assembles a [`Definition`].
@@ -176,14 +176,43 @@ impl DefinitionBuilder {
         self
     }
 
+    /// Also outputs the [bounds](crate::Pose::bounds) of each pose.
+    pub fn keep_bounds(&mut self) -> &mut Self {
+        self.outputs.bounds = true;
+        self
+    }
+
+    /// Sets what a palette's entries are: matrices by default.
+    ///
+    /// With [`PaletteFormat::Compact`], [`Self::build`] refuses a model or a constraint that shears,
+    /// mirrors or scales unevenly, and the stage refuses a parameter's value that would.
+    pub fn palette_format(&mut self, format: PaletteFormat) -> &mut Self {
+        self.outputs.format = format;
+        self
+    }
+
     /// Plans the hierarchy and bakes the shared poses. The builder stays as it is.
     pub fn build(&self) -> Result<Definition> {
+        let graph = self.check_format()?;
         let mut data = self.unshared();
+        data.graph = graph.unwrap_or(data.graph);
         data.shared = self
             .private_poses
             .map(|keep| SharedPoses::bake(&data, keep))
             .transpose()?;
         Ok(Definition(Arc::new(data)))
+    }
+
+    /// Refuses what the palette's format cannot hold. Returns the graph to use instead of the builder's,
+    /// if the format limits the values of parameters.
+    pub(crate) fn check_format(&self) -> Result<Option<Graph>> {
+        if self.outputs.format == PaletteFormat::Matrix {
+            return Ok(None);
+        }
+        super::compact::check(self.model())?;
+        let mut graph = self.graph.clone();
+        graph.require_uniform_scales()?;
+        Ok(Some(graph))
     }
 
     pub(super) fn unshared(&self) -> DefinitionData {

@@ -1,6 +1,7 @@
 //! All that instances of one kind share: a model with its graph, sockets, outputs and tiers.
 
 mod builder;
+mod compact;
 mod shared_poses;
 pub(crate) mod tiers;
 
@@ -11,9 +12,9 @@ pub use tiers::{Tier, Tiers};
 use crate::asset::Model;
 use crate::error::{Error, Result};
 use crate::graph::{Blend, Graph, Layer, Parameter, ParameterType, ParameterValue, State};
-use crate::math::Mat3x4;
+use crate::math::{Mat3x4, Quad};
 use crate::names::{Table, handle};
-use crate::pose::Rig;
+use crate::pose::{PaletteFormat, Rig};
 use std::sync::Arc;
 
 handle! {
@@ -32,6 +33,23 @@ handle! {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Definition(pub(crate) Arc<DefinitionData>);
+
+/// What a shader finds at a pose's [offset](crate::Pose::offset). The palette comes first, and the
+/// other places are in bytes from its start. Each is a multiple of 16.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PoseLayout {
+    /// What the palette's entries are.
+    pub format: PaletteFormat,
+    /// A [`Mat3x4`] for each of [`Definition::sockets`], in that order.
+    pub sockets: usize,
+    /// A [`Mat3x4`] for each joint, if the definition keeps them.
+    pub joint_matrices: Option<usize>,
+    /// An `f32` for each morph.
+    pub morph_weights: usize,
+    /// The [`Bounds`](crate::Bounds), if the definition keeps them.
+    pub bounds: Option<usize>,
+}
 
 #[derive(Debug)]
 pub(crate) struct DefinitionData {
@@ -66,6 +84,20 @@ impl Definition {
     /// The model that the definition animates.
     pub fn model(&self) -> &Model {
         &self.0.graph.model
+    }
+
+    /// Where each output lies within a pose.
+    pub fn pose_layout(&self) -> PoseLayout {
+        let rig = &self.0.rig;
+        let start = |quads: &std::ops::Range<usize>| quads.start * size_of::<Quad>();
+        let if_kept = |quads: &std::ops::Range<usize>| (!quads.is_empty()).then(|| start(quads));
+        PoseLayout {
+            format: rig.format,
+            sockets: start(&rig.sockets),
+            joint_matrices: if_kept(&rig.joint_matrices),
+            morph_weights: start(&rig.morphs),
+            bounds: if_kept(&rig.bounds),
+        }
     }
 
     /// The name and type of each parameter.

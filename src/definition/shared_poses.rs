@@ -6,9 +6,9 @@
 use super::DefinitionData;
 use crate::error::Result;
 use crate::graph::{Detail, Playable, Record};
-use crate::math::lanes::{LANES, Row};
-use crate::math::{Backend, Mat3x4};
-use crate::pose::{Op, PoseRequest, Register, evaluate};
+use crate::math::lanes::Row;
+use crate::math::{Backend, Quad};
+use crate::pose::{NO_UPCOMING, Op, PoseRequest, Register, evaluate};
 use crate::time::{self, Ticks};
 
 /// The pose drawn is at most half a step, or one frame at 60 Hz, from the instance's own.
@@ -33,7 +33,7 @@ pub(crate) struct SharedPoses {
     pub(crate) keep_private: usize,
     buffer_len: usize,
     /// Pose buffers without the previous palette. The first is the rest pose.
-    matrices: Vec<Mat3x4>,
+    pub(crate) quads: Vec<Quad>,
     /// By playable, then by member times [`BLEND_STEPS`] plus the steps towards the next.
     strips: Vec<Vec<Strip>>,
 }
@@ -97,8 +97,7 @@ impl SharedPoses {
                     .map(|(member, _)| playable.members[*member].duration)
                     .max();
                 let steps = (time::seconds(longest.unwrap_or(0)) * POSES_PER_SECOND).ceil() as i64;
-                let bytes =
-                    (op_lists.len() + steps as usize + 1) * buffer_len * size_of::<Mat3x4>();
+                let bytes = (op_lists.len() + steps as usize + 1) * buffer_len * size_of::<Quad>();
                 crate::limits::check("bytes of shared poses", bytes, MOST_BYTES)?;
                 own.push(Strip {
                     first: op_lists.len() as u32,
@@ -123,8 +122,8 @@ impl SharedPoses {
 
         let (backend, rig) = (Backend::fastest(), &definition.rig);
         let mut scratch = vec![Row::default(); rig.scratch_rows()];
-        let mut matrices = vec![Mat3x4::IDENTITY; op_lists.len() * buffer_len];
-        for (ops, output) in op_lists.iter().zip(matrices.chunks_mut(buffer_len)) {
+        let mut quads = vec![Quad::default(); op_lists.len() * buffer_len];
+        for (ops, output) in op_lists.iter().zip(quads.chunks_mut(buffer_len)) {
             let request = PoseRequest {
                 rig,
                 reduced: false,
@@ -132,23 +131,25 @@ impl SharedPoses {
                 history: &mut [],
                 output,
             };
-            evaluate(
-                backend,
-                &mut [request],
-                [std::ptr::null(); LANES],
-                &mut scratch,
-            );
+            evaluate(backend, &mut [request], &NO_UPCOMING, &mut scratch);
         }
         Ok(Self {
             keep_private,
             buffer_len,
-            matrices,
+            quads,
             strips,
         })
     }
 
-    pub(crate) fn buffer(&self, pose: u32) -> &[Mat3x4] {
-        &self.matrices[pose as usize * self.buffer_len..][..self.buffer_len]
+    /// The first of the [quads](Self::quads) of `pose`.
+    #[inline]
+    pub(crate) fn start(&self, pose: u32) -> usize {
+        pose as usize * self.buffer_len
+    }
+
+    #[inline]
+    pub(crate) fn buffer(&self, pose: u32) -> &[Quad] {
+        &self.quads[self.start(pose)..][..self.buffer_len]
     }
 
     /// Where the base layer of `record` is at `now`.

@@ -376,7 +376,13 @@ impl RecordMut<'_> {
                 .parameters
                 .resolve(key)
                 .map(|index| &old.graph.parameters.items[index]);
-            if let Some(source) = source.filter(|source| source.holds == slot.holds) {
+            if let Some(source) = source.filter(|source| source.holds == slot.holds)
+                && (!slot.is_checked
+                    || self
+                        .graph
+                        .check_scaling(slot, &old.words[source.word..])
+                        .is_ok())
+            {
                 self.words[slot.word..][..slot.count]
                     .copy_from_slice(&old.words[source.word..][..slot.count]);
             }

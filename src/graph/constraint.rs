@@ -1,12 +1,15 @@
 //! Constraints, which change single joints after the layers, steered by parameters.
 
-use super::parameter::{Parameter, Word};
+use super::parameter::{Parameter, Slot, Word};
 use super::{Graph, Record};
 use crate::asset::Channel;
 use crate::error::{Result, require};
 use crate::math::Transform;
 use crate::pose::{Op, OpList};
 use glam::Vec3;
+
+/// A scale that came out of a matrix is this uneven from rounding alone.
+const SCALE_NOISE: f32 = 1e-5;
 
 /// A change to a few joints, made after the layers, in the order that constraints were added.
 /// Points are in model space.
@@ -163,6 +166,22 @@ impl BoundConstraint {
         self.joint
     }
 
+    /// The first word of the parameter that decides the joint's scale, if the constraint changes it.
+    fn scaling_word(&self) -> Option<usize> {
+        match self.action {
+            Action::Replace {
+                transform,
+                in_model: false,
+            } => Some(transform.0),
+            Action::Drive {
+                channel: Channel::Scale,
+                amount,
+                ..
+            } => Some(amount.0),
+            _ => None,
+        }
+    }
+
     /// The operation that applies the constraint, unless it would do nothing.
     #[inline]
     fn op(&self, words: &[u32], with_ik: bool) -> Option<Op> {
@@ -242,6 +261,54 @@ impl Record<'_> {
 }
 
 impl Graph {
+    /// From now on, refuses the values of parameters at which a constraint would mirror a joint or
+    /// scale it unevenly. It is an error if a constraint always would, or does at the defaults.
+    pub(crate) fn require_uniform_scales(&mut self) -> Result<()> {
+        for index in 0..self.parameters.items.len() {
+            let slot = &self.parameters.items[index];
+            let scales = (self.constraints.iter()).any(|it| it.scaling_word() == Some(slot.word));
+            if scales {
+                self.check_scaling(slot, &self.defaults[slot.word..])?;
+            }
+            self.parameters.items[index].is_checked = scales;
+        }
+        Ok(())
+    }
+
+    /// Refuses a `value` of `slot` that a compact palette cannot show.
+    #[inline(never)]
+    pub(super) fn check_scaling(&self, slot: &Slot, value: &[u32]) -> Result<()> {
+        for constraint in
+            (self.constraints.iter()).filter(|it| it.scaling_word() == Some(slot.word))
+        {
+            let (is_even, scale) = match constraint.action {
+                Action::Drive { axis, .. } => (
+                    axis == Vec3::splat(axis.x),
+                    axis * (f32::from_bits(value[0]) - 1.0) + 1.0,
+                ),
+                _ => {
+                    let transform: &[Transform] = bytemuck::cast_slice(&value[..10]);
+                    let scale = Vec3::from(transform[0].scale);
+                    (
+                        scale.abs_diff_eq(Vec3::splat(scale.x), scale.x.abs() * SCALE_NOISE),
+                        scale,
+                    )
+                }
+            };
+            if !is_even || scale.x < 0.0 {
+                let (joint, flaw) = (
+                    constraint.joint,
+                    if is_even { "a negative" } else { "an uneven" },
+                );
+                return Err(crate::Error::invalid(format!(
+                    "a constraint would give joint {joint} {:?} {flaw} scale, which a compact palette cannot hold",
+                    self.model.joints()[joint].name
+                )));
+            }
+        }
+        Ok(())
+    }
+
     pub(crate) fn add_constraint(&mut self, constraint: Constraint) -> Result<()> {
         let (skeleton, joint) = (&self.model.0.skeleton, constraint.joint);
         require(

@@ -161,6 +161,9 @@ impl RawValue {
     #[inline]
     pub(super) fn resolve<'a>(&'a self, graph: &'a Graph) -> Result<(&'a Slot, &'a [u32])> {
         let slot = &graph.parameters.items[graph.parameter_index(self.key, self.holds)?];
+        if slot.is_checked {
+            graph.check_scaling(slot, &self.words)?;
+        }
         Ok((slot, &self.words[..slot.count]))
     }
 }
@@ -172,6 +175,8 @@ pub(crate) struct Slot {
     pub(super) count: usize,
     /// Whether clocks or transitions depend on it, and not only the pose.
     pub(super) steers: bool,
+    /// Whether its values must pass [`Graph::check_scaling`].
+    pub(super) is_checked: bool,
 }
 
 /// Where a parameter of type `T` lives in a record.
@@ -198,6 +203,7 @@ impl Graph {
             word: self.defaults.len(),
             count: T::COUNT,
             steers: false,
+            is_checked: false,
         };
         let key = self.parameters.insert("parameter", 0, name, slot)?;
         self.defaults.extend(&words[..T::COUNT]);

@@ -1,4 +1,4 @@
-//! Eight numbers at a time: storage, loads, transposes and quaternions.
+//! Eight numbers at a time: storage, loads and transposes.
 
 use fearless_simd::{f32x4, f32x8, i16x8, prelude::*};
 
@@ -160,121 +160,23 @@ pub(crate) fn prefetch<T>(address: *const T) {
     let _ = address;
 }
 
+/// As [`prefetch`], for a line that is needed too late to take room in the nearest cache.
+#[inline(always)]
+#[allow(unsafe_code)]
+pub(crate) fn prefetch_outer<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: as in `prefetch`.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
+
 /// Asks for a line at every 64 bytes of `value`.
 #[inline(always)]
 pub(crate) fn prefetch_whole<T: ?Sized>(value: &T) {
     for offset in (0..size_of_val(value)).step_by(64) {
         prefetch(std::ptr::from_ref(value).cast::<u8>().wrapping_add(offset));
-    }
-}
-
-/// Eight quaternions, as x, y, z and w.
-#[derive(Clone, Copy)]
-pub(crate) struct Quat8<S: Simd>(pub(crate) [f32x8<S>; 4]);
-
-impl<S: Simd> Quat8<S> {
-    #[inline(always)]
-    pub(crate) fn load(simd: S, rows: &[Row; 4]) -> Self {
-        Self(unrolled!(at in [0, 1, 2, 3] => rows[at].load(simd)))
-    }
-
-    #[inline(always)]
-    pub(crate) fn store(self, rows: &mut [Row; 4]) {
-        for (row, value) in rows.iter_mut().zip(self.0) {
-            row.store(value);
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn identity(simd: S) -> Self {
-        let zero = splat(simd, 0.0);
-        Self([zero, zero, zero, splat(simd, 1.0)])
-    }
-
-    #[inline(always)]
-    pub(crate) fn dot(self, other: Self) -> f32x8<S> {
-        let (a, b) = (self.0, other.0);
-        a[0].mul_add(b[0], a[1] * b[1]) + a[2].mul_add(b[2], a[3] * b[3])
-    }
-
-    #[inline(always)]
-    pub(crate) fn scaled(self, factor: f32x8<S>) -> Self {
-        Self(unrolled!(at in [0, 1, 2, 3] => self.0[at] * factor))
-    }
-
-    /// `self + other × factor`.
-    #[inline(always)]
-    pub(crate) fn plus(self, other: Self, factor: f32x8<S>) -> Self {
-        Self(unrolled!(at in [0, 1, 2, 3] => other.0[at].mul_add(factor, self.0[at])))
-    }
-
-    /// As [`Self::plus`], with `other` turned into the hemisphere of `self`.
-    #[inline(always)]
-    pub(crate) fn plus_nearest(self, other: Self, weight: f32x8<S>) -> Self {
-        let opposed = self.dot(other).simd_lt(0.0);
-        self.plus(other, opposed.select(-weight, weight))
-    }
-
-    /// The squared length, kept off zero so that weights which cancel give no NaN.
-    #[inline(always)]
-    fn safe_length_squared(self) -> f32x8<S> {
-        self.dot(self).max(1e-30)
-    }
-
-    #[inline(always)]
-    pub(crate) fn normalized(self, simd: S) -> Self {
-        self.scaled(splat(simd, 1.0) / self.safe_length_squared().sqrt())
-    }
-
-    #[inline(always)]
-    pub(crate) fn conjugate(self) -> Self {
-        let [x, y, z, w] = self.0;
-        Self([-x, -y, -z, w])
-    }
-
-    /// The rotation by `other`, then by `self`.
-    #[inline(always)]
-    pub(crate) fn times(self, other: Self) -> Self {
-        let ([x, y, z, w], [i, j, k, s]) = (self.0, other.0);
-        Self([
-            w.mul_add(i, x * s) + y.mul_sub(k, z * j),
-            w.mul_add(j, y * s) + z.mul_sub(i, x * k),
-            w.mul_add(k, z * s) + x.mul_sub(j, y * i),
-            w.mul_sub(s, x * i) - y.mul_add(j, z * k),
-        ])
-    }
-
-    /// What [`Self::to_matrix`] needs to undo the quaternion's length.
-    #[inline(always)]
-    pub(crate) fn matrix_factor(self, simd: S) -> f32x8<S> {
-        splat(simd, 2.0) / self.safe_length_squared()
-    }
-
-    /// The rows of the rotation matrix.
-    #[inline(always)]
-    pub(crate) fn to_matrix(self, simd: S, factor: f32x8<S>) -> [[f32x8<S>; 3]; 3] {
-        let [x, y, z, w] = self.0;
-
-        let (x2, y2, z2) = (x * factor, y * factor, z * factor);
-        let (wx, wy, wz) = (w * x2, w * y2, w * z2);
-        let one = splat(simd, 1.0);
-        let (but_xx, but_yy) = ((-x).mul_add(x2, one), (-y).mul_add(y2, one));
-        [
-            [
-                (-z).mul_add(z2, but_yy),
-                x.mul_sub(y2, wz),
-                x.mul_add(z2, wy),
-            ],
-            [
-                x.mul_add(y2, wz),
-                (-z).mul_add(z2, but_xx),
-                y.mul_sub(z2, wx),
-            ],
-            [
-                x.mul_sub(z2, wy),
-                y.mul_add(z2, wx),
-                (-y).mul_add(y2, but_xx),
-            ],
-        ]
     }
 }

@@ -1,14 +1,27 @@
 //! Transforms, bit sets, and the SIMD lanes that the kernels compute in.
 
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod bits;
+pub(crate) mod compact;
 pub(crate) mod lanes;
+mod quats;
 mod simd;
 mod transform;
+mod width;
 
 pub(crate) use bits::{BitSet, assign_bits, set_bits};
+pub use compact::CompactTransform;
+pub(crate) use quats::{Quat8, Quats};
 pub use simd::InstructionSet;
-pub(crate) use simd::{Backend, dispatch};
+pub(crate) use simd::{Backend, dispatch, dispatch_wide};
 pub use transform::{Mat3x4, Transform};
+pub(crate) use width::{MOST_LANES, Sources, Targets, Vector, Width};
+
+/// Sixteen bytes, the unit that pose buffers are laid out in.
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(16))]
+pub(crate) struct Quad(pub(crate) [f32; 4]);
 
 /// The factors of `sin(t·θ) / sin(θ)` as a polynomial in `cos(θ) − 1`, lowest power first.
 ///

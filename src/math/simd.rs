@@ -14,19 +14,28 @@ pub enum InstructionSet {
     Neon,
     /// Plain code, anywhere.
     Scalar,
+    /// AVX-512 as Skylake has it, on x86. Poses have the same bits as with AVX2.
+    Avx512,
 }
 
 impl InstructionSet {
     /// The sets that this machine has, fastest first.
     pub fn available() -> impl Iterator<Item = Self> {
-        [Self::Avx2, Self::Sse2, Self::Neon, Self::Scalar]
-            .into_iter()
-            .filter(|set| Backend::new(*set).is_some())
+        [
+            Self::Avx512,
+            Self::Avx2,
+            Self::Sse2,
+            Self::Neon,
+            Self::Scalar,
+        ]
+        .into_iter()
+        .filter(|set| Backend::new(*set).is_some())
     }
 
     /// The set's name in lower case, such as `avx2`.
     pub fn name(self) -> &'static str {
         match self {
+            Self::Avx512 => "avx512",
             Self::Avx2 => "avx2",
             Self::Sse2 => "sse2",
             Self::Neon => "neon",
@@ -38,6 +47,8 @@ impl InstructionSet {
 /// Proof that the machine has an instruction set.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Backend {
+    #[cfg(target_arch = "x86_64")]
+    Avx512(super::avx512::Avx512),
     #[cfg(target_arch = "x86_64")]
     Avx2(fearless_simd::Avx2),
     #[cfg(target_arch = "x86_64")]
@@ -53,8 +64,30 @@ impl Backend {
         fastest.unwrap_or(Self::Scalar(fearless_simd::Fallback::new()))
     }
 
+    /// How many poses the hierarchy takes at once.
+    #[inline]
+    pub(crate) fn lanes(self) -> usize {
+        match self.instruction_set() {
+            InstructionSet::Avx512 => super::MOST_LANES,
+            _ => super::lanes::LANES,
+        }
+    }
+
+    /// The backend of the same machine that has eight lanes.
+    #[inline(always)]
+    pub(crate) fn narrow(self) -> Self {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(wide) => Self::Avx2(super::Width::narrow(wide)),
+            _ => self,
+        }
+    }
+
+    #[inline]
     pub(crate) fn instruction_set(self) -> InstructionSet {
         match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(_) => InstructionSet::Avx512,
             #[cfg(target_arch = "x86_64")]
             Self::Avx2(_) => InstructionSet::Avx2,
             #[cfg(target_arch = "x86_64")]
@@ -68,6 +101,8 @@ impl Backend {
     pub(crate) fn new(set: InstructionSet) -> Option<Self> {
         match set {
             #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx512 => super::avx512::Avx512::detect().map(Self::Avx512),
+            #[cfg(target_arch = "x86_64")]
             InstructionSet::Avx2 => Level::new().as_avx2().map(Self::Avx2),
             #[cfg(target_arch = "x86_64")]
             InstructionSet::Sse2 => Level::new().as_sse2().map(Self::Sse2),
@@ -79,18 +114,20 @@ impl Backend {
     }
 }
 
-/// Compiles `$body` once per instruction set and runs the one of `$backend`. Whatever the body
-/// calls with `$simd` must be `#[inline(always)]`, or it loses the instruction set.
+/// Compiles `$body` once per instruction set of eight lanes, and runs the one of `$backend`. Whatever
+/// the body calls with `$simd` must be `#[inline(always)]`, or it loses the instruction set.
 macro_rules! dispatch {
     ($backend:expr, $simd:ident => $body:expr) => {
-        match $backend {
+        match $backend.narrow() {
             #[cfg(target_arch = "x86_64")]
-            $crate::math::Backend::Avx2($simd) => dispatch!(@on $simd, $body),
+            $crate::math::Backend::Avx512(_) => unreachable!("a narrow backend has eight lanes"),
             #[cfg(target_arch = "x86_64")]
-            $crate::math::Backend::Sse2($simd) => dispatch!(@on $simd, $body),
+            $crate::math::Backend::Avx2($simd) => $crate::math::dispatch!(@on $simd, $body),
+            #[cfg(target_arch = "x86_64")]
+            $crate::math::Backend::Sse2($simd) => $crate::math::dispatch!(@on $simd, $body),
             #[cfg(target_arch = "aarch64")]
-            $crate::math::Backend::Neon($simd) => dispatch!(@on $simd, $body),
-            $crate::math::Backend::Scalar($simd) => dispatch!(@on $simd, $body),
+            $crate::math::Backend::Neon($simd) => $crate::math::dispatch!(@on $simd, $body),
+            $crate::math::Backend::Scalar($simd) => $crate::math::dispatch!(@on $simd, $body),
         }
     };
     (@on $simd:ident, $body:expr) => {
@@ -102,3 +139,18 @@ macro_rules! dispatch {
     };
 }
 pub(crate) use dispatch;
+
+/// As [`dispatch`], for a body that is written for any [`Width`](super::Width).
+macro_rules! dispatch_wide {
+    ($backend:expr, $width:ident => $body:expr) => {
+        match $backend {
+            #[cfg(target_arch = "x86_64")]
+            $crate::math::Backend::Avx512($width) => $width.vectorize(
+                #[inline(always)]
+                || $body,
+            ),
+            narrow => $crate::math::dispatch!(narrow, $width => $body),
+        }
+    };
+}
+pub(crate) use dispatch_wide;

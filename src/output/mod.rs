@@ -1,20 +1,29 @@
 //! The poses that are drawn: a slot for each instance in view, and the host's views of them.
 
+mod host_memory;
+mod palettes;
+mod place;
 mod pools;
 mod pose;
 mod slot;
 mod snapshot;
+mod store;
 
-pub(crate) use pools::{Buffer, Pools};
+pub use host_memory::PoseTarget;
+pub(crate) use host_memory::{HostMemory, Stripes};
+pub use palettes::{PaletteRange, Palettes};
+pub(crate) use place::SNAPSHOT_PLANES;
+pub(crate) use pools::{PoolSizes, PoseMemory};
 pub use pose::Pose;
 pub(crate) use slot::{PoseOutput, PoseSlot, PoseSource};
 pub use snapshot::{Snapshot, SnapshotReader};
 
-use crate::definition::{Definition, Tiers};
-use crate::instances::{BLOCK, Capacity, Instance, Instances, Mount, Pages, Sizing, Slot};
+use crate::instances::{BLOCK, Instance, Instances, Mount, Sizing, Slot};
 use crate::math::{BitSet, Mat3x4, set_bits};
 use crate::time::Timeline;
 use crate::visibility::Visibility;
+use palettes::ChangeList;
+use pools::ATTACHMENT_QUADS;
 use snapshot::Publisher;
 
 #[derive(Default)]
@@ -23,34 +32,36 @@ pub(crate) struct Output {
     pub(crate) slots: Vec<PoseSlot>,
     /// The slots of those instances, to list them in order.
     in_view: BitSet,
-    /// By kind.
-    pub(crate) pools: Pages<Pools>,
-    pools_made: u32,
+    pub(crate) memory: PoseMemory,
+    changes: ChangeList,
     publisher: Option<Publisher>,
 }
 
 impl Output {
-    /// How many buffers one instance can tie up.
-    pub(crate) fn buffers_per_pose(&self) -> usize {
-        match self.publisher {
-            Some(_) => Publisher::BUFFERS_PER_POSE,
-            None => 1,
+    /// Starts a frame, which writes to the host's memory if it `has_host_memory`.
+    pub(crate) fn begin_frame(&mut self, has_host_memory: bool) {
+        self.changes.reset();
+        self.memory.has_gaps |= has_host_memory;
+    }
+
+    /// Moves all poses to one new buffer of so many `planes`, with the places `wanted` for each kind.
+    /// No pose may be in the host's memory. `frame` is the next.
+    pub(crate) fn move_poses(
+        &mut self,
+        planes: usize,
+        wanted: impl Fn(usize) -> usize,
+        frame: u64,
+    ) {
+        self.changes.reset();
+        self.memory.replace_store(planes, wanted, frame);
+        for output in self.slots.iter_mut().map(|slot| &mut slot.output) {
+            output.shared_address = self.memory.kinds[output.kind.into()].shared_address;
+            if let PoseSource::Private(old) = &mut output.source {
+                let (mut new, _) = self.memory.take(output.kind.into());
+                new.write().0.copy_from_slice(old.quads());
+                *old = new;
+            }
         }
-    }
-
-    /// Gives `kind` empty pools, in place of any that it had.
-    pub(crate) fn add_kind(&mut self, kind: usize, definition: &Definition) {
-        self.pools_made = self.pools_made.wrapping_add(1);
-        self.pools
-            .insert(kind, Pools::new(self.pools_made, definition));
-    }
-
-    /// The buffers and the histories that a kind reserves.
-    pub(crate) fn pool_sizes(&self, capacity: Capacity, tiers: &Tiers) -> (usize, usize) {
-        let buffers = capacity
-            .private_poses()
-            .saturating_mul(self.buffers_per_pose());
-        (buffers, Pools::histories(capacity, tiers))
     }
 
     pub(crate) fn reserve(&mut self, pages: usize, in_view: usize, sizing: &mut Sizing) {
@@ -58,6 +69,7 @@ impl Output {
             self.in_view.resize(pages);
         }
         sizing.list(&mut self.slots, in_view);
+        sizing.list(self.changes.reset(), in_view);
         if let Some(publisher) = &mut self.publisher {
             publisher.reserve(in_view, sizing);
         }
@@ -71,10 +83,12 @@ impl Output {
             time: 0,
             instance,
             frame: 0,
+            shared_address: 0,
             kind: kind as u16,
             continues: false,
             rides: false,
             is_still: false,
+            is_in_host_memory: false,
         };
         self.slots.push(PoseSlot {
             output,
@@ -90,8 +104,9 @@ impl Output {
 
     /// Gives the memory of the pose at `entry` back to its kind.
     pub(crate) fn clear(&mut self, entry: usize) {
+        self.changes.reset();
         let slot = &mut self.slots[entry];
-        let pools = &mut self.pools[slot.output.kind.into()];
+        let pools = &mut self.memory.kinds[slot.output.kind.into()];
         pools.release(std::mem::take(&mut slot.output.source));
         pools.release_history(slot.history.take());
     }
@@ -100,7 +115,7 @@ impl Output {
     /// whether it has one.
     pub(crate) fn lend_history(&mut self, entry: usize, wanted: bool) -> bool {
         let slot = &mut self.slots[entry];
-        let pools = &mut self.pools[slot.output.kind.into()];
+        let pools = &mut self.memory.kinds[slot.output.kind.into()];
         pools.release_history(slot.history.take());
         slot.history = wanted.then(|| pools.take_history()).flatten();
         slot.history.is_some()
@@ -142,10 +157,11 @@ impl Output {
             rider = carrier;
         }
         let output = &mut self.slots[entry].output;
-        if let PoseSource::Private(buffer) = &mut output.source
-            && let Some([.., last]) = Buffer::get_mut(buffer)
+        // The pose is of this frame, so no snapshot holds it yet, and it stays in its plane.
+        if let PoseSource::Private(place) = &mut output.source
+            && let Some(last) = place.write().0.last_chunk_mut::<ATTACHMENT_QUADS>()
         {
-            *last = matrix.unwrap_or(Mat3x4::IDENTITY);
+            *last = bytemuck::cast(matrix.unwrap_or(Mat3x4::IDENTITY));
             output.rides = true;
         }
     }
@@ -184,27 +200,24 @@ mod tests {
     use crate::instances::tests::spawned;
 
     #[test]
-    fn a_buffer_goes_back_to_its_pool_with_its_last_holder() {
+    fn a_place_goes_back_to_its_pool_with_its_instance() {
         let ((instances, slots), mut output) = (spawned(2), Output::default());
-        output.add_kind(0, instances.definition(0));
-        output.pools[0].fill(1, 0);
+        let (definition, places, histories) = (instances.definition(0), 1, 0);
+        output.memory.add_kind(0, definition, 1);
+        output.memory.fill(0, PoolSizes { places, histories });
         output.reserve(1, 2, &mut Sizing::Exact);
         let pose = |output: &mut Output, slot: Slot| {
-            let (buffer, grew) = output.pools[0].take();
             output.push(instances.handle(slot), 0);
-            output.slots[0]
-                .output
-                .set(PoseSource::Private(buffer), &Timeline::default(), false);
-            grew
+            let (pose, timeline) = (
+                &mut output.slots.last_mut().unwrap().output,
+                Timeline::default(),
+            );
+            pose.claim(&definition.0, &output.memory, &timeline, false, false, 0)
+                .grew
         };
         assert!(!pose(&mut output, slots[0]));
         output.swap_remove(0);
         assert!(!pose(&mut output, slots[1]));
-
-        let held = output.slots[0].output.source.clone();
-        output.swap_remove(0);
-        assert!(pose(&mut output, slots[0]), "the only buffer is still held");
-        output.pools[0].release(held);
-        assert!(!output.pools[0].take().1);
+        assert!(pose(&mut output, slots[0]), "the only place is in use");
     }
 }

@@ -1,19 +1,22 @@
-//! The pose memory of one kind that no instance or snapshot holds.
+//! The pose memory that each kind has reserved, and that no instance holds.
 
 use super::PoseSource;
+use super::place::{Place, QUAD_BYTES, lock};
+use super::store::{AddressMap, Store};
 use crate::definition::{Definition, Tiers};
-use crate::instances::Capacity;
-use crate::math::Mat3x4;
+use crate::instances::{Capacity, Pages};
 use crate::math::lanes::Row;
 use crate::time::Ticks;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// The outputs of one instance as its rig lays them out, and then where it rides. A snapshot
-/// shares it by reference.
-pub(crate) type Buffer = triomphe::Arc<[Mat3x4]>;
+/// A place holds a pose buffer, and ends in a matrix that says where the instance rides.
+pub(super) const ATTACHMENT_QUADS: usize = 3;
 
-/// What the allocator and a list of free items add to each item.
-const ITEM_OVERHEAD: usize = 96;
+/// What the allocator and a list of free items add to each history's two allocations.
+const HISTORY_OVERHEAD: usize = 192;
+
+/// A place's entry in the list of free places, and its counts of readers.
+const PLACE_OVERHEAD: usize = size_of::<Place>() + 4;
 
 /// The two local poses that an instance is interpolated between.
 pub(crate) struct History {
@@ -22,6 +25,24 @@ pub(crate) struct History {
     pub(crate) from: Ticks,
     pub(crate) to: Ticks,
     pub(crate) reduced: bool,
+}
+
+/// How many places and histories a kind has or needs.
+#[derive(Clone, Copy)]
+pub(crate) struct PoolSizes {
+    pub(crate) places: usize,
+    pub(crate) histories: usize,
+}
+
+impl PoolSizes {
+    pub(crate) fn new(capacity: Capacity, tiers: &Tiers) -> Self {
+        let interpolates = tiers.rows().iter().any(|tier| tier.interpolated);
+        let places = capacity.private_poses();
+        Self {
+            places,
+            histories: capacity.interpolated.min(places) * usize::from(interpolates),
+        }
+    }
 }
 
 /// Free items, and how many there are with those in use.
@@ -36,150 +57,216 @@ impl<T> Pool<T> {
         made: 0,
     };
 
-    /// Frees what is not in use, down to `wanted`.
-    fn trim(&mut self, wanted: usize) {
-        let spare = self.made.saturating_sub(wanted).min(self.free.len());
-        self.free.truncate(self.free.len() - spare);
-        self.made -= spare;
-        self.free.shrink_to(self.made);
-    }
-
-    fn fill(&mut self, wanted: usize, make: impl FnMut() -> T) {
-        let (first, missing) = (self.free.len(), wanted.saturating_sub(self.made));
-        self.made += missing;
-        self.free.reserve_exact(self.made - first);
-        self.free.extend(std::iter::repeat_with(make).take(missing));
-        // Neighbouring instances then get neighbouring items.
-        self.free[first..].reverse();
+    /// Adds `count` `items`, so that the first of them is taken first.
+    fn add(&mut self, count: usize, items: impl DoubleEndedIterator<Item = T>) {
+        self.made += count;
+        self.free.reserve_exact(self.made - self.free.len());
+        self.free.splice(..0, items.rev());
     }
 }
 
-pub(crate) struct Pools {
+/// The memory of one kind.
+pub(super) struct Pools {
     /// It tells these pools from those that the kind's number had before.
     pub(super) id: u32,
-    /// Workers come here only for a first pose, or when a snapshot holds the buffer that they would
-    /// write.
-    buffers: Mutex<Pool<Buffer>>,
-    buffer_len: usize,
+    definition: Definition,
+    /// The first quad of the definition's shared poses.
+    pub(super) shared_address: u32,
+    /// Workers come here only for a first private pose.
+    places: Mutex<Pool<Place>>,
     histories: Pool<Box<History>>,
-    history_rows: usize,
 }
 
-impl Pools {
-    pub(super) fn new(id: u32, definition: &Definition) -> Self {
-        Self {
-            id,
-            buffers: Mutex::new(Pool::EMPTY),
-            buffer_len: definition.0.rig.buffer_len() + 1,
-            histories: Pool::EMPTY,
-            history_rows: definition.0.rig.history_rows(),
+/// The quads of each of a definition's places.
+fn stride(definition: &Definition) -> usize {
+    definition.0.rig.buffer_len() + ATTACHMENT_QUADS
+}
+
+fn exclusive<T>(mutex: &mut Mutex<T>) -> &mut T {
+    mutex.get_mut().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The pools of all kinds, and the store that their places lie in.
+#[derive(Default)]
+pub(crate) struct PoseMemory {
+    pub(super) kinds: Pages<Pools>,
+    store: Mutex<Store>,
+    pub(super) map: AddressMap,
+    /// Whether any pose in the store was written to the host's memory instead.
+    pub(crate) has_gaps: bool,
+    pools_made: u32,
+}
+
+impl PoseMemory {
+    /// The planes of each buffer.
+    pub(crate) fn planes(&self) -> usize {
+        self.store().planes
+    }
+
+    pub(super) fn store(&self) -> MutexGuard<'_, Store> {
+        lock(&self.store)
+    }
+
+    /// Above the offset of every pose.
+    pub(crate) fn address_bytes(&self) -> usize {
+        self.store().end * QUAD_BYTES
+    }
+
+    /// Gives `kind` empty pools from `frame` on, in place of any that it had.
+    pub(crate) fn add_kind(&mut self, kind: usize, definition: &Definition, frame: u64) {
+        let store = exclusive(&mut self.store);
+        let shared_address = self.map.add_shared(store, definition, frame);
+        if let Some(old) = self.kinds.get(kind) {
+            self.map.remove_shared(store, &old.definition);
         }
+        self.pools_made = self.pools_made.wrapping_add(1);
+        let pools = Pools {
+            id: self.pools_made,
+            definition: definition.clone(),
+            shared_address: shared_address.unwrap_or(0) as u32,
+            places: Mutex::new(Pool::EMPTY),
+            histories: Pool::EMPTY,
+        };
+        self.kinds.insert(kind, pools);
     }
 
-    /// How many histories a kind has.
-    pub(crate) fn histories(capacity: Capacity, tiers: &Tiers) -> usize {
-        let interpolates = tiers.rows().iter().any(|tier| tier.interpolated);
-        capacity.interpolated.min(capacity.private_poses()) * usize::from(interpolates)
+    pub(crate) fn remove_kind(&mut self, kind: usize) {
+        (self.map).remove_shared(exclusive(&mut self.store), &self.kinds[kind].definition);
+        self.kinds.remove(kind);
     }
 
-    /// The memory that so many `buffers` and `histories` of `definition` take.
-    pub(crate) fn bytes(definition: &Definition, buffers: usize, histories: usize) -> usize {
-        let rig = &definition.0.rig;
-        let buffer = (rig.buffer_len() + 1) * size_of::<Mat3x4>() + ITEM_OVERHEAD;
-        let history = rig.history_rows() * size_of::<Row>() + 2 * ITEM_OVERHEAD;
-        (buffers.saturating_mul(buffer)).saturating_add(histories.saturating_mul(history))
-    }
-
-    fn buffers(&mut self) -> &mut Pool<Buffer> {
-        self.buffers
-            .get_mut()
-            .unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// The memory that [`Self::fill`] would take.
+    /// The memory that it takes to give `sizes` to a new kind of `definition`, or to `kind`.
     pub(crate) fn missing_bytes(
-        &mut self,
+        &self,
+        kind: Option<usize>,
         definition: &Definition,
-        buffers: usize,
-        histories: usize,
+        mut sizes: PoolSizes,
     ) -> usize {
-        Self::bytes(
-            definition,
-            buffers.saturating_sub(self.buffers().made),
-            histories.saturating_sub(self.histories.made),
-        )
+        if let Some(pools) = kind.map(|kind| &self.kinds[kind]) {
+            sizes.places = sizes.places.saturating_sub(lock(&pools.places).made);
+            sizes.histories = sizes.histories.saturating_sub(pools.histories.made);
+        }
+        let quads = sizes.places.saturating_mul(stride(definition));
+        let history = definition.0.rig.history_rows() * size_of::<Row>() + HISTORY_OVERHEAD;
+        (self.store().bytes_to_add(quads))
+            .saturating_add(sizes.places.saturating_mul(PLACE_OVERHEAD))
+            .saturating_add(sizes.histories.saturating_mul(history))
     }
 
-    pub(crate) fn trim(&mut self, buffers: usize, histories: usize) {
-        self.buffers().trim(buffers);
-        self.histories.trim(histories);
-    }
-
-    pub(crate) fn fill(&mut self, buffers: usize, histories: usize) {
-        let len = self.buffer_len;
-        self.buffers().fill(buffers, || make_buffer(len));
-        self.histories.fill(histories, || {
+    /// Raises what `kind` has to `sizes`.
+    pub(crate) fn fill(&mut self, kind: usize, sizes: PoolSizes) {
+        let pools = &mut self.kinds[kind];
+        let places = exclusive(&mut pools.places);
+        if let missing @ 1.. = sizes.places.saturating_sub(places.made) {
+            let store = exclusive(&mut self.store);
+            places.add(missing, store.places(stride(&pools.definition), missing));
+        }
+        let make = |_| {
             Box::new(History {
-                poses: vec![Row::default(); self.history_rows].into(),
+                poses: vec![Row::default(); pools.definition.0.rig.history_rows()].into(),
                 from: 0,
                 to: 0,
                 reduced: false,
             })
-        });
+        };
+        let missing = sizes.histories.saturating_sub(pools.histories.made);
+        pools.histories.add(missing, (0..missing).map(make));
     }
 
-    /// A free buffer, and whether it had to be allocated.
-    pub(crate) fn take(&self) -> (Buffer, bool) {
-        let mut pool = self.buffers.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(buffer) = pool.free.pop() {
-            return (buffer, false);
+    /// Frees the histories of `kind` that are not in use, down to `wanted`.
+    pub(crate) fn trim_histories(&mut self, kind: usize, wanted: usize) {
+        let pool = &mut self.kinds[kind].histories;
+        let spare = pool.made.saturating_sub(wanted).min(pool.free.len());
+        pool.free.truncate(pool.free.len() - spare);
+        pool.made -= spare;
+        pool.free.shrink_to(pool.made);
+    }
+
+    /// Each kind, with the more of the places that it has in use and those `wanted`.
+    fn places_needed(&self, wanted: impl Fn(usize) -> usize) -> Vec<(usize, usize)> {
+        let needed = |kind: usize| {
+            let places = lock(&self.kinds[kind].places);
+            (kind, wanted(kind).max(places.made - places.free.len()))
+        };
+        self.kinds.numbers().map(needed).collect()
+    }
+
+    fn quads_for(&self, places: &[(usize, usize)]) -> usize {
+        let quads = |(kind, count): &(usize, usize)| count * stride(&self.kinds[*kind].definition);
+        places.iter().map(quads).sum()
+    }
+
+    /// The memory that [`Self::replace_store`] takes.
+    pub(crate) fn new_store_bytes(&self, planes: usize, wanted: impl Fn(usize) -> usize) -> usize {
+        let places = self.places_needed(wanted);
+        let count: usize = places.iter().map(|(_, count)| count).sum();
+        self.quads_for(&places) * QUAD_BYTES * planes + count * PLACE_OVERHEAD
+    }
+
+    /// Gives every kind new places in one buffer, from `frame` on. The places that are in use must
+    /// then be exchanged for new ones, and not be given back.
+    pub(super) fn replace_store(
+        &mut self,
+        planes: usize,
+        wanted: impl Fn(usize) -> usize,
+        frame: u64,
+    ) {
+        let (places, mut store) = (self.places_needed(wanted), Store::new(planes));
+        self.map = AddressMap {
+            first_frame: frame,
+            ..AddressMap::default()
+        };
+        self.has_gaps = false;
+        for (kind, _) in &places {
+            let pools = &mut self.kinds[*kind];
+            self.pools_made = self.pools_made.wrapping_add(1);
+            pools.id = self.pools_made;
+            let shared_address = self.map.add_shared(&mut store, &pools.definition, frame);
+            pools.shared_address = shared_address.unwrap_or(0) as u32;
+            pools.places = Mutex::new(Pool::EMPTY);
         }
-        pool.made += 1;
-        let made = pool.made;
-        pool.free.reserve(made);
-        (make_buffer(self.buffer_len), true)
+        let quads = self.quads_for(&places);
+        let _buffer = (quads > 0).then(|| store.add_buffer(quads));
+        self.store = Mutex::new(store);
+        for (kind, places) in places {
+            let histories = 0;
+            self.fill(kind, PoolSizes { places, histories });
+        }
     }
 
-    /// Counts only the free buffers from now on, and takes a new `id` so that no other comes back.
-    pub(super) fn forget_lent_buffers(&mut self, id: u32) {
-        self.id = id;
-        let pool = self.buffers();
-        pool.made = pool.free.len();
+    /// A free place of `kind`, and whether more had to be allocated.
+    pub(super) fn take(&self, kind: usize) -> (Place, bool) {
+        let pools = &self.kinds[kind];
+        let mut places = lock(&pools.places);
+        let grows = places.free.is_empty();
+        if grows {
+            let count = (places.made / 2).max(1);
+            places.add(count, self.store().places(stride(&pools.definition), count));
+        }
+        (places.free.pop().expect("the pool was refilled"), grows)
     }
+}
 
-    /// Swaps a buffer that the pool has forgotten for one of its own, with the same contents.
-    pub(super) fn replace_with_copy(&self, buffer: &mut Buffer) {
-        let (mut copy, _) = self.take();
-        (Buffer::get_mut(&mut copy).expect("a free buffer has no other holder"))
-            .copy_from_slice(buffer);
-        *buffer = copy;
-    }
-
-    /// Takes a buffer back if `source` was its last holder.
+impl Pools {
+    /// Takes back the place of `source`, if it has one.
     #[inline]
     pub(super) fn release(&mut self, source: PoseSource) {
-        if let PoseSource::Private(buffer) = source
-            && buffer.is_unique()
-        {
-            self.buffers().free.push(buffer);
+        if let PoseSource::Private(place) = source {
+            exclusive(&mut self.places).free.push(place);
         }
     }
 
     /// A free history, whose poses are of no use. These do not grow.
-    pub(crate) fn take_history(&mut self) -> Option<Box<History>> {
+    pub(super) fn take_history(&mut self) -> Option<Box<History>> {
         let mut history = self.histories.free.pop()?;
         history.to = history.from;
         Some(history)
     }
 
     #[inline]
-    pub(crate) fn release_history(&mut self, history: Option<Box<History>>) {
+    pub(super) fn release_history(&mut self, history: Option<Box<History>>) {
         if let Some(history) = history {
             self.histories.free.push(history);
         }
     }
-}
-
-fn make_buffer(len: usize) -> Buffer {
-    std::iter::repeat_n(Mat3x4::IDENTITY, len).collect()
 }

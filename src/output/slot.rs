@@ -1,17 +1,17 @@
 //! Where one instance's pose is kept.
 
-use super::pools::History;
-use super::{Buffer, Pools};
+use super::place::{Place, QUAD_BYTES};
+use super::pools::{History, PoseMemory};
 use crate::definition::{DefinitionData, SharedPose};
-use crate::instances::{Instance, Pages};
-use crate::math::Mat3x4;
+use crate::instances::Instance;
+use crate::math::Quad;
 use crate::time::{Ticks, Timeline};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) enum PoseSource {
     #[default]
     Nothing,
-    Private(Buffer),
+    Private(Place),
     Shared(SharedPose),
 }
 
@@ -22,13 +22,27 @@ pub(crate) struct PoseOutput {
     pub(crate) time: Ticks,
     pub(crate) instance: Instance,
     pub(crate) frame: u32,
+    /// The first quad of the definition's shared poses, if the pose is one of them.
+    pub(super) shared_address: u32,
     pub(crate) kind: u16,
     /// Whether it goes on from a pose before it, with no spawn, teleport or absence between.
     pub(super) continues: bool,
-    /// Whether the last matrix of its buffer says where it rides.
+    /// Whether the last matrix of its place says where it rides.
     pub(super) rides: bool,
     /// Whether the instance has not moved since, so that the pose does not age.
     pub(crate) is_still: bool,
+    /// Whether its palette went to the host's memory, and is not in its place.
+    pub(crate) is_in_host_memory: bool,
+}
+
+/// Where a new private pose goes.
+pub(crate) struct Claim<'a> {
+    /// The whole place.
+    pub(crate) quads: &'a mut [Quad],
+    /// The place's offset, if the pose is to be written to the host's memory.
+    pub(crate) host_offset: Option<usize>,
+    /// Whether places had to be allocated.
+    pub(crate) grew: bool,
 }
 
 #[repr(align(64))]
@@ -38,9 +52,16 @@ pub(crate) struct PoseSlot {
 }
 
 impl PoseOutput {
-    /// Makes `source` the pose, as of this frame.
-    pub(crate) fn set(&mut self, source: PoseSource, timeline: &Timeline, continues: bool) {
-        self.source = source;
+    /// Makes `pose` the instance's, as of this frame. It must hold no place.
+    pub(crate) fn share(
+        &mut self,
+        pose: SharedPose,
+        memory: &PoseMemory,
+        timeline: &Timeline,
+        continues: bool,
+    ) {
+        self.source = PoseSource::Shared(pose);
+        self.shared_address = memory.kinds[self.kind.into()].shared_address;
         self.stamp(timeline, continues);
     }
 
@@ -51,6 +72,7 @@ impl PoseOutput {
         self.continues = continues;
         self.rides = false;
         self.is_still = false;
+        self.is_in_host_memory = false;
     }
 
     /// Lets a still pose age again, from the start of this frame's step.
@@ -60,49 +82,55 @@ impl PoseOutput {
         }
     }
 
-    /// The private buffer, if there is one.
+    /// The place of a private pose.
     #[inline(always)]
-    pub(crate) fn buffer(&self) -> Option<&Buffer> {
+    pub(crate) fn place(&self) -> Option<&Place> {
         match &self.source {
-            PoseSource::Private(buffer) => Some(buffer),
+            PoseSource::Private(place) => Some(place),
             _ => None,
         }
     }
 
-    /// A buffer for this frame's pose that nothing else holds, with the last palette kept in it if
-    /// the definition wants that. Also returns whether the buffer had to be allocated.
+    /// Gives this frame's pose a place that no snapshot holds, with the last palette kept in it if the
+    /// definition wants that. The host has lent so many `host_bytes`.
     #[inline(always)]
     pub(crate) fn claim(
         &mut self,
         definition: &DefinitionData,
-        pools: &Pages<Pools>,
+        memory: &PoseMemory,
         timeline: &Timeline,
         continues: bool,
         is_still: bool,
-    ) -> (&mut [Mat3x4], bool) {
-        let (mut replaced, mut grew, since) =
-            (PoseSource::Nothing, false, timeline.previous - self.time);
-        if !self.buffer().is_some_and(Buffer::is_unique) {
-            let fresh;
-            (fresh, grew) = pools[self.kind.into()].take();
-            replaced = std::mem::replace(&mut self.source, PoseSource::Private(fresh));
+        host_bytes: usize,
+    ) -> Claim<'_> {
+        let (mut shown, mut grew) = (None, false);
+        if self.place().is_none() {
+            let place;
+            (place, grew) = memory.take(self.kind.into());
+            let replaced = std::mem::replace(&mut self.source, PoseSource::Private(place));
+            if let (PoseSource::Shared(pose), Some(poses)) = (replaced, &definition.shared) {
+                shown = Some(poses.buffer(pose.at(timeline.previous - self.time).0));
+            }
         }
         self.stamp(timeline, continues);
         self.is_still = is_still;
-        let PoseSource::Private(buffer) = &mut self.source else {
+        let PoseSource::Private(place) = &mut self.source else {
             unreachable!("the pose was just made private")
         };
-        let buffer = Buffer::get_mut(buffer).expect("only this thread can reach the buffer");
+        let offset = place.address() * QUAD_BYTES;
+        let (quads, held) = place.write();
         let kept = &definition.rig.previous_palette;
         if !kept.is_empty() {
-            let mut keep =
-                |last: &[Mat3x4]| buffer[kept.clone()].copy_from_slice(&last[..kept.len()]);
-            match (&replaced, &definition.shared) {
-                (PoseSource::Private(last), _) => keep(last),
-                (PoseSource::Shared(place), Some(poses)) => keep(poses.buffer(place.at(since).0)),
-                _ => buffer.copy_within(..kept.len(), kept.start),
+            match shown.or(held) {
+                Some(last) => quads[kept.clone()].copy_from_slice(&last[..kept.len()]),
+                None => quads.copy_within(..kept.len(), kept.start),
             }
         }
-        (buffer, grew)
+        self.is_in_host_memory = offset + size_of_val(quads) <= host_bytes;
+        Claim {
+            quads,
+            host_offset: self.is_in_host_memory.then_some(offset),
+            grew,
+        }
     }
 }

@@ -1,10 +1,12 @@
 //! Handing a frame's poses to a render thread.
 //!
-//! Three frames go round between the stage and the reader. Each holds references to pose buffers
-//! and definitions, and a worker that finds its buffer held takes another from the pool. The reader
-//! keeps the index of the frame that it took before, and finds the changes by comparing the two.
+//! Three frames go round between the stage and the reader. Each holds readers of poses' places
+//! and their definitions, and a worker that finds its place held writes another plane of it. The
+//! reader keeps the index of the frame that it took before, and finds the changes by comparing the two.
 
-use super::{Output, Pose, PoseOutput, PoseSource};
+use super::palettes::{ChangeList, Placed};
+use super::store::AddressMap;
+use super::{Output, Palettes, Pose, PoseOutput, PoseSource};
 use crate::definition::Definition;
 use crate::instances::{Instance, Instances, Sizing};
 use crate::time::Timeline;
@@ -13,10 +15,10 @@ use std::sync::Arc;
 
 /// A copy of one pose slot.
 #[derive(Clone, Debug)]
-struct Entry {
-    output: PoseOutput,
+pub(super) struct Entry {
+    pub(super) output: PoseOutput,
     definition: Definition,
-    /// The id of the pools that its buffer came from.
+    /// The id of the pools that its place came from.
     pools: u32,
 }
 
@@ -31,12 +33,15 @@ struct Listing {
 }
 
 #[derive(Clone, Debug, Default)]
-struct Frame {
+pub(super) struct Frame {
     /// By entry in view.
-    entries: Vec<Entry>,
+    pub(super) entries: Vec<Entry>,
     /// By [`Instance::index`].
     index: Vec<Listing>,
-    timeline: Timeline,
+    pub(super) timeline: Timeline,
+    pub(super) map: AddressMap,
+    pub(super) address_bytes: usize,
+    pub(super) changes: ChangeList,
 }
 
 /// The render thread's end of [`Stage::snapshots`](crate::Stage::snapshots).
@@ -57,6 +62,7 @@ pub struct SnapshotReader {
     output: triple_buffer::Output<Frame>,
     /// The index of the frame before the one that is held.
     previous: Vec<Listing>,
+    previous_frame: u64,
     /// Whether the last call to [`Self::latest`] found a newer frame.
     is_new: bool,
     /// It lets the stage see that the reader is gone.
@@ -76,6 +82,7 @@ impl SnapshotReader {
     pub fn latest(&mut self) -> Snapshot<'_> {
         self.is_new = self.output.updated();
         if self.is_new {
+            self.previous_frame = self.output.output_buffer().timeline.frame;
             std::mem::swap(
                 &mut self.previous,
                 &mut self.output.output_buffer_mut().index,
@@ -88,13 +95,14 @@ impl SnapshotReader {
     /// What [`Self::latest`] last returned, for a host that cannot keep a borrow between calls.
     pub fn current(&self) -> Snapshot<'_> {
         let frame = self.output.output_buffer();
+        let (previous, previous_frame) = match self.is_new {
+            true => (&self.previous, self.previous_frame),
+            false => (&frame.index, frame.timeline.frame),
+        };
         Snapshot {
             frame,
-            previous: if self.is_new {
-                &self.previous
-            } else {
-                &frame.index
-            },
+            previous,
+            previous_frame,
         }
     }
 }
@@ -104,6 +112,7 @@ impl SnapshotReader {
 pub struct Snapshot<'a> {
     frame: &'a Frame,
     previous: &'a [Listing],
+    previous_frame: u64,
 }
 
 impl<'a> Snapshot<'a> {
@@ -117,6 +126,12 @@ impl<'a> Snapshot<'a> {
         let index = &self.frame.index;
         let at = index.binary_search_by_key(&instance, |listing| listing.instance);
         self.view(&index[at.ok()?])
+    }
+
+    /// The poses as ranges of bytes, with what changed since the snapshot that the reader took
+    /// before this one.
+    pub fn palettes(&self) -> Palettes<'a> {
+        Palettes::of_snapshot(self.frame, self.previous_frame)
     }
 
     /// Every instance that had a pose.
@@ -199,51 +214,27 @@ pub(super) struct Publisher {
     input: triple_buffer::Input<Frame>,
     entries: Spares<Entry>,
     indexes: Spares<Listing>,
+    changes: Spares<Placed>,
     reader: Arc<()>,
 }
 
 impl Publisher {
-    /// Three frames can each hold one buffer of an instance while it writes a fourth.
-    pub(super) const BUFFERS_PER_POSE: usize = 4;
-
     pub(super) fn reserve(&mut self, in_view: usize, sizing: &mut Sizing) {
         self.entries.reserve(3, in_view, sizing);
         self.indexes.reserve(4, in_view, sizing);
+        self.changes.reserve(3, in_view, sizing);
     }
 }
 
 impl Output {
-    /// The memory that [`Self::start_snapshots`] and the reserving after it take.
-    pub(crate) fn snapshot_bytes(&self, instances: &Instances, in_view: usize) -> usize {
-        let kept = usize::from(self.publisher.is_none());
-        let pools = instances.kinds().map(|kind| {
-            let data = instances.kind(kind);
-            let buffers = data.capacity.private_poses() * (Publisher::BUFFERS_PER_POSE - kept);
-            super::Pools::bytes(instances.definition(kind), buffers, 0)
-        });
-        pools.sum::<usize>() + in_view * (3 * size_of::<Entry>() + 4 * size_of::<Listing>())
+    /// The memory of the lists that snapshots of so many instances `in_view` take.
+    pub(crate) fn snapshot_bytes(in_view: usize) -> usize {
+        in_view * (3 * (size_of::<Entry>() + size_of::<Placed>()) + 4 * size_of::<Listing>())
     }
 
-    /// Stops counting on the buffers that snapshots hold, which a reader may keep for ever. All pools
-    /// must then be filled again.
-    pub(crate) fn disown_published_buffers(&mut self) {
-        if self.publisher.is_none() {
-            return;
-        }
-        for kind in self.pools.numbers().collect::<Vec<_>>() {
-            self.pools_made = self.pools_made.wrapping_add(1);
-            self.pools[kind].forget_lent_buffers(self.pools_made);
-        }
-        for output in self.slots.iter_mut().map(|slot| &mut slot.output) {
-            if let PoseSource::Private(buffer) = &mut output.source {
-                self.pools[output.kind.into()].replace_with_copy(buffer);
-            }
-        }
-    }
-
-    /// Starts publishing for a new reader. All pools must then be filled again.
+    /// Starts publishing for a new reader. The poses must have just moved to a buffer with planes,
+    /// since an earlier reader may keep its frames for ever.
     pub(crate) fn start_snapshots(&mut self) -> SnapshotReader {
-        self.disown_published_buffers();
         let (input, output) = triple_buffer::triple_buffer(&Frame::default());
         let reader = Arc::new(());
         self.publisher = Some(Publisher {
@@ -251,18 +242,21 @@ impl Output {
             input,
             entries: Spares::EMPTY,
             indexes: Spares::EMPTY,
+            changes: Spares::EMPTY,
         });
         SnapshotReader {
             output,
             previous: Vec::new(),
+            previous_frame: 0,
             is_new: false,
             _presence: reader,
         }
     }
 
-    /// Stops publishing if the reader is gone. The published buffers must have been disowned.
-    pub(crate) fn stop_unread_snapshots(&mut self) {
+    /// Stops publishing if the reader is gone. Returns whether there is still a reader.
+    pub(crate) fn stop_unread_snapshots(&mut self) -> bool {
         (self.publisher).take_if(|publisher| Arc::strong_count(&publisher.reader) == 1);
+        self.publisher.is_some()
     }
 
     /// Hands the frame's poses to the reader, if there is one. Returns whether a list had to grow.
@@ -275,48 +269,31 @@ impl Output {
         let Some(mut publisher) = self.publisher.take() else {
             return false;
         };
-        let Frame {
-            entries,
-            index,
-            timeline: published,
-        } = publisher.input.input_buffer_mut();
-        while entries.len() > self.slots.len() {
-            entries
-                .pop()
-                .into_iter()
-                .for_each(|entry| self.release(entry));
-        }
+        let frame = publisher.input.input_buffer_mut();
+        let Frame { entries, index, .. } = frame;
+        entries.truncate(self.slots.len());
         index.clear();
         publisher.entries.renew(entries);
         publisher.indexes.renew(index);
+        publisher.changes.renew(frame.changes.reset());
         let grew = entries.capacity().min(index.capacity()) < self.slots.len();
-        for at in 0..self.slots.len() {
-            let output = &self.slots[at].output;
-            let kept = entries.get(at).map(|entry| {
-                (
-                    entry.output.instance,
-                    entry.output.frame,
-                    entry.output.is_still,
-                )
-            });
-            if kept == Some((output.instance, output.frame, output.is_still)) {
-                continue;
-            }
-            let (kind, pools) = (output.kind.into(), self.pools[output.kind.into()].id);
+        let version = |output: &PoseOutput| (output.instance, output.frame, output.is_still);
+        for (at, output) in self.slots.iter().map(|slot| &slot.output).enumerate() {
+            let pools = self.memory.kinds[output.kind.into()].id;
             match entries.get_mut(at) {
                 Some(entry) if entry.pools == pools => {
-                    let replaced = std::mem::replace(&mut entry.output, output.clone());
-                    self.pools[kind].release(replaced.source);
+                    if version(&entry.output) != version(output) {
+                        entry.output = output.clone();
+                    }
                 }
-                place => {
-                    let (output, definition) = (output.clone(), instances.definition(kind).clone());
+                stale => {
                     let entry = Entry {
-                        output,
-                        definition,
+                        output: output.clone(),
+                        definition: instances.definition(output.kind.into()).clone(),
                         pools,
                     };
-                    match place {
-                        Some(place) => self.release(std::mem::replace(place, entry)),
+                    match stale {
+                        Some(stale) => *stale = entry,
                         None => entries.push(entry),
                     }
                 }
@@ -334,18 +311,11 @@ impl Output {
                 },
             });
         });
-        *published = *timeline;
+        frame.timeline = *timeline;
+        frame.map = self.memory.map.clone();
+        frame.address_bytes = self.memory.address_bytes();
         publisher.input.publish();
         self.publisher = Some(publisher);
         grew
-    }
-
-    /// Gives the buffer of `entry` back, unless its kind has since been removed or reloaded.
-    fn release(&mut self, entry: Entry) {
-        if let Some(pools) = self.pools.get_mut(entry.output.kind.into())
-            && pools.id == entry.pools
-        {
-            pools.release(entry.output.source);
-        }
     }
 }

@@ -2,7 +2,8 @@
 
 use super::local_pose::LocalPose;
 use crate::asset::ModelData;
-use crate::math::lanes::{LANES, Quat8, Row, splat};
+use crate::math::Quat8;
+use crate::math::lanes::{LANES, Row, splat};
 use fearless_simd::{f32x8, prelude::*};
 
 /// A weight for every joint and morph.
@@ -37,10 +38,10 @@ impl Mask {
 }
 
 #[inline(always)]
-fn nlerp<S: Simd>(simd: S, from: Quat8<S>, to: Quat8<S>, t: f32x8<S>) -> Quat8<S> {
-    from.normalized(simd)
+fn nlerp<S: Simd>(from: Quat8<S>, to: Quat8<S>, t: f32x8<S>) -> Quat8<S> {
+    from.normalized()
         .scaled(-t + 1.0)
-        .plus_nearest(to.normalized(simd), t)
+        .plus_nearest(to.normalized(), t)
 }
 
 #[inline(always)]
@@ -61,7 +62,7 @@ pub(super) fn lay_over<S: Simd>(
     for ((rows, layer), mask) in rotations.zip(layer.as_chunks().0).zip(&mask.joints) {
         if let Some(mask) = mask {
             let (under, over) = (Quat8::load(simd, rows), Quat8::load(simd, layer));
-            nlerp(simd, under, over, mask.load(simd) * weight).store(rows);
+            nlerp(under, over, mask.load(simd) * weight).store(rows);
         }
     }
     for vector in pose.layout.vectors(pose.vectors) {
@@ -96,7 +97,7 @@ pub(super) fn add<S: Simd>(
             let turn = Quat8::load(simd, reference)
                 .conjugate()
                 .times(Quat8::load(simd, layer));
-            let turn = nlerp(simd, Quat8::identity(simd), turn, mask.load(simd) * weight);
+            let turn = nlerp(Quat8::identity(simd), turn, mask.load(simd) * weight);
             Quat8::load(simd, rows).times(turn).store(rows);
         }
     }
@@ -138,7 +139,7 @@ pub(super) fn interpolate<S: Simd>(simd: S, pose: &mut LocalPose, history: &[Row
     let (t, (from, to)) = (splat(simd, t), history.split_at(history.len() / 2));
     let rotations = pose.rows.as_chunks_mut().0[..pose.groups].iter_mut();
     for (rows, (from, to)) in rotations.zip(from.as_chunks().0.iter().zip(to.as_chunks().0)) {
-        nlerp(simd, Quat8::load(simd, from), Quat8::load(simd, to), t).store(rows);
+        nlerp(Quat8::load(simd, from), Quat8::load(simd, to), t).store(rows);
     }
     let used = pose.layout.used_rows(pose.vectors, pose.rows.len());
     for (stored, at) in used.enumerate().skip(pose.layout.groups * 4) {

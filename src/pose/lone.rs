@@ -2,13 +2,20 @@
 //!
 //! Both functions keep joints' matrices by place plus one, after the identity.
 
-use super::hierarchy::{Source, scaled};
+use super::hierarchy::Source;
+use super::matrices::scaled;
 use super::program::{Output, Program, Shape};
-use crate::math::Mat3x4;
-use crate::math::lanes::{LANES, Quat8, splat, spread_halves, transpose_halves, unrolled};
+use crate::asset::layout::Layout;
+use crate::math::lanes::{LANES, Row, splat, spread_halves, transpose_halves, unrolled};
+use crate::math::{Mat3x4, Quat8};
 use fearless_simd::{f32x4, f32x8, prelude::*};
 
 const TRANSLATION_COLUMN: [f32; 4] = [0.0, 0.0, 0.0, 1.0];
+
+/// The rows that hold the matrices of a skeleton's joints, after the identity.
+pub(super) fn joint_rows(layout: &Layout) -> usize {
+    (layout.groups * LANES + 2) * size_of::<Mat3x4>() / size_of::<Row>()
+}
 
 /// Writes the outputs of `program` to `palette`, and the model-space matrices on the way to `joints`.
 #[inline(always)]
@@ -30,7 +37,7 @@ pub(super) fn run<S: Simd>(
             pose.vector(layout, index * 2),
             pose.vector(layout, index * 2 + 1),
         );
-        let basis = rotation.to_matrix(simd, rotation.matrix_factor(simd));
+        let basis = rotation.to_matrix(rotation.matrix_factor());
         let basis = scaled(basis, unrolled!(at in [0, 1, 2] => scale[at].load(simd)));
         // By row of the matrix, then by joint: 0 to 3 in the low halves, 4 to 7 in the high.
         let locals = unrolled!(row in [0, 1, 2] => {

@@ -5,10 +5,9 @@ use super::sample::sample;
 use super::{Rig, blend};
 use crate::asset::Channel;
 use crate::asset::layout::Vectors;
-use crate::math::Transform;
 use crate::math::lanes::Row;
+use crate::math::{Transform, Width};
 use crate::time::Ticks;
-use fearless_simd::Simd;
 use glam::Vec3;
 
 /// Which of three poses a sample goes to.
@@ -139,8 +138,8 @@ impl<'a> OpList<'a> {
 
 /// Runs `ops` into `pose`. `spare` is scratch for two more poses.
 #[inline(always)]
-pub(super) fn run<S: Simd>(
-    simd: S,
+pub(super) fn run<W: Width>(
+    width: W,
     rig: &Rig,
     ops: &[Op],
     history: &mut [Row],
@@ -148,6 +147,7 @@ pub(super) fn run<S: Simd>(
     spare: &mut [Row],
 ) {
     let (layer, reference) = spare[..2 * rig.pose_rows].split_at_mut(rig.pose_rows);
+    let simd = width.narrow();
     for op in ops {
         match *op {
             Op::Sample {
@@ -163,9 +163,9 @@ pub(super) fn run<S: Simd>(
                     Register::Reference => pose.with_rows(reference),
                 };
                 if first {
-                    sample::<S, false>(simd, rig.clip(clip), time, weight, target);
+                    sample::<W, false>(width, rig.clip(clip), time, weight, target);
                 } else {
-                    sample::<S, true>(simd, rig.clip(clip), time, weight, target);
+                    sample::<W, true>(width, rig.clip(clip), time, weight, target);
                 }
             }
             Op::Override { mask, weight } => {

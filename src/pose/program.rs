@@ -1,5 +1,6 @@
 //! The hierarchy of one skeleton and the matrices wanted of it, planned once as a list of steps.
 
+use super::{PaletteFormat, similarities};
 use crate::asset::ModelData;
 use crate::asset::intern::{Interner, TableShare, serial};
 use crate::asset::layout::Layout;
@@ -38,10 +39,10 @@ pub(super) enum Shape {
     Identity,
 }
 
-/// One matrix of a pose buffer: a joint's matrix times an offset.
+/// One entry of a pose buffer: a joint's matrix times an offset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Output {
-    /// The bits of the rows.
+    /// The bits of the matrix's rows, or in a compact program of a similarity.
     offset: [[u32; 4]; 3],
     pub(super) shape: Shape,
     pub(super) slot: u16,
@@ -61,6 +62,7 @@ impl Output {
 #[derive(Debug)]
 pub(crate) struct Program {
     pub(super) layout: Arc<Layout>,
+    pub(super) format: PaletteFormat,
     pub(super) groups: Vec<Group>,
     pub(super) steps: Vec<Step>,
     pub(super) outputs: Vec<Output>,
@@ -74,6 +76,7 @@ impl Program {
     /// step: its outputs hang on the nearest ancestor that does. All below it must be at rest too.
     pub(super) fn new(
         model: &ModelData,
+        format: PaletteFormat,
         outputs: &[(usize, Mat3x4)],
         at_rest: &[bool],
     ) -> Arc<Self> {
@@ -91,10 +94,11 @@ impl Program {
                 children[parent] += usize::from(stepped[joint]);
             }
         }
-        let mut hung = hang_outputs(model, outputs, &stepped);
+        let mut hung = hang_outputs(model, format, outputs, &stepped);
 
         let mut program = Self {
             layout: Arc::clone(layout),
+            format,
             groups: Vec::new(),
             steps: Vec::new(),
             outputs: Vec::new(),
@@ -160,8 +164,14 @@ impl Program {
         (self.layout.serial, self.serial)
     }
 
-    fn identity(&self) -> (u32, &[Group], &[Step], &[Output]) {
-        (self.layout.serial, &self.groups, &self.steps, &self.outputs)
+    fn identity(&self) -> (u32, PaletteFormat, &[Group], &[Step], &[Output]) {
+        (
+            self.layout.serial,
+            self.format,
+            &self.groups,
+            &self.steps,
+            &self.outputs,
+        )
     }
 }
 
@@ -182,6 +192,7 @@ impl Hash for Program {
 /// For each joint that takes a step, the outputs that it writes.
 fn hang_outputs(
     model: &ModelData,
+    format: PaletteFormat,
     outputs: &[(usize, Mat3x4)],
     stepped: &[bool],
 ) -> Vec<Vec<Output>> {
@@ -199,7 +210,10 @@ fn hang_outputs(
         let (carrier, path) = carriers[*joint];
         let offset = Mat3x4::from_precise(path * offset.to_precise());
         hung[carrier].push(Output {
-            offset: bytemuck::cast(offset.rows),
+            offset: bytemuck::cast(match format {
+                PaletteFormat::Matrix => offset.rows,
+                PaletteFormat::Compact => similarities::pack_offset(offset),
+            }),
             shape: match offset.to_affine().matrix3 == glam::Mat3A::IDENTITY {
                 true if offset == Mat3x4::IDENTITY => Shape::Identity,
                 true => Shape::Shift,

@@ -1,13 +1,15 @@
 //! Pose requests: the boundary between deciding what to pose and computing it.
 
-use super::hierarchy::{self, Batch, Palette, SMALLEST_BATCH, Source, as_palette};
+use super::hierarchy::{self, Batch, SMALLEST_BATCH, Source, Upcoming};
 use super::local_pose::LocalPose;
-use super::{Op, Program, Rig, lone, ops};
-use crate::asset::layout::Vectors;
-use crate::math::lanes::{LANES, Row, unrolled};
-use crate::math::{Backend, Mat3x4, Transform, dispatch};
+use super::matrices::Matrices;
+use super::similarities::Similarities;
+use super::{Op, PaletteFormat, Program, Rig, lone, ops};
+use crate::math::lanes::{LANES, Row};
+use crate::math::{Backend, MOST_LANES, Mat3x4, Quad, Targets, Transform, dispatch, dispatch_wide};
 use arrayvec::ArrayVec;
-use fearless_simd::Simd;
+use bytemuck::{cast_slice, cast_slice_mut};
+use std::sync::Arc;
 
 /// All that it takes to make one pose.
 pub(crate) struct PoseRequest<'a> {
@@ -19,7 +21,7 @@ pub(crate) struct PoseRequest<'a> {
     /// What [`Op::Store`] and [`Op::Interpolate`] use; empty if `ops` has neither.
     pub(crate) history: &'a mut [Row],
     /// A pose buffer as `rig` lays it out. The previous palette is left alone.
-    pub(crate) output: &'a mut [Mat3x4],
+    pub(crate) output: &'a mut [Quad],
 }
 
 impl<'a> PoseRequest<'a> {
@@ -27,17 +29,25 @@ impl<'a> PoseRequest<'a> {
     fn program(&self) -> &'a Program {
         &self.rig.programs[usize::from(self.reduced)]
     }
+
+    /// Whether the hierarchy can take the two side by side.
+    #[inline(always)]
+    fn batches_with(&self, other: &Self) -> bool {
+        std::ptr::eq(self.program(), other.program())
+            || Arc::ptr_eq(&self.rig.layout, &other.rig.layout)
+                && [self.rig.format, other.rig.format] == [PaletteFormat::Matrix; 2]
+    }
 }
 
-/// Runs up to eight `requests`. A pose has the same bits whatever its neighbours are, but those of
-/// one skeleton run faster side by side.
+/// Runs as many `requests` as `backend` has lanes, or fewer. A pose has the same bits whatever its
+/// neighbours are, but those of one skeleton run faster side by side.
 ///
-/// `upcoming` is where the next call will write. `scratch` has the [`Rig::scratch_rows`] of each,
-/// and the [`Rig::mixed_batch_rows`] if requests of one skeleton have different programs.
+/// `scratch` has the [`Rig::scratch_rows`] of each, and the [`Rig::mixed_batch_rows`] if requests of
+/// one skeleton have different programs.
 pub(crate) fn evaluate(
     backend: Backend,
     requests: &mut [PoseRequest],
-    upcoming: [*const Mat3x4; LANES],
+    upcoming: &Upcoming,
     scratch: &mut [Row],
 ) {
     if requests
@@ -46,13 +56,8 @@ pub(crate) fn evaluate(
     {
         prefetch_clips(requests);
     }
-    for batch in requests.chunk_by_mut(|a, b| std::sync::Arc::ptr_eq(&a.rig.layout, &b.rig.layout))
-    {
-        if batch.len() >= SMALLEST_BATCH {
-            evaluate_batch(backend, batch, upcoming, scratch);
-        } else {
-            (batch.iter_mut()).for_each(|request| evaluate_lone(backend, request, scratch));
-        }
+    for batch in requests.chunk_by_mut(PoseRequest::batches_with) {
+        evaluate_batch(backend, batch, upcoming, scratch);
     }
 }
 
@@ -86,30 +91,68 @@ pub(crate) fn joint_matrix(
     Mat3x4::from_affine(pose.matrix(Some(joint), None))
 }
 
-/// Makes the request's local pose in `rows`, and writes the outputs that need no hierarchy.
-#[inline(always)]
-fn make_local_pose<S: Simd>(
-    simd: S,
-    request: &mut PoseRequest,
-    rows: &mut [Row],
-    spare: &mut [Row],
-) -> Vectors {
-    let rig = request.rig;
-    let mut pose = LocalPose {
-        layout: &rig.layout,
-        groups: rig.groups[usize::from(request.reduced)],
-        vectors: ops::vectors_of(rig, request.ops),
-        rows: &mut rows[..rig.pose_rows],
-    };
-    ops::run(simd, rig, request.ops, request.history, &mut pose, spare);
-    if rig.local_transforms.start < rig.morphs.end {
-        write_local_outputs(rig, &pose, request.output);
+fn evaluate_batch(
+    backend: Backend,
+    requests: &mut [PoseRequest],
+    upcoming: &Upcoming,
+    mut spare: &mut [Row],
+) {
+    let mut poses = ArrayVec::<Source, MOST_LANES>::new();
+    dispatch_wide!(backend, width => for request in &mut *requests {
+        let rig = request.rig;
+        let rows;
+        (rows, spare) = std::mem::take(&mut spare).split_at_mut(rig.pose_rows);
+        let vectors = ops::vectors_of(rig, request.ops);
+        let mut pose = LocalPose {
+            layout: &rig.layout,
+            groups: rig.groups[usize::from(request.reduced)],
+            vectors,
+            rows,
+        };
+        ops::run(width, rig, request.ops, request.history, &mut pose, spare);
+        if rig.local_transforms.start < rig.morphs.end {
+            write_local_outputs(rig, &pose, request.output);
+        }
+        poses.push(Source { rows, vectors });
+    });
+
+    let program = requests[0].program();
+    if program.format == PaletteFormat::Matrix && requests.len() < SMALLEST_BATCH {
+        for (request, pose) in requests.iter_mut().zip(&poses) {
+            run_lone(backend, request.program(), *pose, request.output, spare);
+        }
+    } else if (requests.iter()).all(|request| std::ptr::eq(request.program(), program)) {
+        let mut batch = Batch {
+            poses: &poses,
+            palettes: Targets::new(requests.iter_mut().map(|request| &mut *request.output)),
+            upcoming,
+        };
+        run_hierarchy(backend, program, &mut batch, spare);
+    } else {
+        run_mixed(backend, requests, &poses, upcoming, spare);
     }
-    pose.vectors
+
+    for (request, pose) in requests.iter_mut().zip(poses) {
+        let rig = request.rig;
+        if let Some(programs) = &rig.matrix_programs {
+            let matrices = &mut request.output[rig.sockets.start..];
+            run_lone(
+                backend,
+                &programs[usize::from(request.reduced)],
+                pose,
+                matrices,
+                spare,
+            );
+        }
+        if !rig.bounds.is_empty() {
+            write_bounds(rig, request.output);
+        }
+    }
 }
 
+/// Writes the outputs that need no hierarchy.
 #[inline(never)]
-fn write_local_outputs(rig: &Rig, pose: &LocalPose, output: &mut [Mat3x4]) {
+fn write_local_outputs(rig: &Rig, pose: &LocalPose, output: &mut [Quad]) {
     let local = |joint| bytemuck::cast::<Transform, [f32; 10]>(pose.local(joint));
     let locals = (0..rig.layout.order.len()).flat_map(local);
     pack(&mut output[rig.local_transforms.clone()], locals);
@@ -119,92 +162,91 @@ fn write_local_outputs(rig: &Rig, pose: &LocalPose, output: &mut [Mat3x4]) {
     pack(&mut output[rig.morphs.clone()], weights);
 }
 
-fn pack(matrices: &mut [Mat3x4], numbers: impl Iterator<Item = f32>) {
-    let packed: &mut [f32] = bytemuck::cast_slice_mut(matrices);
+#[inline(never)]
+fn write_bounds(rig: &Rig, output: &mut [Quad]) {
+    if let Some(boxes) = &rig.skin_boxes {
+        let weights = cast_slice(&output[rig.morphs.clone()]);
+        let bounds = boxes.bounds(|entry| rig.matrix(output, entry), weights);
+        pack(
+            &mut output[rig.bounds.clone()],
+            bounds.min.into_iter().chain(bounds.max),
+        );
+    }
+}
+
+fn pack(quads: &mut [Quad], numbers: impl Iterator<Item = f32>) {
+    let packed: &mut [f32] = cast_slice_mut(quads);
     (packed.iter_mut().zip(numbers)).for_each(|(packed, number)| *packed = number);
 }
 
-fn evaluate_lone(backend: Backend, request: &mut PoseRequest, scratch: &mut [Row]) {
-    let (rows, spare) = scratch.split_at_mut(request.rig.pose_rows);
-    let program = request.program();
-    dispatch!(backend, simd => {
-        let vectors = make_local_pose(simd, request, rows, spare);
-        let joints = bytemuck::cast_slice_mut(&mut spare[..request.rig.joint_rows()]);
-        lone::run(simd, program, Source { rows, vectors }, joints, request.output);
-    });
+/// The start of `quads` as the matrices that `program` writes.
+#[inline(always)]
+fn matrices_of<'a>(program: &Program, quads: &'a mut [Quad]) -> &'a mut [Mat3x4] {
+    cast_slice_mut(&mut quads[..program.outputs.len() * 3])
 }
 
-fn evaluate_batch(
+#[inline(never)]
+fn run_lone(
+    backend: Backend,
+    program: &Program,
+    pose: Source,
+    output: &mut [Quad],
+    scratch: &mut [Row],
+) {
+    let joints = cast_slice_mut(&mut scratch[..lone::joint_rows(&program.layout)]);
+    let palette = matrices_of(program, output);
+    dispatch!(backend, simd => lone::run(simd, program, pose, joints, palette));
+}
+
+/// For requests whose skins differ, so that they share only the hierarchy.
+#[inline(never)]
+fn run_mixed(
     backend: Backend,
     requests: &mut [PoseRequest],
-    upcoming: [*const Mat3x4; LANES],
-    mut spare: &mut [Row],
+    poses: &[Source],
+    upcoming: &Upcoming,
+    scratch: &mut [Row],
 ) {
-    let mut poses = ArrayVec::<Source, LANES>::new();
-    dispatch!(backend, simd => for request in &mut *requests {
-        let rows;
-        (rows, spare) = std::mem::take(&mut spare).split_at_mut(request.rig.pose_rows);
-        let vectors = make_local_pose(simd, request, rows, spare);
-        poses.push(Source { rows, vectors });
-    });
-    let (rig, program) = (requests[0].rig, requests[0].program());
-    if (requests.iter()).all(|request| std::ptr::eq(request.program(), program)) {
-        let palettes = requests
-            .iter_mut()
-            .map(|request| as_palette(request.output));
-        return run_hierarchy(
-            backend,
-            program,
-            &poses,
-            palettes.collect(),
-            upcoming,
-            spare,
-        );
-    }
-    // The skins differ, so the requests share only the hierarchy.
-    let (joints, spare) = spare.split_at_mut(requests.len() * rig.joint_rows());
-    let joints: &mut [Mat3x4] = bytemuck::cast_slice_mut(joints);
-    let each = joints.len() / requests.len();
-    let palettes = joints.chunks_mut(each).map(|own| as_palette(&mut own[1..]));
-    let program = &rig.skeleton_program;
-    run_hierarchy(
-        backend,
-        program,
-        &poses,
-        palettes.collect(),
+    let rig = requests[0].rig;
+    let each = lone::joint_rows(&rig.layout);
+    let (joints, spare) = scratch.split_at_mut(requests.len() * each);
+    let after_identity = |own| &mut cast_slice_mut::<Row, Quad>(own)[3..];
+    let mut batch = Batch {
+        poses,
+        palettes: Targets::new(joints.chunks_mut(each).map(after_identity)),
         upcoming,
-        spare,
-    );
+    };
+    run_hierarchy(backend, &rig.skeleton_program, &mut batch, spare);
     dispatch!(backend, simd => {
         for (request, joints) in requests.iter_mut().zip(joints.chunks(each)) {
-            lone::write_outputs(simd, &request.program().outputs, joints, request.output);
+            let program = request.program();
+            let palette = matrices_of(program, request.output);
+            lone::write_outputs(simd, &program.outputs, cast_slice(joints), palette);
         }
     });
 }
 
 #[inline(never)]
-fn run_hierarchy(
-    backend: Backend,
-    program: &Program,
-    poses: &[Source],
-    palettes: ArrayVec<&Palette, LANES>,
-    upcoming: [*const Mat3x4; LANES],
-    scratch: &mut [Row],
-) {
-    let last = poses.len() - 1;
-    let batch = Batch {
-        poses: unrolled!(at in [0, 1, 2, 3, 4, 5, 6, 7] => poses[at.min(last)]),
-        palettes: unrolled!(at in [0, 1, 2, 3, 4, 5, 6, 7] => palettes[at.min(last)]),
-        upcoming,
+fn run_hierarchy(backend: Backend, program: &Program, batch: &mut Batch, scratch: &mut [Row]) {
+    let backend = match batch.poses.len() {
+        ..=LANES => backend.narrow(),
+        _ => backend,
     };
-    dispatch!(backend, simd => hierarchy::run(simd, program, &batch, scratch));
+    match program.format {
+        PaletteFormat::Matrix => dispatch_wide!(backend, width => {
+            hierarchy::run::<_, Matrices, _>(width, program, batch, scratch)
+        }),
+        PaletteFormat::Compact => dispatch_wide!(backend, width => {
+            hierarchy::run::<_, Similarities, _>(width, program, batch, scratch)
+        }),
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::asset::{ClipBuilder, Keys, ModelBuilder};
-    use crate::pose::{Register, RigSettings};
+    use crate::pose::{NO_UPCOMING, Register, RigSettings};
     use crate::time::TICKS_PER_SECOND;
     use glam::Vec3;
 
@@ -227,7 +269,7 @@ mod tests {
     }
 
     fn poses(rigs: &[&Rig], ops: &[Op]) -> Vec<Vec<Mat3x4>> {
-        let buffer = |rig: &&Rig| vec![Mat3x4::IDENTITY; rig.buffer_len()];
+        let buffer = |rig: &&Rig| vec![Mat3x4::IDENTITY; rig.entries];
         let mut outputs: Vec<_> = rigs.iter().map(buffer).collect();
         let mut requests: Vec<_> = (rigs.iter().zip(&mut outputs))
             .map(|(rig, output)| PoseRequest {
@@ -235,7 +277,7 @@ mod tests {
                 reduced: false,
                 ops,
                 history: &mut [],
-                output,
+                output: cast_slice_mut(output),
             })
             .collect();
         let rows = rigs
@@ -243,8 +285,13 @@ mod tests {
             .map(|rig| rig.scratch_rows() + rig.mixed_batch_rows())
             .max()
             .unwrap();
-        let (upcoming, mut scratch) = ([std::ptr::null(); LANES], vec![Row::default(); rows]);
-        evaluate(Backend::fastest(), &mut requests, upcoming, &mut scratch);
+        let mut scratch = vec![Row::default(); rows];
+        evaluate(
+            Backend::fastest(),
+            &mut requests,
+            &NO_UPCOMING,
+            &mut scratch,
+        );
         outputs
     }
 

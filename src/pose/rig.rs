@@ -1,14 +1,36 @@
 //! What the kernels need to know of a definition, and where each output lies in a pose buffer.
 
 use super::blend::Mask;
-use super::{Program, hierarchy};
+use super::bounds::{Bounds, SkinBoxes};
+use super::{Program, hierarchy, lone};
 use crate::asset::Model;
 use crate::asset::clip::BakedClip;
 use crate::asset::layout::{Layout, Vectors};
-use crate::math::Mat3x4;
-use crate::math::lanes::{LANES, Row};
+use crate::math::lanes::LANES;
+use crate::math::{CompactTransform, MOST_LANES, Mat3x4, Quad, Transform};
 use std::ops::Range;
 use std::sync::Arc;
+
+/// What each entry of a definition's palettes is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum PaletteFormat {
+    /// A [`Mat3x4`], of 48 bytes.
+    #[default]
+    Matrix,
+    /// A [`CompactTransform`], of 16 bytes. It cannot shear, mirror or scale unevenly.
+    Compact,
+}
+
+impl PaletteFormat {
+    /// The size of one entry.
+    pub const fn entry_bytes(self) -> usize {
+        match self {
+            Self::Matrix => size_of::<Mat3x4>(),
+            Self::Compact => size_of::<CompactTransform>(),
+        }
+    }
+}
 
 /// The outputs that a host opts in to.
 #[derive(Clone, Copy, Debug, Default)]
@@ -16,6 +38,8 @@ pub(crate) struct Outputs {
     pub(crate) joint_matrices: bool,
     pub(crate) local_transforms: bool,
     pub(crate) previous_palette: bool,
+    pub(crate) bounds: bool,
+    pub(crate) format: PaletteFormat,
 }
 
 /// What a [`Rig`] is planned from.
@@ -31,19 +55,27 @@ pub(crate) struct RigSettings<'a> {
     pub(crate) outputs: Outputs,
 }
 
-/// A pose buffer is a run of matrices: the palette, the sockets, then each of these in order.
+/// The ranges are those of a pose buffer, in quads and in this order.
 #[derive(Debug)]
 pub(crate) struct Rig {
-    pub(crate) palette: usize,
+    pub(crate) palette: Range<usize>,
+    pub(crate) sockets: Range<usize>,
     pub(crate) joint_matrices: Range<usize>,
-    /// Ten numbers a joint, and below one a morph, packed twelve to a matrix.
+    /// Ten numbers a joint, and below one a morph, with no gaps.
     pub(crate) local_transforms: Range<usize>,
     pub(crate) morphs: Range<usize>,
+    pub(crate) bounds: Range<usize>,
     pub(crate) previous_palette: Range<usize>,
+    pub(crate) format: PaletteFormat,
+    /// The entries of the palette.
+    pub(crate) entries: usize,
     /// What one evaluation counts as in reports.
     pub(crate) skin_joints: usize,
     /// With all joints, and without the minor ones.
     pub(crate) programs: [Arc<Program>; 2],
+    /// Likewise for the sockets and joint matrices beside a compact palette, if there are any.
+    pub(super) matrix_programs: Option<[Arc<Program>; 2]>,
+    pub(super) skin_boxes: Option<SkinBoxes>,
     /// How many groups of rotations each program's poses need.
     pub(super) groups: [usize; 2],
     /// It gives every joint's matrix, for a batch whose requests have different programs.
@@ -60,22 +92,34 @@ impl Rig {
     pub(crate) fn new(model: &Model, settings: &RigSettings) -> Self {
         let (data, wanted) = (&model.0, settings.outputs);
         let (layout, joints) = (&data.layout, data.layout.order.len());
-        let mut outputs = [&data.palette, settings.sockets].concat();
-        let mut end = outputs.len();
-        let mut take = |wanted: bool, count: usize| {
-            let start = end;
-            end += if wanted { count } else { 0 };
-            start..end
-        };
         let bare = |joint| (joint, Mat3x4::IDENTITY);
-        let joint_matrices = take(wanted.joint_matrices, joints);
-        outputs.extend((0..joint_matrices.len()).map(bare));
+        let kept_joints = if wanted.joint_matrices { joints } else { 0 };
+        let mut matrices = settings.sockets.to_vec();
+        matrices.extend((0..kept_joints).map(bare));
 
         let none_at_rest = vec![false; joints];
-        let full = Program::new(data, &outputs, &none_at_rest);
-        let reduced = match settings.minor {
-            [] => Arc::clone(&full),
-            _ => Program::new(data, &outputs, &left_at_rest(layout, settings)),
+        let plan = |format, outputs: &[(usize, Mat3x4)]| {
+            let full = Program::new(data, format, outputs, &none_at_rest);
+            let reduced = match settings.minor {
+                [] => Arc::clone(&full),
+                _ => Program::new(data, format, outputs, &left_at_rest(layout, settings)),
+            };
+            [full, reduced]
+        };
+        let (programs, matrix_programs) = match wanted.format {
+            PaletteFormat::Matrix => {
+                let all = [&data.palette[..], &matrices].concat();
+                (plan(PaletteFormat::Matrix, &all), None)
+            }
+            PaletteFormat::Compact => (
+                plan(PaletteFormat::Compact, &data.palette),
+                (!matrices.is_empty()).then(|| plan(PaletteFormat::Matrix, &matrices)),
+            ),
+        };
+        let groups_read = |detail: usize| {
+            let all = matrix_programs.iter().chain([&programs]);
+            all.map(|programs| programs[detail].groups_read())
+                .fold(0, usize::max)
         };
         let by_place: Vec<_> = layout.order.iter().copied().map(bare).collect();
         let reads_all = wanted.local_transforms || !settings.constrained.is_empty();
@@ -91,19 +135,32 @@ impl Rig {
             history_vectors |= Vectors::only(group * 2);
             history_vectors |= Vectors::only(group * 2 + 1);
         }
+        let mut end = 0;
+        let mut take = |wanted: bool, bytes: usize| {
+            let start = end;
+            end += usize::from(wanted) * bytes.div_ceil(size_of::<Quad>());
+            start..end
+        };
+        let palette_bytes = data.palette.len() * wanted.format.entry_bytes();
         Self {
-            palette: data.palette.len(),
-            joint_matrices,
-            local_transforms: take(wanted.local_transforms, (joints * 10).div_ceil(12)),
-            morphs: take(true, data.skeleton.morphs.len().div_ceil(12)),
-            previous_palette: take(wanted.previous_palette, data.palette.len()),
+            palette: take(true, palette_bytes),
+            sockets: take(true, settings.sockets.len() * size_of::<Mat3x4>()),
+            joint_matrices: take(true, kept_joints * size_of::<Mat3x4>()),
+            local_transforms: take(wanted.local_transforms, joints * size_of::<Transform>()),
+            morphs: take(true, data.skeleton.morphs.len() * size_of::<f32>()),
+            bounds: take(wanted.bounds, size_of::<Bounds>()),
+            previous_palette: take(wanted.previous_palette, palette_bytes),
+            format: wanted.format,
+            entries: data.palette.len(),
             skin_joints: data.skin_joints(),
-            groups: [&full, &reduced].map(|program| match reads_all {
+            groups: [0, 1].map(|detail| match reads_all {
                 true => layout.groups,
-                false => program.groups_read(),
+                false => groups_read(detail),
             }),
-            programs: [full, reduced],
-            skeleton_program: Program::new(data, &by_place, &none_at_rest),
+            programs,
+            matrix_programs,
+            skin_boxes: wanted.bounds.then(|| SkinBoxes::new(data)),
+            skeleton_program: Program::new(data, PaletteFormat::Matrix, &by_place, &none_at_rest),
             model: model.clone(),
             layout: Arc::clone(layout),
             masks: (settings.masks.iter())
@@ -121,7 +178,16 @@ impl Rig {
         (model.clips.items.get(usize::from(clip))).unwrap_or(&model.rest)
     }
 
-    /// The matrices in a pose buffer.
+    /// Entry `at` of the palette in a pose `buffer`, as a matrix.
+    #[inline(always)]
+    pub(crate) fn matrix(&self, buffer: &[Quad], at: usize) -> Mat3x4 {
+        match self.format {
+            PaletteFormat::Matrix => bytemuck::cast_slice(&buffer[at * 3..][..3])[0],
+            PaletteFormat::Compact => bytemuck::cast::<_, CompactTransform>(buffer[at]).to_matrix(),
+        }
+    }
+
+    /// The quads in a pose buffer.
     pub(crate) fn buffer_len(&self) -> usize {
         self.previous_palette.end
     }
@@ -134,11 +200,6 @@ impl Rig {
             .count()
     }
 
-    /// The rows that hold the matrices of a skeleton's joints, after the identity.
-    pub(super) fn joint_rows(&self) -> usize {
-        (self.layout.groups * LANES + 2) * size_of::<Mat3x4>() / size_of::<Row>()
-    }
-
     /// The rows of scratch for [`joint_matrix`](super::joint_matrix).
     pub(crate) fn query_rows(&self) -> usize {
         3 * self.pose_rows
@@ -149,13 +210,16 @@ impl Rig {
     pub(crate) fn scratch_rows(&self) -> usize {
         let programs = self.programs.iter().chain([&self.skeleton_program]);
         let hierarchy = programs.map(|program| hierarchy::scratch_rows(program));
-        LANES * self.pose_rows
-            + hierarchy.fold(self.joint_rows().max(2 * self.pose_rows), usize::max)
+        MOST_LANES * self.pose_rows
+            + hierarchy.fold(
+                lone::joint_rows(&self.layout).max(2 * self.pose_rows),
+                usize::max,
+            )
     }
 
     /// The rows that a batch takes beside those, if its requests have different programs.
     pub(crate) fn mixed_batch_rows(&self) -> usize {
-        LANES * self.joint_rows()
+        MOST_LANES * lone::joint_rows(&self.layout)
     }
 }
 

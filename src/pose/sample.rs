@@ -2,34 +2,83 @@
 
 use super::local_pose::LocalPose;
 use crate::asset::clip::{BakedClip, Frames, Tables};
-use crate::math::lanes::{LANES, Quat8, Row, splat, unrolled, widen};
-use crate::math::slerp_series;
+use crate::math::lanes::{LANES, Row, splat, unrolled};
+use crate::math::{Vector, Width, slerp_series};
 use crate::time::Ticks;
 use fearless_simd::{f32x8, prelude::*};
 
 /// One row of a frame.
-trait Keys {
-    fn load<S: Simd>(&self, simd: S) -> f32x8<S>;
+trait Keys: Sized {
+    /// The first of `rows`, as many as fill a vector.
+    fn load<W: Width>(width: W, rows: &[Self]) -> W::Vector;
 }
 
 impl Keys for [i16; LANES] {
     #[inline(always)]
-    fn load<S: Simd>(&self, simd: S) -> f32x8<S> {
-        widen(simd, self)
+    fn load<W: Width>(width: W, rows: &[Self]) -> W::Vector {
+        width.widen(rows)
     }
 }
 
 impl Keys for Row {
     #[inline(always)]
-    fn load<S: Simd>(&self, simd: S) -> f32x8<S> {
-        Row::load(self, simd)
+    fn load<W: Width>(width: W, rows: &[Self]) -> W::Vector {
+        width.load(&bytemuck::cast_slice(&rows[..W::LANES / LANES])[0])
+    }
+}
+
+/// The four rows of a group's rotations. A vector of sixteen lanes holds two rows, and then the last
+/// two vectors here repeat the first two and are never used.
+#[derive(Clone, Copy)]
+struct Rotations<W: Width>([W::Vector; 4]);
+
+impl<W: Width> Rotations<W> {
+    const VECTORS: usize = 4 * LANES / W::LANES;
+
+    #[inline(always)]
+    fn load<K: Keys>(width: W, rows: &[K; 4]) -> Self {
+        Self(unrolled!(at in [0, 1, 2, 3] => K::load(width, &rows[at * W::LANES / LANES % 4..])))
+    }
+
+    #[inline(always)]
+    fn store(self, width: W, rows: &mut [Row; 4]) {
+        for (stored, value) in bytemuck::cast_slice_mut(rows).iter_mut().zip(self.0) {
+            width.store(value, stored);
+        }
+    }
+
+    /// Each joint's dot product, in every row of the vector. It rounds alike at every width.
+    #[inline(always)]
+    fn dot(self, other: Self) -> W::Vector {
+        let (a, b) = (self.0, other.0);
+        match Self::VECTORS {
+            2 => a[0].times_plus(b[0], a[1] * b[1]).sum_of_rows(),
+            _ => a[0].times_plus(b[0], a[2] * b[2]) + a[1].times_plus(b[1], a[3] * b[3]),
+        }
+    }
+
+    #[inline(always)]
+    fn scaled(self, factor: W::Vector) -> Self {
+        Self(unrolled!(at in [0, 1, 2, 3] => self.0[at] * factor))
+    }
+
+    /// `self + other × factor`.
+    #[inline(always)]
+    fn plus(self, other: Self, factor: W::Vector) -> Self {
+        Self(unrolled!(at in [0, 1, 2, 3] => other.0[at].times_plus(factor, self.0[at])))
+    }
+
+    /// `self + keys × steps`.
+    #[inline(always)]
+    fn decode(self, keys: Self, steps: Self) -> Self {
+        Self(unrolled!(at in [0, 1, 2, 3] => keys.0[at].times_plus(steps.0[at], self.0[at])))
     }
 }
 
 /// Writes `clip` at `time`, times `weight`, to `target`; or with `ADD` adds it to what is there.
 #[inline(always)]
-pub(super) fn sample<S: Simd, const ADD: bool>(
-    simd: S,
+pub(super) fn sample<W: Width, const ADD: bool>(
+    width: W,
     clip: &BakedClip,
     time: Ticks,
     weight: f32,
@@ -40,17 +89,17 @@ pub(super) fn sample<S: Simd, const ADD: bool>(
     let pair = frame * tables.steps.len()..(frame + 2) * tables.steps.len();
     match tables.frames {
         Frames::Short(keys) => {
-            between::<S, _, ADD>(simd, clip, &tables, &keys[pair], t, weight, target)
+            between::<W, _, ADD>(width, clip, &tables, &keys[pair], t, weight, target)
         }
         Frames::Float(keys) => {
-            between::<S, _, ADD>(simd, clip, &tables, &keys[pair], t, weight, target)
+            between::<W, _, ADD>(width, clip, &tables, &keys[pair], t, weight, target)
         }
     }
 }
 
 #[inline(always)]
-fn between<S: Simd, K: Keys, const ADD: bool>(
-    simd: S,
+fn between<W: Width, K: Keys, const ADD: bool>(
+    width: W,
     clip: &BakedClip,
     tables: &Tables,
     pair: &[K],
@@ -59,7 +108,6 @@ fn between<S: Simd, K: Keys, const ADD: bool>(
     target: LocalPose,
 ) {
     let (early, late) = pair.split_at(tables.steps.len());
-    let weight = splat(simd, weight);
     let (early_series, late_series) = (slerp_series(1.0 - t), slerp_series(t));
 
     let mut stored = (tables.steps.as_chunks::<4>().0.iter())
@@ -69,25 +117,28 @@ fn between<S: Simd, K: Keys, const ADD: bool>(
     let groups = tables.base.as_chunks::<4>().0.iter().zip(tables.changes);
     let rotations = &mut target.rows.as_chunks_mut::<4>().0[..target.groups];
     for (rows, (base, &changes)) in rotations.iter_mut().zip(groups) {
-        let mut rotation = Quat8::load(simd, base);
+        let (mut rotation, weight) = (Rotations::load(width, base), width.splat(weight));
         if changes != 0
             && let Some(((steps, early), late)) = stored.next()
         {
-            let from = decode(simd, early, steps, rotation);
-            let to = decode(simd, late, steps, rotation);
-            let bend = from.dot(to) - 1.0;
-            rotation = (from.scaled(polynomial(simd, early_series, bend)))
-                .plus(to, polynomial(simd, late_series, bend));
+            let steps = Rotations::load(width, steps);
+            let from = rotation.decode(Rotations::load(width, early), steps);
+            let to = rotation.decode(Rotations::load(width, late), steps);
+            let bend = from.dot(to) - width.splat(1.0);
+            rotation = (from.scaled(polynomial(early_series, bend)))
+                .plus(to, polynomial(late_series, bend));
         }
         if ADD {
-            Quat8::load(simd, rows)
-                .plus_nearest(rotation, weight)
-                .store(rows);
+            let sum = Rotations::load(width, rows);
+            // The term is turned into the hemisphere of the sum.
+            sum.plus(rotation, weight.times_sign_of(sum.dot(rotation)))
+                .store(width, rows);
         } else {
-            rotation.scaled(weight).store(rows);
+            rotation.scaled(weight).store(width, rows);
         }
     }
 
+    let (simd, weight) = (width.narrow(), splat(width.narrow(), weight));
     let mut linear = LinearRows {
         base: &tables.base[layout.groups * 4..],
         changes: &tables.changes[layout.groups..],
@@ -105,11 +156,11 @@ fn between<S: Simd, K: Keys, const ADD: bool>(
                 true => linear.next(simd, t),
                 false => rest.load(simd),
             };
-            accumulate::<S, ADD>(simd, row, value, weight);
+            accumulate::<_, ADD>(simd, row, value, weight);
         }
     }
     for row in &mut target.rows[layout.morph_row()..] {
-        accumulate::<S, ADD>(simd, row, linear.next(simd, t), weight);
+        accumulate::<_, ADD>(simd, row, linear.next(simd, t), weight);
     }
 }
 
@@ -133,7 +184,10 @@ impl<K: Keys> LinearRows<'_, K> {
             return base;
         }
         self.next_stored += 1;
-        let (from, to) = (self.early[at].load(simd), self.late[at].load(simd));
+        let (from, to) = (
+            K::load(simd, &self.early[at..]),
+            K::load(simd, &self.late[at..]),
+        );
         ((to - from).mul_add(t, from)).mul_add(self.steps[at].load(simd), base)
     }
 }
@@ -148,15 +202,7 @@ fn accumulate<S: Simd, const ADD: bool>(simd: S, row: &mut Row, value: f32x8<S>,
 }
 
 #[inline(always)]
-fn decode<S: Simd, K: Keys>(simd: S, keys: &[K; 4], steps: &[Row; 4], base: Quat8<S>) -> Quat8<S> {
-    Quat8(
-        unrolled!(at in [0, 1, 2, 3] => keys[at].load(simd).mul_add(steps[at].load(simd), base.0[at])),
-    )
-}
-
-#[inline(always)]
-fn polynomial<S: Simd>(simd: S, terms: [f32; 4], x: f32x8<S>) -> f32x8<S> {
-    (splat(simd, terms[3]).mul_add(x, terms[2]))
-        .mul_add(x, terms[1])
-        .mul_add(x, terms[0])
+fn polynomial<V: Vector>(terms: [f32; 4], x: V) -> V {
+    let [a, b, c, d] = unrolled!(at in [0, 1, 2, 3] => x.constant(terms[at]));
+    d.times_plus(x, c).times_plus(x, b).times_plus(x, a)
 }

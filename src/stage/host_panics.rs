@@ -1,10 +1,11 @@
-//! Containing a panic of the host's clock or executor until the frame is whole.
+//! Containing a panic of the host's clock, executor or memory until the frame is whole.
 //!
-//! The caller can finish a frame without either, so the frame goes on, and the panic resumes after
+//! The caller can finish a frame without any of them, so the frame goes on, and the panic resumes after
 //! it. No module then has to undo half of a job.
 
 use crate::budget::Clock;
 use crate::instances::Instance;
+use crate::output::HostMemory;
 use animstage_jobs::{Executor, Ticket};
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -23,6 +24,15 @@ impl HostPanic {
         Guarded { inner, panic }
     }
 
+    /// What `call` returns, or if it panics the default.
+    fn catch<R: Default>(&self, call: impl FnOnce() -> R) -> R {
+        catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|payload| {
+            let mut first = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            first.get_or_insert(payload);
+            R::default()
+        })
+    }
+
     pub(super) fn take(&self) -> Option<Payload> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
@@ -34,13 +44,21 @@ pub(super) struct Guarded<T: ?Sized> {
 }
 
 impl<T: ?Sized> Guarded<T> {
-    /// What `call` returns, or if it panics the default.
     fn call<R: Default>(&self, call: impl FnOnce(&T) -> R) -> R {
-        catch_unwind(AssertUnwindSafe(|| call(&self.inner))).unwrap_or_else(|payload| {
-            let mut first = self.panic.0.lock().unwrap_or_else(PoisonError::into_inner);
-            first.get_or_insert(payload);
-            R::default()
-        })
+        self.panic.catch(|| call(&self.inner))
+    }
+}
+
+/// Memory that the host lends for one frame.
+pub(super) struct GuardedMemory<'a>(pub(super) &'a dyn HostMemory, pub(super) &'a HostPanic);
+
+impl HostMemory for GuardedMemory<'_> {
+    fn byte_len(&self) -> usize {
+        self.0.byte_len()
+    }
+
+    fn write(&self, offset: usize, bytes: &[u8]) {
+        self.1.catch(|| self.0.write(offset, bytes));
     }
 }
 

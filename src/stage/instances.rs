@@ -26,7 +26,7 @@ impl Stage {
         self.lod.spawn(kind);
         (self.schedule).spawn(
             instance.slot,
-            definition.rig.palette,
+            definition.rig.entries,
             definition.graph.layers.items.len(),
         );
         Ok(instance)

@@ -5,6 +5,7 @@ use super::memory::Totals;
 use crate::definition::{Definition, Tiers};
 use crate::error::{Result, require};
 use crate::instances::{Capacity, Kind, PAGE, Sizing};
+use crate::output::SNAPSHOT_PLANES;
 
 impl Stage {
     /// Registers `definition`, with memory for `capacity` instances of it. If the system refuses
@@ -19,7 +20,7 @@ impl Stage {
         self.check_reservation(None, definition, definition.tiers(), capacity)?;
         let kind = self.instances.add_kind(definition);
         self.lod.add_kind(kind, definition, definition.tiers(), 0);
-        self.output.add_kind(kind, definition);
+        (self.output.memory).add_kind(kind, definition, self.logic.timeline.frame + 1);
         self.requests.add_kind(kind, definition);
         self.raise_capacity(kind, capacity);
         Ok(self.instances.kind_handle(kind))
@@ -47,7 +48,7 @@ impl Stage {
         self.totals -= Totals::of(&self.instances, kind);
         self.remove_empty_pages(kind);
         self.lod.remove_kind(kind, 0);
-        self.output.pools.remove(kind);
+        self.output.memory.remove_kind(kind);
         self.instances.remove_kind(kind);
         self.size_lists(
             self.totals,
@@ -75,7 +76,7 @@ impl Stage {
     pub(super) fn grow(&mut self, kind: usize) -> Result<()> {
         let now = self.instances.kind(kind).capacity;
         let instances = now.instances + (now.instances / 2).clamp(8, 256 * PAGE);
-        // Buffers follow as instances come into view.
+        // Places for poses follow as instances come into view.
         let capacity = Capacity::new(instances).poses(instances.min(256));
         self.reserve(self.instances.kind_handle(kind), capacity)?;
         self.grew = true;
@@ -86,11 +87,10 @@ impl Stage {
     ///
     /// It lowers each kind's [`Capacity`], so [reserve](Self::reserve) again before spawning more.
     /// An instance never moves, so the graph states of up to 63 free neighbours stay with it.
+    /// Poses do move, to one buffer, and get new [offsets](crate::Pose::offset).
     pub fn shrink_to_fit(&mut self) {
         self.most_in_view = 0;
         self.requests.forget_largest();
-        self.output.disown_published_buffers();
-        self.output.stop_unread_snapshots();
         for kind in self.instances.kinds().collect::<Vec<_>>() {
             self.totals -= Totals::of(&self.instances, kind);
             let data = self.instances.kind_mut(kind);
@@ -99,8 +99,11 @@ impl Stage {
             self.totals += Totals::of(&self.instances, kind);
             self.requests
                 .add_kind(kind, self.instances.definition(kind));
-            self.fit_pools(kind);
+            (self.output.memory).trim_histories(kind, self.pool_sizes(kind).histories);
         }
+        let has_reader = self.output.stop_unread_snapshots();
+        // If there is no room for a smaller buffer beside the present ones, the poses stay in those.
+        _ = self.move_poses(if has_reader { SNAPSHOT_PLANES } else { 1 }, true, 0);
         self.size_lists(self.totals, self.instances.page_limit(), &mut Sizing::Exact);
     }
 
@@ -180,7 +183,7 @@ impl Stage {
         }
         self.logic.reload(&self.instances, kind, definition);
         self.replace_tiers(kind, definition.tiers());
-        self.output.add_kind(kind, definition);
+        (self.output.memory).add_kind(kind, definition, self.logic.timeline.frame + 1);
         self.requests.add_kind(kind, definition);
         self.raise_capacity(kind, self.instances.kind(kind).capacity);
         Ok(())

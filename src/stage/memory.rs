@@ -7,7 +7,8 @@ use crate::error::Result;
 use crate::instances::{Capacity, Instances, PAGE, Sizing};
 use crate::limits;
 use crate::logic::LogicPage;
-use crate::output::{Pools, SnapshotReader};
+use crate::math::Quad;
+use crate::output::{Output, PoolSizes, SNAPSHOT_PLANES, SnapshotReader};
 use crate::visibility::Visibility;
 use animstage_jobs::{Executor, Scheduler};
 use bumpalo::Bump;
@@ -76,11 +77,11 @@ impl Stage {
         tiers: &Tiers,
         capacity: Capacity,
     ) -> Result<()> {
-        let (buffers, histories) = self.output.pool_sizes(capacity, tiers);
         let own = match kind {
             Some(kind) => {
                 let more = capacity.instances - self.instances.kind(kind).capacity.instances;
-                (self.output.pools[kind].missing_bytes(definition, buffers, histories))
+                (self.output.memory)
+                    .missing_bytes(Some(kind), definition, PoolSizes::new(capacity, tiers))
                     .saturating_add(slot_bytes(definition, more))
             }
             None => self.kind_bytes(definition, tiers, capacity),
@@ -97,8 +98,8 @@ impl Stage {
 
     /// The memory that a kind has to itself.
     fn kind_bytes(&self, definition: &Definition, tiers: &Tiers, capacity: Capacity) -> usize {
-        let (buffers, histories) = self.output.pool_sizes(capacity, tiers);
-        Pools::bytes(definition, buffers, histories)
+        (self.output.memory)
+            .missing_bytes(None, definition, PoolSizes::new(capacity, tiers))
             .saturating_add(slot_bytes(definition, capacity.instances))
     }
 
@@ -121,7 +122,7 @@ impl Stage {
         let (rig, graph) = (&definition.0.rig, &definition.0.graph);
         let poses = capacity
             .private_poses()
-            .saturating_mul(rig.buffer_len() * size_of::<crate::math::Mat3x4>());
+            .saturating_mul(rig.buffer_len() * size_of::<Quad>());
         let records = capacity
             .instances
             .saturating_mul(graph.record_len() * size_of::<u64>());
@@ -130,6 +131,11 @@ impl Stage {
             "MiB for a kind's instances and poses",
             mebibytes,
             limits::RESERVED_MEBIBYTES,
+        )?;
+        limits::check(
+            "MiB for the poses of all kinds",
+            self.output.memory.address_bytes().saturating_add(poses) >> 20,
+            limits::POSE_MEBIBYTES,
         )?;
 
         totals += Totals::new(definition, capacity);
@@ -171,24 +177,35 @@ impl Stage {
         });
     }
 
-    fn pool_sizes(&self, kind: usize) -> (usize, usize) {
-        (self.output).pool_sizes(self.instances.kind(kind).capacity, self.lod.tiers(kind))
+    pub(super) fn pool_sizes(&self, kind: usize) -> PoolSizes {
+        PoolSizes::new(self.instances.kind(kind).capacity, self.lod.tiers(kind))
     }
 
     pub(super) fn fill_pools(&mut self, kind: usize) {
-        let (buffers, histories) = self.pool_sizes(kind);
-        self.output.pools[kind].fill(buffers, histories);
+        self.output.memory.fill(kind, self.pool_sizes(kind));
     }
 
-    /// Frees the pose memory above the capacity, and replaces what snapshots took if the system allows.
-    pub(super) fn fit_pools(&mut self, kind: usize) {
-        let (buffers, histories) = self.pool_sizes(kind);
-        let pools = &mut self.output.pools[kind];
-        pools.trim(buffers, histories);
-        let missing = pools.missing_bytes(self.instances.definition(kind), buffers, histories);
-        if limits::check_available("the poses", missing).is_ok() {
-            pools.fill(buffers, histories);
+    /// Moves all poses to one new buffer of so many `planes`. It has room for the kinds' capacities
+    /// if it `reserves`, and otherwise for the poses alone. It is refused unless the system will
+    /// grant it and so many `more_bytes`.
+    pub(super) fn move_poses(
+        &mut self,
+        planes: usize,
+        reserves: bool,
+        more_bytes: usize,
+    ) -> Result<()> {
+        let wanted =
+            |kind| self.instances.kind(kind).capacity.private_poses() * usize::from(reserves);
+        let bytes = self.output.memory.new_store_bytes(planes, wanted);
+        limits::check_available("the poses", bytes.saturating_add(more_bytes))?;
+        for entry in 0..self.output.slots.len() {
+            if self.output.slots[entry].output.is_in_host_memory {
+                self.output.clear(entry);
+                self.schedule.restart(entry);
+            }
         }
+        (self.output).move_poses(planes, wanted, self.logic.timeline.frame + 1);
+        Ok(())
     }
 
     /// The most threads that a frame may have, the caller included.
@@ -241,25 +258,31 @@ impl Stage {
     }
 
     /// Starts publishing every frame's poses for one other thread, in place of any earlier reader.
-    /// No palette is copied; each kind reserves four times its pose buffers instead.
+    /// No palette is copied; each kind reserves four times its pose memory instead, and all poses get
+    /// new [offsets](crate::Pose::offset).
     ///
     /// If the system refuses that memory, nothing is reserved, and frames allocate as they go. Use
     /// [`Self::try_snapshots`] to get an error instead.
     pub fn snapshots(&mut self) -> SnapshotReader {
-        self.try_snapshots()
-            .unwrap_or_else(|_| self.output.start_snapshots())
+        self.try_snapshots().unwrap_or_else(|_| {
+            if self.move_poses(SNAPSHOT_PLANES, false, 0).is_err() {
+                // There is no room even for the present poses, so the next frame makes them again.
+                for entry in 0..self.output.slots.len() {
+                    self.output.clear(entry);
+                    self.schedule.restart(entry);
+                }
+                (self.output).move_poses(SNAPSHOT_PLANES, |_| 0, self.logic.timeline.frame + 1);
+            }
+            self.output.start_snapshots()
+        })
     }
 
     /// As [`Self::snapshots`], but if the system refuses the memory it is an error that changes nothing.
     pub fn try_snapshots(&mut self) -> Result<SnapshotReader> {
-        let bytes = self
-            .output
-            .snapshot_bytes(&self.instances, self.totals.in_view);
-        limits::check_available("the snapshots", bytes)?;
+        let lists = Output::snapshot_bytes(self.totals.in_view);
+        (self.move_poses(SNAPSHOT_PLANES, true, lists))
+            .map_err(|error| error.within("snapshots"))?;
         let reader = self.output.start_snapshots();
-        for kind in self.instances.kinds().collect::<Vec<_>>() {
-            self.fill_pools(kind);
-        }
         self.resize_lists();
         Ok(reader)
     }

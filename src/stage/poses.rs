@@ -2,13 +2,13 @@
 
 use super::{Driver, Stage};
 use crate::definition::Socket;
-use crate::error::Result;
+use crate::error::{Result, require};
 use crate::graph::{Detail, Record};
 use crate::instances::Instance;
-use crate::math::Mat3x4;
-use crate::math::lanes::{LANES, Row};
-use crate::output::Pose;
-use crate::pose::{self, Op, OpList, PoseRequest, joint_matrix};
+use crate::math::lanes::Row;
+use crate::math::{Mat3x4, Quad};
+use crate::output::{Palettes, Pose};
+use crate::pose::{self, NO_UPCOMING, Op, OpList, PoseRequest, joint_matrix};
 use crate::time::Ticks;
 use glam::Vec3;
 
@@ -39,6 +39,11 @@ impl Stage {
         })
     }
 
+    /// The poses as ranges of bytes, with what the last frame changed.
+    pub fn palettes(&self) -> Palettes<'_> {
+        Palettes::of_stage(&self.output, &self.schedule, &self.logic.timeline)
+    }
+
     /// Where `socket` is now at full quality, in model space, whatever was drawn. It evaluates the
     /// pose on the calling thread, outside the budget, so it works on a frozen instance.
     pub fn exact_socket(&mut self, instance: Instance, socket: Socket) -> Result<Mat3x4> {
@@ -47,7 +52,8 @@ impl Stage {
 
     /// How far each joint of the pose that is drawn for `instance` is from where it would be at full
     /// quality, as a fraction of the screen's height. There is one figure for each matrix of the
-    /// palette, and none if the instance has no pose.
+    /// palette, and none if the instance has no pose. A pose that was
+    /// [written to the host's memory](Self::update_into) is refused.
     ///
     /// Distances are in the instance's own model space, and are scaled by its significance, so
     /// views' weights and the host's bias count too. This is for tuning a budget: it allocates, and
@@ -77,10 +83,14 @@ impl Stage {
         };
         let page = self.logic.page(instance.slot);
         let (definition, record) = (&page.definition.0, page.record(instance.slot.lane()));
+        require(
+            drawn.matrices().len() == definition.rig.entries,
+            "the pose was written to the host's memory, which the stage never reads",
+        )?;
         let mut ops = vec![Op::FILLER; definition.most_ops];
         let mut ops = OpList::new(&mut ops);
         emit_exact(instance, &record, self.logic.timeline.now, driver, &mut ops);
-        let mut exact = vec![Mat3x4::IDENTITY; definition.rig.buffer_len()];
+        let mut exact = vec![Quad::default(); definition.rig.buffer_len()];
         let request = PoseRequest {
             rig: &definition.rig,
             reduced: false,
@@ -89,12 +99,7 @@ impl Stage {
             output: &mut exact,
         };
         let mut scratch = vec![Row::default(); definition.rig.scratch_rows()];
-        pose::evaluate(
-            self.backend,
-            &mut [request],
-            [std::ptr::null(); LANES],
-            &mut scratch,
-        );
+        pose::evaluate(self.backend, &mut [request], &NO_UPCOMING, &mut scratch);
 
         // An attached instance is drawn at the distance of the top of its family.
         let top = self
@@ -108,9 +113,9 @@ impl Stage {
             .model()
             .size();
         let per_unit = self.instance_report(instance)?.significance / size;
-        let joints =
-            (drawn.palette().iter().zip(&exact)).zip(&definition.graph.model.0.bind_positions);
-        let error = |((drawn, exact), point): ((&Mat3x4, &Mat3x4), &Vec3)| {
+        let exact = (0..).map(|entry| definition.rig.matrix(&exact, entry));
+        let joints = (drawn.matrices().zip(exact)).zip(&definition.graph.model.0.bind_positions);
+        let error = |((drawn, exact), point): ((Mat3x4, Mat3x4), &Vec3)| {
             let [drawn, exact] = [drawn, exact].map(|it| Vec3::from(it.transform_point(*point)));
             drawn.distance(exact) * per_unit
         };

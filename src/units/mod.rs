@@ -37,6 +37,7 @@ pub use input::{UnitEvent, UnitSnapshot};
 use crate::error::{Result, require};
 use crate::instances::Sizing;
 use crate::names::{self, Table};
+use crate::output::{HostMemory, PoseTarget, Stripes};
 use crate::{EventName, FrameReport, Instance, Kind, Stage};
 use animstage_profiling::named_span;
 use definition::{Sort, Stock};
@@ -275,6 +276,19 @@ impl Units {
     ///
     /// The report and the budget include the time of syncing and posting since the last frame.
     pub fn update(&mut self, tick: f64) -> Result<FrameReport> {
+        self.run_frame(tick, None)
+    }
+
+    /// As [`Self::update`], with the poses written to `target` as [`Stage::update_into`] writes them.
+    pub fn update_into(&mut self, tick: f64, target: impl PoseTarget) -> Result<FrameReport> {
+        self.run_frame(tick, Some(&Stripes::new(target)))
+    }
+
+    fn run_frame(
+        &mut self,
+        tick: f64,
+        host_memory: Option<&dyn HostMemory>,
+    ) -> Result<FrameReport> {
         let now = Instant::now();
         let clock = self.table.clock;
         require(
@@ -297,7 +311,9 @@ impl Units {
         self.taken = 0;
         self.spans[1].clone().in_scope(|| self.catch_up(tick));
         self.table.clock.now = tick;
-        let mut report = self.stage.update_driven(start, step, Some(&self.table))?;
+        let mut report = self
+            .stage
+            .update_driven(start, step, Some(&self.table), host_memory)?;
 
         let joined = Instant::now();
         self.spans[2].clone().in_scope(|| self.pass_on_events());

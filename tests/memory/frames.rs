@@ -28,7 +28,23 @@ fn assert_frames_allocate_nothing(stage: &mut Stage, mut reader: Option<&mut Sna
             assert!(!stage.update(FRAME).unwrap().grew);
             if let Some(reader) = reader.as_mut().filter(|_| frame % 7 < 2) {
                 assert_eq!(reader.latest().poses().count(), stage.poses().count());
+                std::hint::black_box(reader.current().palettes().changes().count());
             }
+            std::hint::black_box(stage.palettes().changes().count());
+        }
+    });
+    assert_eq!(usage.allocations, 0);
+}
+
+#[test]
+fn frames_into_the_hosts_memory_allocate_nothing() {
+    let mut stage = empty_stage();
+    populate(&mut stage, 3000);
+    let mut memory = vec![0; stage.palettes().byte_len()];
+    let ((), usage) = measure(|| {
+        for _ in 0..5 {
+            stage.update_into(FRAME, &mut memory[..]).unwrap();
+            assert_eq!(stage.palettes().changes().count(), 1);
         }
     });
     assert_eq!(usage.allocations, 0);

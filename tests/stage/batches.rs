@@ -6,7 +6,7 @@ use fastrand::Rng;
 use glam::Vec3;
 
 const JOINTS: usize = 11;
-const KINDS: u64 = 12;
+const KINDS: u64 = 18;
 
 fn vector(rng: &mut Rng) -> [f32; 3] {
     [(); 3].map(|()| rng.f32() - 0.5)
@@ -17,7 +17,7 @@ fn rotation(rng: &mut Rng) -> [f32; 4] {
 }
 
 /// Animates some channels of some joints, so that clips differ in what they leave at rest.
-fn clip(name: &str, morphs: usize, rng: &mut Rng) -> ClipBuilder {
+fn clip(name: &str, morphs: usize, is_compact: bool, rng: &mut Rng) -> ClipBuilder {
     let mut clip = ClipBuilder::new(name);
     let seconds = 0.3 + rng.f32();
     let times = [0.0, seconds / 2.0, seconds];
@@ -38,7 +38,8 @@ fn clip(name: &str, morphs: usize, rng: &mut Rng) -> ClipBuilder {
             clip.translation(joint, Keys::linear(times.map(|time| (time, vector(rng)))));
         }
         if scales && rng.bool() {
-            let keys = times.map(|time| (time, vector(rng).map(|x| 1.0 + x / 2.0)));
+            let scale = |[x, y, z]: [f32; 3]| if is_compact { [x; 3] } else { [x, y, z] };
+            let keys = times.map(|time| (time, scale(vector(rng).map(|x| 1.0 + x / 2.0))));
             clip.scale(joint, Keys::linear(keys));
         }
     }
@@ -69,7 +70,11 @@ fn definition(seed: u64) -> Result<Definition> {
     for morph in 0..morphs {
         model.add_morph(format!("morph {morph}"), 0, rng.f32());
     }
-    let model = baked(model, ["a", "b", "c"].map(|name| clip(name, morphs, rng)));
+    let is_compact = seed >= KINDS * 2 / 3;
+    let model = baked(
+        model,
+        ["a", "b", "c"].map(|name| clip(name, morphs, is_compact, rng)),
+    );
     let mut builder = mix_of_three(&model);
     builder.add_layer(
         "upper",
@@ -84,6 +89,9 @@ fn definition(seed: u64) -> Result<Definition> {
     }
     if seed.is_multiple_of(5) {
         builder.keep_joint_matrices().keep_local_transforms();
+    }
+    if is_compact {
+        builder.palette_format(PaletteFormat::Compact);
     }
     builder.tiers(Tiers::off()).build()
 }
@@ -108,6 +116,7 @@ fn spawn(stage: &mut Stage, kind: Kind, role: usize) -> Result<Instance> {
 fn outputs(stage: &Stage, instance: Instance) -> Result<Vec<u32>> {
     let pose = stage.pose(instance)?.unwrap();
     let mut outputs = bits(pose.palette());
+    outputs.extend(pose.compact_palette().iter().flat_map(|entry| entry.words));
     outputs.extend(pose.morph_weights().iter().map(|weight| weight.to_bits()));
     outputs.extend(bits(pose.joint_matrices().unwrap_or_default()));
     outputs.extend(bytemuck::cast_slice::<_, u32>(

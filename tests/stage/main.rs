@@ -3,8 +3,10 @@
 mod attachments;
 mod batches;
 mod blends;
+mod bounds;
 mod budget;
 mod clocks;
+mod compact;
 mod constraints;
 mod error_schedule;
 mod graph_model;
@@ -13,6 +15,7 @@ mod host_faults;
 mod inputs;
 mod kernels;
 mod machines;
+mod palettes;
 mod pose_cases;
 mod pricing_cases;
 mod recovery;

@@ -1,5 +1,6 @@
 //! `animstage pose`.
 
+use crate::scene::Palette;
 use crate::{file, output};
 use animstage::jobs::Inline;
 use animstage::{Definition, Mat3x4, Play, Stage};
@@ -19,6 +20,9 @@ pub struct Arguments {
     /// The clip's own time, clamped to its length
     #[arg(long, value_name = "SECONDS", default_value_t = 0.0, allow_negative_numbers = true, value_parser = number)]
     time: f32,
+    /// The format that the skins' matrices are decoded from
+    #[arg(long, value_enum, default_value = "matrix")]
+    palette: Palette,
 }
 
 fn number(text: &str) -> Result<f32, &'static str> {
@@ -38,10 +42,14 @@ struct Printed {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let model = file::load_and_warn(&arguments.file)?.model().clone();
     let mut stage = Stage::with_executor(Arc::new(Inline));
-    let kind = stage.add_kind(
-        &Definition::builder(&model).keep_joint_matrices().build()?,
-        1,
-    )?;
+    let mut builder = Definition::builder(&model);
+    builder
+        .keep_joint_matrices()
+        .palette_format(arguments.palette.into());
+    let definition = builder
+        .build()
+        .with_context(|| arguments.file.display().to_string())?;
+    let kind = stage.add_kind(&definition, 1)?;
     let instance = stage.spawn(kind, [0.0; 3])?;
     if let Some(wanted) = &arguments.clip {
         let clip = file::find_clip(&model, wanted)
@@ -57,10 +65,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .context("the instance was not posed")?;
 
     let columns = |matrices: &[Mat3x4]| matrices.iter().map(Mat3x4::to_columns).collect();
+    let palette: Vec<_> = pose.matrices().collect();
     let skins = model
         .skins()
         .iter()
-        .map(|skin| columns(&pose.palette()[skin.palette_start..][..skin.joints.len()]));
+        .map(|skin| columns(&palette[skin.palette_start..][..skin.joints.len()]));
     let mut weights = BTreeMap::<_, Vec<_>>::new();
     for (morph, weight) in model.morphs().iter().zip(pose.morph_weights()) {
         weights.entry(morph.joint).or_default().push(*weight);

@@ -1,7 +1,7 @@
 //! The flags that choose a scene.
 
 use crate::{file, output};
-use animstage::{Stage, Tiers};
+use animstage::{PaletteFormat, Stage, Tiers};
 use animstage_scenes::crowd::{Cast, Crowd};
 use animstage_scenes::rts::Battle;
 use animstage_scenes::town::{self, Town};
@@ -24,6 +24,23 @@ pub enum Lod {
     Rts,
     /// Every visible instance asks for full quality, and only the budget demotes
     Off,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Palette {
+    /// 48 bytes a joint
+    Matrix,
+    /// 16 bytes a joint, for rigs that neither shear, mirror nor scale unevenly
+    Compact,
+}
+
+impl From<Palette> for PaletteFormat {
+    fn from(palette: Palette) -> Self {
+        match palette {
+            Palette::Matrix => Self::Matrix,
+            Palette::Compact => Self::Compact,
+        }
+    }
 }
 
 #[derive(clap::Args)]
@@ -56,6 +73,9 @@ pub struct Arguments {
     /// Let far instances share poses
     #[arg(long)]
     share_poses: bool,
+    /// The palette format [default: matrix, or a definition file's own]
+    #[arg(long, value_enum)]
+    palette: Option<Palette>,
 }
 
 fn share(text: &str) -> Result<f32, &'static str> {
@@ -88,6 +108,7 @@ impl Arguments {
         settings.kinds = self.kinds.map_or(settings.kinds, usize::from);
         (settings.seed, settings.visible, settings.share_poses) =
             (self.seed, self.visible, self.share_poses);
+        settings.palette = self.palette.map(Into::into);
         settings.tiers = self.lod.or(default_lod).map(|lod| match lod {
             Lod::Action => Tiers::action(),
             Lod::Rts => Tiers::rts(),

@@ -64,13 +64,17 @@ fn files_under(folder: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-fn animstage(command: &str, file: &Path, flags: &[String]) -> Vec<u8> {
-    let output = Command::new(env!("CARGO_BIN_EXE_animstage"))
+fn attempt(command: &str, file: &Path, flags: &[String]) -> std::process::Output {
+    Command::new(env!("CARGO_BIN_EXE_animstage"))
         .arg(command)
         .arg(file)
         .args(flags)
         .output()
-        .unwrap();
+        .unwrap()
+}
+
+fn animstage(command: &str, file: &Path, flags: &[String]) -> Vec<u8> {
+    let output = attempt(command, file, flags);
     assert!(
         output.status.success(),
         "{}",
@@ -79,8 +83,9 @@ fn animstage(command: &str, file: &Path, flags: &[String]) -> Vec<u8> {
     output.stdout
 }
 
-fn pose(file: &Path, sample: &Sample) -> Pose {
+fn pose(file: &Path, sample: &Sample, palette: &str) -> Pose {
     let flags = [
+        Some(format!("--palette={palette}")),
         sample.clip.map(|clip| format!("--clip={clip}")),
         sample.time.map(|time| format!("--time={time}")),
     ];
@@ -94,7 +99,7 @@ fn pose(file: &Path, sample: &Sample) -> Pose {
 
 /// The largest error over a file's samples: of a translation against the longest, of a basis
 /// element against the largest that its matrix ever has, or of a weight.
-fn pose_error(data: &Path, expected: &Expected) -> f64 {
+fn pose_error(data: &Path, expected: &Expected, palette: &str) -> f64 {
     let or_one = |size: f64| if size > 0.0 { size } else { 1.0 };
     let wanted: Vec<_> = expected
         .samples
@@ -114,7 +119,7 @@ fn pose_error(data: &Path, expected: &Expected) -> f64 {
     };
     let mut worst = 0.0_f64;
     for (sample, wanted) in expected.samples.iter().zip(&wanted) {
-        let got = pose(&data.join(&expected.file), sample);
+        let got = pose(&data.join(&expected.file), sample, palette);
         assert_eq!(got.matrices().len(), wanted.len());
         for (at, (got, wanted)) in got.matrices().iter().zip(wanted).enumerate() {
             let sizes = [or_one(basis_size(at)), or_one(longest)];
@@ -142,12 +147,44 @@ fn every_shared_file_matches_its_expected_poses() {
     assert!(files.len() >= 62, "only {} files", files.len());
     let errors = files.iter().map(|file| {
         let expected: Expected = serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap();
-        (pose_error(&data, &expected), expected.file)
+        (pose_error(&data, &expected, "matrix"), expected.file)
     });
     let mut errors: Vec<_> = errors.collect();
     errors.sort_by(|a, b| b.0.total_cmp(&a.0));
     eprintln!("largest error: {:?}", errors[0]);
     assert!(errors[0].0 <= ERROR_LIMIT, "{:#?}", &errors[..8]);
+}
+
+#[test]
+fn a_compact_palette_matches_the_expected_poses_or_is_refused() {
+    let Some(data) = shared_data() else { return };
+    let (mut errors, mut refused) = (Vec::new(), Vec::new());
+    for file in files_under(&data.join("expected")) {
+        let expected: Expected = serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap();
+        let output = attempt(
+            "pose",
+            &data.join(&expected.file),
+            &["--palette=compact".into()],
+        );
+        if output.status.success() {
+            errors.push((pose_error(&data, &expected, "compact"), expected.file));
+        } else {
+            let message = String::from_utf8(output.stderr).unwrap();
+            assert!(
+                message.contains("which a compact palette cannot hold"),
+                "{message}"
+            );
+            refused.push(message);
+        }
+    }
+    errors.sort_by(|a, b| b.0.total_cmp(&a.0));
+    eprintln!("largest errors: {:?}\nrefused: {refused:#?}", &errors[..3]);
+    assert!(errors[0].0 <= ERROR_LIMIT, "{:#?}", &errors[..8]);
+    assert!(
+        (1..errors.len() / 2).contains(&refused.len()),
+        "{refused:#?}"
+    );
+    assert!(!refused.concat().contains("quaternius"));
 }
 
 #[test]

@@ -14,7 +14,10 @@ pub mod town;
 pub use pacer::Pacer;
 pub use screen_error::{LINES, ScreenError};
 
-use animstage::{Definition, EventKind, FrameReport, Instance, Result, Stage, Tiers};
+use animstage::{
+    Definition, DefinitionBuilder, EventKind, FrameReport, Instance, PaletteFormat, Result, Stage,
+    Tiers,
+};
 
 /// The length of a frame in every scene, in seconds.
 pub const STEP: f64 = 1.0 / 60.0;
@@ -35,6 +38,10 @@ pub struct Settings {
     pub tiers: Option<Tiers>,
     /// Whether far instances may share poses.
     pub share_poses: bool,
+    /// A palette format in place of the definitions' own.
+    pub palette: Option<PaletteFormat>,
+    /// Whether poses come with their bounds.
+    pub keep_bounds: bool,
 }
 
 impl Settings {
@@ -47,7 +54,21 @@ impl Settings {
             visible: 1.0,
             tiers: None,
             share_poses: false,
+            palette: None,
+            keep_bounds: false,
         }
+    }
+
+    /// Builds a definition with the outputs that the settings ask for.
+    fn build(&self, builder: &DefinitionBuilder) -> Result<Definition> {
+        let mut builder = builder.clone();
+        if let Some(format) = self.palette {
+            builder.palette_format(format);
+        }
+        if self.keep_bounds {
+            builder.keep_bounds();
+        }
+        builder.build()
     }
 
     /// The tier table for `definition`. With shared poses, the last row of several uses them.

@@ -2,7 +2,7 @@
 
 use super::{Fields, Node};
 use crate::error::Result;
-use crate::{DefinitionBuilder, Tier, Tiers};
+use crate::{DefinitionBuilder, PaletteFormat, Tier, Tiers};
 
 pub(super) fn read(top: &Fields, builder: &mut DefinitionBuilder) -> Result<()> {
     let model = builder.model().clone();
@@ -34,8 +34,13 @@ pub(super) fn read(top: &Fields, builder: &mut DefinitionBuilder) -> Result<()> 
         }
     }
     if let Some(outputs) = top.get("outputs") {
-        let outputs =
-            outputs.fields(&["joint_matrices", "local_transforms", "previous_palette"])?;
+        let outputs = outputs.fields(&[
+            "joint_matrices",
+            "local_transforms",
+            "previous_palette",
+            "bounds",
+            "palette",
+        ])?;
         if outputs.flag("joint_matrices", false)? {
             builder.keep_joint_matrices();
         }
@@ -44,6 +49,16 @@ pub(super) fn read(top: &Fields, builder: &mut DefinitionBuilder) -> Result<()> 
         }
         if outputs.flag("previous_palette", false)? {
             builder.keep_previous_palette();
+        }
+        if outputs.flag("bounds", false)? {
+            builder.keep_bounds();
+        }
+        if let Some(palette) = outputs.get("palette")
+            && palette.keyword(&["matrix", "compact"])? == "compact"
+        {
+            palette.at(builder
+                .palette_format(PaletteFormat::Compact)
+                .check_format())?;
         }
     }
     Ok(())

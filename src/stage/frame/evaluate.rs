@@ -1,17 +1,18 @@
 //! Turning tasks into pose requests and running them, with a look at the clock between batches.
 
 use super::join::Tally;
-use super::requests::{HistoryUse, ScratchSize, Task, Work, batch_len};
+use super::requests::{HistoryUse, LONGEST_RUN, ScratchSize, Task, Work, batch_len};
+use super::staging::{STAGING_BYTES, Staging};
 use crate::budget::{Band, CostModel, Measurement, Meter, Reading, Schedule, Spending, Times};
 use crate::definition::DefinitionData;
 use crate::graph::Record;
-use crate::instances::{Instances, Pages};
+use crate::instances::Instances;
 use crate::lod::{Lod, Moment};
 use crate::logic::{Logic, LogicPage};
-use crate::math::lanes::{LANES, Row, prefetch, prefetch_whole};
-use crate::math::{Backend, Mat3x4};
-use crate::output::{Pools, PoseSlot};
-use crate::pose::{self, Op, OpList, PoseRequest};
+use crate::math::lanes::{Row, prefetch, prefetch_whole};
+use crate::math::{Backend, MOST_LANES, Quad};
+use crate::output::{HostMemory, PoseMemory, PoseSlot};
+use crate::pose::{self, NO_UPCOMING, Op, OpList, PoseRequest, Upcoming};
 use crate::stage::Driver;
 use crate::time::Ticks;
 use animstage_jobs::{Chunk, Worker};
@@ -34,13 +35,16 @@ const LISTED: &str = "a listed task has a pose slot";
 pub(super) struct Scratch<'f> {
     rows: &'f mut [Row],
     ops: &'f mut [Op],
+    staging: &'f mut [Quad],
 }
 
 impl<'f> Scratch<'f> {
-    pub(super) fn new(size: ScratchSize, worker: &Worker<'f>) -> Self {
+    pub(super) fn new(size: ScratchSize, has_host_memory: bool, worker: &Worker<'f>) -> Self {
+        let staging = STAGING_BYTES / size_of::<Quad>() * usize::from(has_host_memory);
         Self {
             rows: worker.alloc_slice(size.rows(), |_| Row::default()),
             ops: worker.alloc_slice(size.ops, |_| Op::FILLER),
+            staging: worker.alloc_slice(staging, |_| Quad::default()),
         }
     }
 }
@@ -57,7 +61,8 @@ pub(super) struct Evaluator<'a, 'f> {
     pub(super) logic: &'a Logic,
     pub(super) lod: &'a Lod,
     pub(super) schedule: &'a Schedule,
-    pub(super) pools: &'a Pages<Pools>,
+    pub(super) memory: &'a PoseMemory,
+    pub(super) host_memory: Option<&'a dyn HostMemory>,
     pub(super) work: &'a Work<'f>,
 }
 
@@ -81,7 +86,8 @@ impl Evaluator<'_, '_> {
                 self.prefetch_slots(next_run);
             }
             while !tasks.is_empty() {
-                let count = self.affordable(&tasks[..batch_len(tasks)], reading, &tally.spending);
+                let len = batch_len(tasks, self.backend.lanes());
+                let count = self.affordable(&tasks[..len], reading, &tally.spending);
                 let batch;
                 (batch, tasks) = tasks.split_at_mut(count.max(1));
                 if count == 0 {
@@ -91,10 +97,17 @@ impl Evaluator<'_, '_> {
                     }
                     continue;
                 }
-                let upcoming = upcoming_buffers(if tasks.is_empty() { next_run } else { tasks });
-                self.pose(batch, upcoming, scratch, tally);
+                let upcoming = match self.host_memory {
+                    Some(_) => NO_UPCOMING,
+                    None => upcoming_places(if tasks.is_empty() { next_run } else { tasks }),
+                };
+                self.pose(batch, &upcoming, scratch, tally);
                 // A stand-in clock costs nothing to read, so it times each instance by itself.
-                for timed in batch.chunks_mut(if self.meter.is_injected() { 1 } else { LANES }) {
+                for timed in batch.chunks_mut(if self.meter.is_injected() {
+                    1
+                } else {
+                    MOST_LANES
+                }) {
                     if self.meter.is_injected() {
                         self.meter.posed(self.instances.handle(timed[0].slot));
                     }
@@ -126,7 +139,7 @@ impl Evaluator<'_, '_> {
     /// Asks for what listing the operations of `tasks` reads. With many kinds that is a chain of
     /// cache misses for each, so every pass asks for one link of all the chains.
     fn prefetch_inputs(&self, tasks: &[Task]) {
-        let mut pages = ArrayVec::<_, { 4 * LANES }>::new();
+        let mut pages = ArrayVec::<_, LONGEST_RUN>::new();
         for same_page in tasks.chunk_by(|a, b| a.slot.page() == b.slot.page()) {
             let page = self.logic.page(same_page[0].slot);
             same_page
@@ -142,6 +155,12 @@ impl Evaluator<'_, '_> {
             }
         }
         if pages.len() > 1 {
+            for task in tasks {
+                task.pose
+                    .as_ref()
+                    .and_then(|pose| pose.output.place())
+                    .inspect(|it| it.prefetch_region());
+            }
             for (page, _) in &pages {
                 prefetch_whole(&*page.definition.0);
             }
@@ -278,23 +297,26 @@ impl Evaluator<'_, '_> {
         }
     }
 
-    /// Poses up to eight instances, and notes in each task how much work it was.
+    /// Poses one batch, and notes in each task how much work it was.
     fn pose(
         &self,
         batch: &mut [Task],
-        upcoming: [*const Mat3x4; LANES],
+        upcoming: &Upcoming,
         scratch: &mut Scratch,
         tally: &mut Tally,
     ) {
         let definitions = batch
             .iter()
             .map(|task| self.definition(task))
-            .collect::<ArrayVec<_, LANES>>();
+            .collect::<ArrayVec<_, MOST_LANES>>();
         let mut page = (batch[0].slot.page(), self.logic.page(batch[0].slot));
+        let host_bytes = self.host_memory.map_or(0, HostMemory::byte_len);
         let mut tasks = batch.iter_mut().zip(definitions).peekable();
         while tasks.peek().is_some() {
             // The operations of all are listed first, so that their divisions and cache misses overlap.
-            let (mut requests, mut ops) = (ArrayVec::<_, LANES>::new(), OpList::new(scratch.ops));
+            let (mut requests, mut ops) =
+                (ArrayVec::<_, MOST_LANES>::new(), OpList::new(scratch.ops));
+            let mut staging = Staging::new(scratch.staging);
             while let Some((task, definition)) =
                 tasks.next_if(|(_, definition)| definition.most_ops <= ops.room())
             {
@@ -307,21 +329,28 @@ impl Evaluator<'_, '_> {
                 }
                 let is_evaluated = self.emit(task, definition, &record, &mut ops);
                 let ops = ops.finish();
-                task.measurement.work = CostModel::work(definition.rig.palette, ops.len());
+                task.measurement.work = CostModel::work(definition.rig.entries, ops.len());
                 tally.evaluated += u32::from(is_evaluated);
                 tally.interpolated += u32::from(!is_evaluated);
                 tally.joints_evaluated +=
                     u64::from(is_evaluated) * definition.rig.skin_joints as u64;
                 let PoseSlot { output, history } = task.pose.as_deref_mut().expect(LISTED);
                 let continues = task.history != HistoryUse::Start;
-                let (output, grew) = output.claim(
+                let claim = output.claim(
                     definition,
-                    self.pools,
+                    self.memory,
                     &self.logic.timeline,
                     continues,
                     task.motion.is_some_and(|motion| motion.is_still),
+                    host_bytes,
                 );
-                tally.grew |= grew;
+                tally.grew |= claim.grew;
+                let output = match claim.host_offset {
+                    Some(offset) => {
+                        staging.add(requests.len(), &definition.rig, claim.quads, offset)
+                    }
+                    None => claim.quads,
+                };
                 requests.push(PoseRequest {
                     rig: &definition.rig,
                     reduced: task.reduced,
@@ -333,6 +362,8 @@ impl Evaluator<'_, '_> {
                 });
             }
             pose::evaluate(self.backend, &mut requests, upcoming, scratch.rows);
+            self.host_memory
+                .inspect(|memory| staging.deliver(&requests, *memory));
         }
     }
 
@@ -418,14 +449,11 @@ impl Evaluator<'_, '_> {
 
 /// Where the first batch of `tasks` will write, as far as that is known.
 #[inline(always)]
-fn upcoming_buffers(tasks: &[Task]) -> [*const Mat3x4; LANES] {
-    // A prefetch of address 0 would walk the page tables every time.
-    let mut addresses = [std::ptr::from_ref(&Mat3x4::IDENTITY); LANES];
+fn upcoming_places(tasks: &[Task]) -> Upcoming {
+    let mut addresses = NO_UPCOMING;
     for (address, task) in addresses.iter_mut().zip(tasks) {
-        if let Some(buffer) = task.pose.as_ref().and_then(|pose| pose.output.buffer()) {
-            *address = buffer.as_ptr().cast();
-            // A buffer's reference count lies just before it.
-            prefetch(address.wrapping_byte_sub(1));
+        if let Some(place) = task.pose.as_ref().and_then(|pose| pose.output.place()) {
+            *address = place.as_ptr();
         }
     }
     addresses

@@ -14,18 +14,19 @@ mod evaluate;
 mod join;
 mod requests;
 mod slots;
+mod staging;
 mod update;
 
 pub(super) use requests::{Requests, scratch_bytes};
 
 use super::Driver;
 use crate::budget::{Band, Meter, Schedule};
-use crate::instances::{Instances, Pages};
+use crate::instances::Instances;
 use crate::lod::{Lod, Moment};
 use crate::logic::{Activity, CHANGES_AT_ONCE, Logic};
 use crate::math::Backend;
 use crate::math::lanes::prefetch;
-use crate::output::{Output, Pools};
+use crate::output::{HostMemory, Output, PoseMemory};
 use crate::visibility::{Change, Visibility};
 use animstage_jobs::{Chunk, Graph, Jobs, NodeId, Worker};
 use arrayvec::ArrayVec;
@@ -33,7 +34,7 @@ use atomic_refcell::AtomicRefCell;
 use crossbeam_utils::CachePadded;
 use evaluate::{Evaluator, Scratch};
 use join::Tally;
-use requests::Work;
+use requests::{Batching, Work};
 
 const PLANNED_ONCE: &str = "a frame is planned once, after the fit and before the poses";
 
@@ -111,15 +112,16 @@ struct Frame<'f> {
     threads: usize,
     naive: bool,
     driver: Option<&'f dyn Driver>,
+    host_memory: Option<&'f dyn HostMemory>,
 
     instances: &'f Instances,
     logic: AtomicRefCell<&'f mut Logic>,
     visibility: AtomicRefCell<&'f mut Visibility>,
     lod: AtomicRefCell<&'f mut Lod>,
     schedule: AtomicRefCell<&'f mut Schedule>,
-    /// Planning takes these apart, into the pools and the work below.
+    /// Planning takes these apart, into the memory and the work below.
     unplanned: AtomicRefCell<Option<(&'f mut Requests, &'f mut Output)>>,
-    pools: AtomicRefCell<Option<&'f Pages<Pools>>>,
+    memory: AtomicRefCell<Option<&'f PoseMemory>>,
     work: AtomicRefCell<Work<'f>>,
     workers: &'f [WorkerCell<'f>],
 }
@@ -206,14 +208,17 @@ impl<'f> Jobs<'f> for Frame<'f> {
                 tally.add_unlisted(schedule.limit_overdue());
                 tally.put_off += schedule.mark_children_due(&visibility.in_view);
                 tally.still += slots::prepare_slots(&logic.borrow(), lod, schedule, output);
-                *self.pools.borrow_mut() = Some(&output.pools);
+                *self.memory.borrow_mut() = Some(&output.memory);
                 *work.borrow_mut() = Work::plan(
                     requests,
                     &mut visibility.in_view,
                     lod,
                     schedule,
                     &mut output.slots,
-                    self.naive,
+                    Batching {
+                        lanes: backend.lanes(),
+                        naive: self.naive,
+                    },
                 );
             }
             Job::Pose(band) => {
@@ -229,10 +234,13 @@ impl<'f> Jobs<'f> for Frame<'f> {
                     logic: &logic.borrow(),
                     lod: &lod.borrow(),
                     schedule: &schedule.borrow(),
-                    pools: self.pools.borrow().expect(PLANNED_ONCE),
+                    host_memory: self.host_memory,
+                    memory: self.memory.borrow().expect(PLANNED_ONCE),
                     work: &work,
                 };
-                let scratch = scratch.get_or_insert_with(|| Scratch::new(work.scratch, worker));
+                let scratch = scratch.get_or_insert_with(|| {
+                    Scratch::new(work.scratch, self.host_memory.is_some(), worker)
+                });
                 evaluator.run(chunk, worker, scratch, tally);
             }
             Job::Join => {

@@ -1,12 +1,13 @@
 //! Listing the frame's pose work as tasks: by band, then by skeleton, whatever their kinds.
 
+use super::staging::STAGING_BYTES;
 use crate::budget::{Band, Measurement, Schedule};
 use crate::definition::Definition;
 use crate::graph::{Detail, JointMotion};
 use crate::instances::{BLOCK, Block, Sizing, Slot};
 use crate::lod::Lod;
 use crate::math::lanes::{LANES, Row};
-use crate::math::set_bits;
+use crate::math::{MOST_LANES, set_bits};
 use crate::output::PoseSlot;
 use crate::pose::{Op, SMALLEST_BATCH};
 use crate::visibility::InView;
@@ -17,6 +18,9 @@ use std::sync::{Mutex, PoisonError};
 
 /// A run, the least that a worker can steal, is cut at the first batch that takes it past this.
 const RUN_LEN: usize = 3 * LANES;
+
+/// No run is longer than this.
+pub(super) const LONGEST_RUN: usize = RUN_LEN + MOST_LANES;
 
 /// With requests of more operations than this, a batch may not fill its lanes.
 const USUAL_OPS: usize = 6;
@@ -58,20 +62,26 @@ pub(super) enum HistoryUse {
     Renew,
 }
 
+/// How tasks are put together.
+#[derive(Clone, Copy)]
+pub(super) struct Batching {
+    /// The most tasks in a batch.
+    pub(super) lanes: usize,
+    /// Whether each task is a run of its own.
+    pub(super) naive: bool,
+}
+
 /// How many of `tasks` make the next batch: those of one skeleton, or else some lone ones, which
 /// then share a look at the clock.
 #[inline]
-pub(super) fn batch_len(tasks: &[Task]) -> usize {
-    if tasks
-        .get(LANES - 1)
-        .is_some_and(|last| last.skeleton == tasks[0].skeleton)
-    {
-        return LANES;
-    }
+pub(super) fn batch_len(tasks: &[Task], lanes: usize) -> usize {
     let alike = |at: usize| {
         let same = |task: &&Task| task.skeleton == tasks[at].skeleton;
-        tasks[at..].iter().take(LANES).take_while(same).count()
+        tasks[at..].iter().take(lanes).take_while(same).count()
     };
+    if (tasks.get(lanes - 1)).is_some_and(|last| last.skeleton == tasks[0].skeleton) {
+        return lanes;
+    }
     let mut len = alike(0);
     if len < SMALLEST_BATCH {
         while len < tasks.len().min(LANES) && alike(len) < SMALLEST_BATCH {
@@ -100,7 +110,7 @@ impl ScratchSize {
         Self {
             rows: definition.0.rig.scratch_rows(),
             mixed_batch_rows: definition.0.rig.mixed_batch_rows(),
-            ops: definition.0.most_ops + USUAL_OPS * LANES,
+            ops: definition.0.most_ops + USUAL_OPS * MOST_LANES,
         }
     }
 
@@ -202,7 +212,7 @@ impl Requests {
 
     /// What each worker's arena must hold.
     pub(in crate::stage) fn worker_arena_bytes(&self) -> usize {
-        self.largest.bytes() + ARENA_SLACK
+        self.largest.bytes() + STAGING_BYTES + ARENA_SLACK
     }
 
     /// Operations and rows for one pose of `definition`.
@@ -255,7 +265,7 @@ impl<'f> Work<'f> {
         lod: &mut Lod,
         schedule: &mut Schedule,
         slots: &'f mut [PoseSlot],
-        naive: bool,
+        batching: Batching,
     ) -> Self {
         let Requests {
             groups,
@@ -272,7 +282,7 @@ impl<'f> Work<'f> {
         let mut tasks = arena.alloc_slice_fill_default(lengths.iter().sum());
         groups.fill(tasks, in_view, lod, schedule, slots);
         let overdue_limit = schedule.plan.overdue_limit / schedule.costs.pace;
-        if schedule.plan.is_limited && !naive {
+        if schedule.plan.is_limited && !batching.naive {
             fill_last_batches(&mut lengths, tasks, overdue_limit);
         }
 
@@ -287,7 +297,7 @@ impl<'f> Work<'f> {
             if band == Band::Overdue as usize {
                 oldest_first(own, schedule.plan.overdue_room.min(overdue_limit) / 2.0);
             }
-            bands[band] = cut_into_runs(own, naive, arena);
+            bands[band] = cut_into_runs(own, batching, arena);
         }
         Self {
             put_off,
@@ -442,13 +452,18 @@ fn oldest_first(tasks: &mut [Task], surely_fits: f32) {
     }
 }
 
-fn cut_into_runs<'f>(mut tasks: &'f mut [Task<'f>], naive: bool, arena: &'f Bump) -> &'f [Run<'f>] {
+fn cut_into_runs<'f>(
+    mut tasks: &'f mut [Task<'f>],
+    batching: Batching,
+    arena: &'f Bump,
+) -> &'f [Run<'f>] {
+    let Batching { lanes, naive } = batching;
     let shortest = if naive { 1 } else { RUN_LEN };
     let (mut count, mut cost_so_far) = (0, 0);
     let runs = arena.alloc_slice_fill_with(tasks.len().div_ceil(shortest), |_| {
         let mut len = usize::from(naive);
         while len < shortest.min(tasks.len()) {
-            len += batch_len(&tasks[len..]);
+            len += batch_len(&tasks[len..], lanes);
         }
         let own;
         (own, tasks) = std::mem::take(&mut tasks).split_at_mut(len);

@@ -6,7 +6,7 @@ use crate::lod::Lod;
 use crate::logic::Logic;
 use crate::math::lanes::prefetch;
 use crate::math::{assign_bits, set_bits};
-use crate::output::{Output, PoseSource};
+use crate::output::Output;
 use arrayvec::ArrayVec;
 
 /// Points the instances that the selection chose at their shared poses, and lends histories to
@@ -72,7 +72,7 @@ fn share_poses(
             }
             let continues = schedule.entries.entry_mut(entry).0.flags.first >> lane & 1 == 0;
             output.clear(entry);
-            (output.slots[entry].output).set(PoseSource::Shared(place), &logic.timeline, continues);
+            (output.slots[entry].output).share(place, &output.memory, &logic.timeline, continues);
         }
     }
 }

@@ -4,6 +4,8 @@ use super::{Frame, Tally, WorkerContext};
 use crate::budget::{Clock, Meter, Times, nanoseconds};
 use crate::error::{Result, require};
 use crate::lod::Moment;
+use crate::output::{HostMemory, PoseTarget, Stripes};
+use crate::stage::host_panics::GuardedMemory;
 use crate::stage::{Driver, FrameReport, Overrun, Stage};
 use animstage_jobs::{Executor, RunReport};
 use animstage_profiling::plot;
@@ -31,7 +33,32 @@ impl Stage {
     /// If the host's [`Clock`] or executor panics, the frame is still finished, and then the panic
     /// resumes. That frame's events come first with the next.
     pub fn update(&mut self, step: f64) -> Result<FrameReport> {
-        self.update_driven(Instant::now(), step, None)
+        self.update_driven(Instant::now(), step, None, None)
+    }
+
+    /// As [`Self::update`], but the workers write each new private pose to `target`, at the pose's
+    /// [offset](crate::Pose::offset). `target` is typically a mapped upload buffer of
+    /// [`Palettes::byte_len`](crate::Palettes::byte_len) bytes, and may be another on every frame.
+    ///
+    /// The stage keeps no palette of such a pose, and its [range](crate::PaletteRange) has no bytes.
+    /// Sockets and the other outputs can still be read. Shared poses, and any pose that would end
+    /// past `target`, stay with the stage, and their ranges have bytes as usual.
+    ///
+    /// ```
+    /// # let robot = animstage::Definition::load("examples/robot.toml")?;
+    /// # let mut stage = animstage::Stage::new();
+    /// # let kind = stage.add_kind(&robot, 1)?;
+    /// # let instance = stage.spawn(kind, [0.0; 3])?;
+    /// let mut mapped = vec![0_u8; stage.palettes().byte_len()];
+    /// stage.update_into(0.1, &mut mapped[..])?;
+    /// assert!(stage.palettes().changes().all(|range| range.bytes.is_none()));
+    /// # Ok::<(), animstage::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    /// As [`Self::update`], and likewise if writing to `target` panics.
+    pub fn update_into(&mut self, step: f64, target: impl PoseTarget) -> Result<FrameReport> {
+        self.update_driven(Instant::now(), step, None, Some(&Stripes::new(target)))
     }
 
     /// As [`Self::update`], counting the calling thread's time since `start` as the frame's.
@@ -40,13 +67,14 @@ impl Stage {
         start: Instant,
         step: f64,
         driver: Option<&dyn Driver>,
+        host_memory: Option<&dyn HostMemory>,
     ) -> Result<FrameReport> {
         require(
             (0.0..=LONGEST_STEP_SECONDS).contains(&step),
             "the time step is not between 0 and 60 s",
         )?;
         let room_before = (self.logic.event_capacity(), self.output.slots.capacity());
-        let (run, mut tally, wall) = self.run_jobs(start, step, driver);
+        let (run, mut tally, wall) = self.run_jobs(start, step, driver, host_memory);
         tally.grew |= room_before != (self.logic.event_capacity(), self.output.slots.capacity());
         let helpers_time = match self.clock {
             Some(_) => Duration::ZERO,
@@ -90,6 +118,7 @@ impl Stage {
         start: Instant,
         step: f64,
         driver: Option<&dyn Driver>,
+        host_memory: Option<&dyn HostMemory>,
     ) -> (RunReport, Tally, Duration) {
         let threads = self.threads();
         let limits = self.schedule.budget.times();
@@ -108,6 +137,8 @@ impl Stage {
         arena.reset();
         let context = |_| CachePadded::new(AtomicRefCell::new(WorkerContext::default()));
         let workers = &*arena.alloc_slice_fill_with(threads, context);
+        let host_memory = host_memory.map(|memory| GuardedMemory(memory, &self.host_panic));
+        self.output.begin_frame(host_memory.is_some());
         meter.start_jobs();
         let frame = Frame {
             step,
@@ -122,13 +153,14 @@ impl Stage {
             threads,
             naive: self.naive,
             driver,
+            host_memory: host_memory.as_ref().map(|memory| memory as _),
             instances: &self.instances,
             logic: AtomicRefCell::new(&mut self.logic),
             visibility: AtomicRefCell::new(&mut self.visibility),
             lod: AtomicRefCell::new(&mut self.lod),
             schedule: AtomicRefCell::new(&mut self.schedule),
             unplanned: AtomicRefCell::new(Some((&mut self.requests, &mut self.output))),
-            pools: AtomicRefCell::default(),
+            memory: AtomicRefCell::default(),
             work: AtomicRefCell::default(),
             workers,
         };

@@ -1,6 +1,5 @@
 //! Checks that a peer computes the palettes that we do, then races the two.
 
-use animstage::Mat3x4;
 use animstage_benches::{Act, Actor, Characters, Rival, StageRival, Workload, is_wanted, race};
 use anyhow::{Result, ensure};
 
@@ -87,8 +86,8 @@ fn check(ours: &mut StageRival, peer: &mut impl Peer) -> Result<f32> {
     poses.sort_by_key(|(instance, _)| instance.index());
     let wanted: Vec<_> = poses
         .iter()
-        .flat_map(|(_, pose)| pose.palette())
-        .flat_map(Mat3x4::to_columns)
+        .flat_map(|(_, pose)| pose.matrices())
+        .flat_map(|matrix| matrix.to_columns())
         .collect();
     let found: Vec<_> = peer.palettes().flatten().collect();
     ensure!(

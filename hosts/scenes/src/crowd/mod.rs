@@ -172,7 +172,7 @@ fn definition(cast: &Cast, settings: &Settings) -> Result<Definition> {
     if settings.share_poses {
         builder.share_poses(PRIVATE_POSES);
     }
-    builder.build()
+    settings.build(&builder)
 }
 
 impl Scene for Crowd {

@@ -7,7 +7,7 @@ mod tests;
 
 use crate::{Scene, Settings, across};
 use animstage::units::{Unit, UnitDefinition, UnitEvent, Units};
-use animstage::{FrameReport, Kind, Result, Stage, View};
+use animstage::{FrameReport, Kind, PaletteFormat, PoseTarget, Result, Stage, View};
 use glam::{Vec3, vec3};
 use simulation::{Actor, RANGE, Role, TICK_RATE};
 
@@ -47,15 +47,21 @@ pub struct Battle {
     camera_height: Option<f32>,
 }
 
-fn definition(role: Role, share_poses: bool) -> Result<UnitDefinition> {
+fn definition(role: Role, settings: &Settings) -> Result<UnitDefinition> {
     let (_, name, text) = FILES[role as usize];
     // The soldier's file ends in its `[lod]` table.
-    let sharing = if share_poses && role == Role::Soldier {
+    let sharing = if settings.share_poses && role == Role::Soldier {
         "share_poses = true"
     } else {
         ""
     };
-    UnitDefinition::from_toml(name, [text, sharing].concat().as_bytes(), |file| {
+    let palette = match settings.palette {
+        Some(PaletteFormat::Compact) => "compact",
+        _ => "matrix",
+    };
+    let bounds = settings.keep_bounds;
+    let text = format!("{text}{sharing}\n[outputs]\npalette = '{palette}'\nbounds = {bounds}");
+    UnitDefinition::from_toml(name, text.as_bytes(), |file| {
         models::model(file).ok_or_else(|| "the battle has no such model".into())
     })
 }
@@ -69,7 +75,7 @@ impl Battle {
             settings.instances,
         );
         for (role, ..) in FILES {
-            let definition = definition(role, settings.share_poses)?;
+            let definition = definition(role, settings)?;
             let in_twenty = (0..20).filter(|index| Role::of(*index) == role).count();
             let kind = units.add_kind(&definition, count.div_ceil(20) * in_twenty)?;
             if let Some(tiers) = &settings.tiers {
@@ -149,6 +155,11 @@ impl Battle {
     /// Holds the camera at a height, or with `None` lets it rise and fall.
     pub fn set_camera_height(&mut self, height: Option<f32>) {
         self.camera_height = height;
+    }
+
+    /// As [`Scene::update`], with the poses written to `target`.
+    pub fn update_into(&mut self, target: impl PoseTarget) -> Result<FrameReport> {
+        self.units.update_into(self.moment, target)
     }
 
     fn bind(&mut self, actor: &Actor) -> Result<Unit> {

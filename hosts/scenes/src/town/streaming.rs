@@ -141,7 +141,7 @@ impl Town {
         builder: &DefinitionBuilder,
         capacity: usize,
     ) -> Result<LoadedKind> {
-        let definition = builder.build()?;
+        let definition = self.settings.build(builder)?;
         let handle = self.stage.add_kind(&definition, capacity)?;
         let tiers = self.settings.tiers_of(&definition)?;
         self.stage.set_tiers(handle, &tiers)?;
