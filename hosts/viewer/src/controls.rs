@@ -47,6 +47,8 @@ pub struct Tuning {
     pub table: TierTable,
     pub custom: [CustomTier; 4],
     pub is_preview: bool,
+    /// Whether the stage writes its poses straight to the upload buffer.
+    pub maps_poses: bool,
 }
 
 /// What a scene is built from.
@@ -54,6 +56,8 @@ pub struct Tuning {
 pub struct Population {
     pub instances: usize,
     pub shares_poses: bool,
+    pub is_compact: bool,
+    pub keeps_bounds: bool,
 }
 
 pub struct Controls {
@@ -88,10 +92,13 @@ impl Controls {
                 table: TierTable::Own,
                 custom: [(1, 0.15), (2, 0.08), (4, 0.03), (8, 0.0)].map(tier),
                 is_preview: false,
+                maps_poses: false,
             },
             population: Population {
                 instances,
                 shares_poses: false,
+                is_compact: false,
+                keeps_bounds: false,
             },
             strategy: Strategy::Dedicated,
             workers: animstage::jobs::usable_cores(),

@@ -3,11 +3,11 @@
 use crate::camera::Lens;
 use crate::colors;
 use crate::controls::Controls;
-use crate::render::{Drawing, Figure, Placed, Prop};
+use crate::render::{Drawing, Figure, Placed, Prop, SUN};
 use crate::world::World;
 use animstage::Transform;
 use eframe::egui::{Color32, Rgba};
-use glam::{Quat, Vec3};
+use glam::{Quat, Vec3, Vec4};
 
 /// The nearest figures cast shadows, which cost a second skinning.
 const SHADOWS: usize = 3000;
@@ -43,16 +43,19 @@ fn mark(color: Color32, position: Vec3, rotation: Quat, scale: Vec3) -> Placed {
     }
 }
 
-impl<'a> Composer<'a> {
+impl Composer<'_> {
     /// Returns the drawing of up to `most` figures, and how many poses that leaves out.
-    pub fn compose(&self, most: usize) -> (Drawing<'a>, usize) {
+    pub fn compose(&self, most: usize) -> (Drawing, usize) {
         let (world, stage) = (self.world, self.world.stage());
         let has_pose = |place: &usize| matches!(stage.pose(world.instance(*place)), Ok(Some(_)));
         let (posed, culled): (Vec<_>, Vec<_>) = world.places().partition(has_pose);
+        let posed: Vec<_> = posed
+            .into_iter()
+            .filter(|place| self.may_show(*place))
+            .collect();
         let figures = (self.nearest(&posed, most).enumerate())
             .filter_map(|(rank, place)| self.figure(place, rank < SHADOWS));
         let mut drawing = Drawing {
-            frame: stage.report().frame,
             figures: figures.collect(),
             props: Vec::new(),
             skeletons: self.controls.skeletons,
@@ -91,7 +94,47 @@ impl<'a> Composer<'a> {
             );
             drawing.props.push((Prop::Ring, ring));
         }
+        if let Some(corners) = self.selected.and_then(|place| self.corners(place)) {
+            let ends = (0..8).flat_map(|at| [1, 2, 4].map(|axis| (at, at | axis)));
+            let edges = ends.filter(|(from, to)| from != to);
+            let width = 0.003 * corners[0].distance(corners[7]);
+            drawing
+                .props
+                .extend(edges.map(|(from, to)| rod(corners[from], corners[to], width)));
+        }
         (drawing, posed.len().saturating_sub(most))
+    }
+
+    /// The corners of the pose's bounds in the world, if it has bounds. Bit `n` of a corner's number
+    /// says which end of axis `n` it is at.
+    fn corners(&self, place: usize) -> Option<[Vec3; 8]> {
+        let bounds = self
+            .world
+            .stage()
+            .pose(self.world.instance(place))
+            .ok()??
+            .bounds()?;
+        let to_world = self.world.transform(place).to_matrix();
+        Some(std::array::from_fn(|corner| {
+            let end = |axis: usize| [bounds.min, bounds.max][corner >> axis & 1][axis];
+            to_world.transform_point([0, 1, 2].map(end)).into()
+        }))
+    }
+
+    /// Whether the pose or its shadow may be in the picture. The stage culls by a sphere that holds
+    /// every clip, so some of its poses are not.
+    fn may_show(&self, place: usize) -> bool {
+        let Some(corners) = self.corners(place) else {
+            return true;
+        };
+        let shadow = corners.map(|it| (it - SUN * it.y.max(0.0) / SUN.y).with_y(0.0));
+        let to_clip = self.lens.to_clip();
+        let is_outside = |points: [Vec3; 8]| {
+            let clip = points.map(|point| to_clip * point.extend(1.0));
+            let sides = [Vec4::X, Vec4::NEG_X, Vec4::Y, Vec4::NEG_Y];
+            (sides.iter()).any(|side| clip.iter().all(|point| point.dot(*side) > point.w))
+        };
+        !(is_outside(corners) && is_outside(shadow))
     }
 
     /// Nearest first, which also saves shading what is hidden.
@@ -114,7 +157,7 @@ impl<'a> Composer<'a> {
         ranked.into_iter().map(|(_, place)| place)
     }
 
-    fn figure(&self, place: usize, casts_shadow: bool) -> Option<Figure<'a>> {
+    fn figure(&self, place: usize, casts_shadow: bool) -> Option<Figure> {
         let world = self.world;
         let (instance, kind, transform) = (
             world.instance(place),
@@ -147,9 +190,8 @@ impl<'a> Composer<'a> {
             placed.tint = tint(color, 1.0);
         }
         Some(Figure {
-            instance,
             kind,
-            pose: world.stage().pose(instance).ok()??,
+            offset: world.stage().pose(instance).ok()??.offset(),
             meshes,
             casts_shadow,
             placed,
@@ -170,17 +212,12 @@ impl<'a> Composer<'a> {
             ]
         });
         let width = 0.002 * self.lens.eye.distance(eye).min(self.lens.focus);
-        edges.map(move |(from, to)| {
-            let rotation = Quat::from_rotation_arc(Vec3::Z, (to - from).normalize_or(Vec3::Z));
-            (
-                Prop::Rod,
-                mark(
-                    colors::CYAN,
-                    from,
-                    rotation,
-                    Vec3::new(width, width, from.distance(to)),
-                ),
-            )
-        })
+        edges.map(move |(from, to)| rod(from, to, width))
     }
+}
+
+fn rod(from: Vec3, to: Vec3, width: f32) -> (Prop, Placed) {
+    let rotation = Quat::from_rotation_arc(Vec3::Z, (to - from).normalize_or(Vec3::Z));
+    let scale = Vec3::new(width, width, from.distance(to));
+    (Prop::Rod, mark(colors::CYAN, from, rotation, scale))
 }

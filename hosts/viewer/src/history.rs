@@ -26,8 +26,8 @@ pub struct History {
     pub jobs: Vec<(&'static str, f64)>,
     /// Those of one recent frame; a new one on every frame would be a blur.
     pub spans: Vec<JobSpan>,
-    /// Likewise, and of a sample of the poses.
-    pub error: ScreenError,
+    /// Likewise, and of a sample of the poses. It cannot be measured on poses in mapped memory.
+    pub error: Option<ScreenError>,
 }
 
 impl History {
@@ -48,8 +48,18 @@ impl History {
     /// Takes the figures that are of one frame alone.
     pub fn take_sample(&mut self, scene: &dyn Scene) -> Result<()> {
         self.spans = scene.stage().job_spans().collect();
-        self.error = ScreenError::default();
-        let visible = scene.stage().report().visible as usize;
-        Ok(self.error.measure(scene, visible.div_ceil(MOST_MEASURED))?)
+        self.error = None;
+        let stage = scene.stage();
+        if stage
+            .palettes()
+            .all()
+            .iter()
+            .all(|range| range.bytes.is_some())
+        {
+            let visible = stage.report().visible as usize;
+            (self.error.insert(ScreenError::default()))
+                .measure(scene, visible.div_ceil(MOST_MEASURED))?;
+        }
+        Ok(())
     }
 }

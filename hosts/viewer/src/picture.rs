@@ -63,9 +63,9 @@ impl Picture {
         response
     }
 
-    /// Returns how many poses it uploaded.
+    /// Returns how many figures it drew.
     pub fn paint(&mut self, ui: &egui::Ui, rect: Rect, drawing: Drawing) -> Result<usize> {
-        let (uploaded, lens) = (self.renderer.upload(drawing), self.lens());
+        let (drawn, lens) = (self.renderer.upload(drawing), self.lens());
         let pixels = (rect.size() * ui.pixels_per_point()).round();
         let view = self
             .renderer
@@ -79,7 +79,7 @@ impl Picture {
         let whole = Rect::from_min_max(egui::Pos2::ZERO, egui::pos2(1.0, 1.0));
         ui.painter()
             .image(texture, rect, whole, egui::Color32::WHITE);
-        self.gpu.check().map(|()| uploaded)
+        self.gpu.check().map(|()| drawn)
     }
 
     /// The place of the instance under the pointer.

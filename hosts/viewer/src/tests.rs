@@ -125,7 +125,7 @@ fn lowering_the_budget_raises_the_demoted_count_and_the_error() {
         slide(&mut window, "Budget", budget);
         let demoted = settle(&mut window).demoted;
         window.run_steps(3);
-        let error = window.state().history.error.mean();
+        let error = window.state().history.error.as_ref().unwrap().mean();
         window.get_by_label_contains(&format!("mean {error:.2} px"));
         (demoted, error)
     });

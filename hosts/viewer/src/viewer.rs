@@ -122,20 +122,12 @@ impl Viewer {
             frozen: Some(&self.stage_lens).filter(|_| self.controls.freezes_camera),
             selected: self.selected,
         };
-        let (drawing, left_out) = composer.compose(
-            self.controls
-                .most_drawn
-                .min(self.picture.renderer.most_figures()),
-        );
-        let drawn = drawing.figures.len();
-        let uploaded = self.picture.paint(ui, response.rect, drawing);
-        panel::captions(
-            ui,
-            response.rect,
-            self,
-            [drawn, left_out, *uploaded.as_ref().unwrap_or(&0)],
-        );
-        uploaded?;
+        let (drawing, left_out) = composer.compose(self.controls.most_drawn);
+        let wanted = drawing.figures.len() + left_out;
+        let painted = self.picture.paint(ui, response.rect, drawing);
+        let drawn = *painted.as_ref().unwrap_or(&0);
+        panel::captions(ui, response.rect, self, [drawn, wanted - drawn]);
+        painted?;
         if response.clicked() {
             let picked = self.picture.pick(&response)?;
             self.select(picked)?;
@@ -154,7 +146,13 @@ impl Viewer {
             self.world.tune(&self.tuning)?;
         }
         self.picture.free_the_cores()?;
-        self.world.advance(step, &self.stage_lens, &self.threads)?;
+        self.picture.renderer.reserve_poses(self.world.stage());
+        self.picture.renderer.update_poses(|mapped| {
+            let target = self.tuning.maps_poses.then_some(mapped);
+            self.world
+                .advance(step, &self.stage_lens, &self.threads, target)?;
+            Ok(self.world.stage())
+        })?;
         self.history.record(self.world.stage());
         Ok(())
     }

@@ -13,12 +13,7 @@ fn plate(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
     frame.show(ui, contents);
 }
 
-pub fn captions(
-    ui: &mut Ui,
-    picture: Rect,
-    viewer: &mut Viewer,
-    [drawn, left_out, uploaded]: [usize; 3],
-) {
+pub fn captions(ui: &mut Ui, picture: Rect, viewer: &mut Viewer, [drawn, left_out]: [usize; 2]) {
     let mut corner = |layout| {
         ui.new_child(
             UiBuilder::new()
@@ -67,11 +62,13 @@ pub fn captions(
     } else {
         String::new()
     };
+    let uploaded = viewer.picture.renderer.uploaded();
     plate(bottom, |ui| {
         drop(ui.label(format!(
-            "{}{beyond} drawn, {} uploaded",
+            "{}{beyond} drawn; {} KB uploaded in {} ranges",
             count(drawn),
-            count(uploaded)
+            count(uploaded.bytes / 1000),
+            count(uploaded.ranges)
         )))
     });
     let mut legend = egui::text::LayoutJob::default();

@@ -59,6 +59,14 @@ fn scene(ui: &mut Ui, viewer: &mut Viewer) -> Option<Request> {
         Slider::new(&mut population.instances, 1..=MOST_INSTANCES).update_while_editing(false);
     ui.add(instances.logarithmic(true).text("Instances"));
     ui.checkbox(&mut population.shares_poses, "Share far poses");
+    ui.horizontal(|ui| {
+        ui.checkbox(&mut population.is_compact, "Compact")
+            .on_hover_text("Palettes of 16 bytes a joint");
+        ui.checkbox(&mut population.keeps_bounds, "Bounds")
+            .on_hover_text("Cull by each pose's own box, and show that of the selection");
+        ui.checkbox(&mut viewer.controls.tuning.maps_poses, "Mapped")
+            .on_hover_text("The stage writes its poses straight to the upload buffer");
+    });
     request
 }
 

@@ -53,13 +53,15 @@ pub fn show(ui: &mut Ui, history: &History, world: &World) {
         "CPU {cpu:.2} ms, wall {wall:.2} ms; {over} of {frames} frames over"
     ));
     heading(ui, "Error on screen");
-    let error = &history.error;
-    ui.label(format!(
-        "mean {:.2} px, p95 {:.2} px, max {:.1} px",
-        error.mean(),
-        error.p95(),
-        error.max()
-    ))
+    ui.label(match &history.error {
+        Some(error) => format!(
+            "mean {:.2} px, p95 {:.2} px, max {:.1} px",
+            error.mean(),
+            error.p95(),
+            error.max()
+        ),
+        None => "not measured on mapped poses".into(),
+    })
     .on_hover_text(format!(
         "How far drawn joints are from their exact places, on a screen of {LINES} lines"
     ));

@@ -1,42 +1,50 @@
 //! Instanced skinning on the GPU, straight from the stage's palettes.
 
+mod layout;
 mod model;
 mod pipelines;
 mod poses;
+#[cfg(test)]
+mod shader_tests;
 mod shapes;
 #[cfg(test)]
 mod tests;
 
 pub use pipelines::Placed;
+pub use poses::{Mapped, Uploaded};
 pub use shapes::Prop;
 
 use crate::camera::Lens;
 use crate::gpu::{Gpu, Stream, begin_pass};
 use crate::world::KindInfo;
-use animstage::{Instance, Mat3x4, Pose};
+use animstage::{Mat3x4, Stage};
 use anyhow::Result;
-use glam::{Mat4, Vec2};
+use glam::{Mat4, Vec2, Vec3};
 use model::{GpuModel, Loader, Part};
 use pipelines::{COLOR, DEPTH, PICK, Pipelines, SAMPLES};
+use poses::Poses;
 use std::ops::Range;
 use wgpu::BufferUsages;
+
+/// The way to the sun.
+pub const SUN: Vec3 = Vec3::new(0.38, 0.79, 0.48);
 
 /// A click finds what is within a square of this many pixels.
 const PICK_SIDE: u32 = 11;
 
 /// An instance to draw.
-pub struct Figure<'a> {
-    pub instance: Instance,
+pub struct Figure {
     /// Its place among the kinds given to [`Renderer::load`].
     pub kind: usize,
-    pub pose: Pose<'a>,
+    /// Its pose's [offset](animstage::Pose::offset).
+    pub offset: usize,
     /// One bit for each of the first 64 meshes; any more are always drawn.
     pub meshes: u64,
     pub casts_shadow: bool,
     pub placed: Placed,
 }
 
-impl Figure<'_> {
+impl Figure {
     /// Figures that agree in this are drawn together.
     fn batch(&self) -> (usize, u64, bool) {
         (self.kind, self.meshes, !self.casts_shadow)
@@ -45,10 +53,8 @@ impl Figure<'_> {
 
 /// All that one picture shows.
 #[derive(Default)]
-pub struct Drawing<'a> {
-    /// The number of the stage's frame that the poses are from.
-    pub frame: u64,
-    pub figures: Vec<Figure<'a>>,
+pub struct Drawing {
+    pub figures: Vec<Figure>,
     pub props: Vec<(Prop, Placed)>,
     pub skeletons: bool,
     pub sockets: bool,
@@ -85,6 +91,7 @@ pub struct Renderer {
     pipelines: Pipelines,
     targets: Targets,
     models: Vec<GpuModel>,
+    poses: Poses,
     /// By [`Prop`].
     props: [Option<Part>; 3],
     /// A pose of one matrix that changes nothing, for props.
@@ -105,6 +112,7 @@ impl Renderer {
             gpu: gpu.clone(),
             targets: Targets::new(gpu, [1, 1]),
             models: Vec::new(),
+            poses: Poses::new(gpu, &pipelines),
             props: Prop::ALL.map(|prop| loader.shape(&prop.shape())),
             identity: gpu.bind(&pipelines.poses_layout, &[identity.as_entire_binding()]),
             instances: Stream::new(gpu, BufferUsages::VERTEX),
@@ -116,7 +124,7 @@ impl Renderer {
         }
     }
 
-    /// Replaces all models and forgets their poses. Returns a notice of each thing that it cannot draw.
+    /// Replaces all models. Returns a notice of each thing that it cannot draw.
     pub fn load(&mut self, kinds: &[KindInfo]) -> Vec<String> {
         let mut loader = Loader::new(&self.gpu, &self.pipelines);
         self.models = kinds.iter().map(|kind| loader.model(kind)).collect();
@@ -133,24 +141,33 @@ impl Renderer {
         self.batches.clear();
     }
 
-    /// The most figures that a drawing may have.
-    pub fn most_figures(&self) -> usize {
-        let limits = self.models.iter().map(|model| model.poses.most(&self.gpu));
-        limits.min().unwrap_or(0)
+    /// Makes room for the poses of `stage`, so that its next frame can write them all to mapped memory.
+    pub fn reserve_poses(&mut self, stage: &Stage) {
+        self.poses.grow(&self.gpu, &self.pipelines, stage);
     }
 
-    /// Makes `drawing` the one that is drawn and picked from. Returns how many poses it uploaded.
+    /// Calls `run_frame` with mapped memory for one frame of a stage, and uploads what it changed.
+    /// Every frame must go through this.
+    pub fn update_poses<'s>(
+        &mut self,
+        run_frame: impl FnOnce(Mapped) -> Result<&'s Stage>,
+    ) -> Result<()> {
+        self.poses.update(&self.gpu, &self.pipelines, run_frame)
+    }
+
+    pub fn uploaded(&self) -> Uploaded {
+        self.poses.uploaded
+    }
+
+    /// Makes `drawing` the one that is drawn and picked from. Returns how many figures that draws: a
+    /// pose may lie past the end of the GPU's largest buffer.
     pub fn upload(&mut self, mut drawing: Drawing) -> usize {
+        drawing.figures.retain_mut(|figure| {
+            figure.placed.pose = (figure.offset / layout::ROW_BYTES) as u32;
+            figure.offset + self.models[figure.kind].pose_bytes <= self.poses.byte_len()
+        });
         drawing.figures.sort_by_cached_key(Figure::batch);
         drawing.props.sort_by_key(|(prop, _)| *prop);
-        let (mut rest, mut uploaded) = (&mut drawing.figures[..], 0);
-        for (kind, model) in self.models.iter_mut().enumerate() {
-            let figures;
-            (figures, rest) = rest.split_at_mut(rest.partition_point(|figure| figure.kind == kind));
-            uploaded += model
-                .poses
-                .update(&self.gpu, &self.pipelines, figures, drawing.frame);
-        }
 
         let mut end = 0;
         let mut next = |count: usize| {
@@ -176,7 +193,7 @@ impl Renderer {
             .collect();
         self.instances.write(&self.gpu, &all);
         (self.skeletons, self.sockets) = (drawing.skeletons, drawing.sockets);
-        uploaded
+        drawing.figures.len()
     }
 
     /// Draws a picture of `size` pixels.
@@ -269,7 +286,7 @@ impl Renderer {
     fn draw_meshes(&self, pass: &mut wgpu::RenderPass, wanted: impl Fn(&Batch) -> bool) {
         for batch in self.batches.iter().filter(|batch| wanted(batch)) {
             let model = &self.models[batch.kind];
-            pass.set_bind_group(1, &model.poses.group, &[]);
+            pass.set_bind_group(1, &self.poses.group, &[]);
             for (mesh, part) in model.meshes.iter().enumerate() {
                 if let Some(part) = part
                     && (mesh >= 64 || batch.meshes >> mesh & 1 == 1)
@@ -292,7 +309,7 @@ impl Renderer {
     fn draw_overlays(&self, pass: &mut wgpu::RenderPass) {
         for batch in &self.batches {
             let model = &self.models[batch.kind];
-            pass.set_bind_group(1, &model.poses.group, &[]);
+            pass.set_bind_group(1, &self.poses.group, &[]);
             let skeleton =
                 (model.skeleton.as_ref()).filter(|_| self.skeletons || model.lacks_meshes());
             for part in skeleton

@@ -1,7 +1,7 @@
 //! Meshes on the GPU.
 
+use super::layout::Layout;
 use super::pipelines::{Pipelines, Vertex};
-use super::poses::{Layout, Poses};
 use super::shapes::{self, Shape};
 use crate::gpu::Gpu;
 use crate::world::KindInfo;
@@ -48,7 +48,8 @@ pub struct GpuModel {
     pub meshes: Vec<Option<Part>>,
     pub skeleton: Option<Part>,
     pub sockets: Option<Part>,
-    pub poses: Poses,
+    /// How much of a pose the shader reads.
+    pub pose_bytes: usize,
 }
 
 impl GpuModel {
@@ -79,7 +80,7 @@ impl<'a> Loader<'a> {
     }
 
     pub fn model(&mut self, kind: &KindInfo) -> GpuModel {
-        let (model, layout) = (kind.definition.model(), Layout::new(kind));
+        let (model, layout) = (kind.definition.model(), Layout::new(&kind.definition));
         let meshes: Vec<_> = model
             .meshes()
             .iter()
@@ -100,8 +101,8 @@ impl<'a> Loader<'a> {
         GpuModel {
             meshes,
             skeleton: self.shape(&shapes::skeleton(kind, &layout)),
-            sockets: self.shape(&shapes::sockets(&layout, 0.07 * model.size())),
-            poses: Poses::new(self.gpu, self.pipelines, layout),
+            sockets: self.shape(&shapes::sockets(kind, &layout, 0.07 * model.size())),
+            pose_bytes: layout.drawn_bytes(model.morphs().len()),
         }
     }
 
@@ -146,7 +147,8 @@ impl<'a> Loader<'a> {
                     .get(at)
                     .map_or([1.0; 3], |&[r, g, b, _]| [r, g, b]),
                 uv: mesh.uvs.get(at).copied().unwrap_or_default(),
-                matrices: joints.map(|joint| mesh.palette_start as u32 + u32::from(joint)),
+                matrices: joints
+                    .map(|joint| layout.palette(mesh.palette_start + usize::from(joint))),
                 weights,
             }
         };
@@ -162,8 +164,7 @@ impl<'a> Loader<'a> {
             color: mesh.base_color,
             vertices: count as u32,
             targets: targets.len() as u32,
-            first_weight: (layout.first_weight() + morphs().next().map_or(0, |(first, _)| first))
-                as u32,
+            first_weight: layout.weight(morphs().next().map_or(0, |(first, _)| first)),
             padding: 0,
         };
         let image = self.image(mesh);

@@ -1,7 +1,7 @@
 //! The shaders, and what they read.
 
 use crate::gpu::Gpu;
-use animstage::Mat3x4;
+use animstage::{CompactTransform, Mat3x4};
 use bytemuck::{Pod, Zeroable};
 use wgpu::{BindingType, BufferBindingType, CompareFunction, TextureFormat};
 
@@ -9,7 +9,15 @@ pub const COLOR: TextureFormat = TextureFormat::Rgba8Unorm;
 pub const DEPTH: TextureFormat = TextureFormat::Depth32Float;
 pub const PICK: TextureFormat = TextureFormat::R32Uint;
 pub const SAMPLES: u32 = 4;
-pub const SCENE: &str = include_str!("scene.wgsl");
+
+/// The source of all shaders.
+pub fn scene() -> String {
+    let sun = format!(
+        "const SUN = vec3f{:?};",
+        <(f32, f32, f32)>::from(super::SUN)
+    );
+    [CompactTransform::WGSL, &sun, include_str!("scene.wgsl")].join("\n")
+}
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -18,7 +26,7 @@ pub struct Vertex {
     pub normal: [f32; 3],
     pub color: [f32; 3],
     pub uv: [f32; 2],
-    /// Places among the matrices of a pose.
+    /// Matrices of a pose, as its [`Layout`](super::layout::Layout) names them.
     pub matrices: [u32; 4],
     pub weights: [f32; 4],
 }
@@ -78,7 +86,6 @@ pub struct Pipelines {
     pub shadow: wgpu::RenderPipeline,
     pub mesh: wgpu::RenderPipeline,
     pub pick: wgpu::RenderPipeline,
-    pub scatter: wgpu::ComputePipeline,
     pub sampler: wgpu::Sampler,
 }
 
@@ -137,7 +144,7 @@ impl Pipelines {
         let lens_alone = layout(gpu, &[&lens_layout]);
         let all = layout(gpu, &[&lens_layout, &poses_layout, &part_layout]);
 
-        let module = shader(gpu, SCENE);
+        let module = shader(gpu, &scene());
         let pipeline = |[vertex, fragment]: [&str; 2], format, compare, writes_depth| {
             let (is_ground, is_color) = (vertex == "ground_vertex", format == COLOR);
             // Opacity becomes coverage, which needs no sorting, and the picture stays opaque.
@@ -185,16 +192,6 @@ impl Pipelines {
             shadow: pipeline(["shadow_vertex", "shadow_fragment"], COLOR, always, false),
             mesh: pipeline(["mesh_vertex", "mesh_fragment"], COLOR, nearer, true),
             pick: pipeline(["mesh_vertex", "pick_fragment"], PICK, nearer, true),
-            scatter: gpu
-                .device()
-                .create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                    label: Some("scatter"),
-                    layout: None,
-                    module: &shader(gpu, include_str!("scatter.wgsl")),
-                    entry_point: None,
-                    compilation_options: Default::default(),
-                    cache: None,
-                }),
             sampler: gpu.device().create_sampler(&wgpu::SamplerDescriptor {
                 address_mode_u: wgpu::AddressMode::Repeat,
                 address_mode_v: wgpu::AddressMode::Repeat,

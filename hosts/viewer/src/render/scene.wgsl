@@ -20,15 +20,18 @@ struct Part {
 }
 
 @group(0) @binding(0) var<uniform> lens: Lens;
-// The rows of the stage's 3×4 matrices, as it wrote them, and morph weights.
-@group(1) @binding(0) var<storage> poses: array<vec4f>;
+// The stage's poses, as it wrote them.
+@group(1) @binding(0) var<storage> poses: array<vec4u>;
 @group(2) @binding(0) var<uniform> part: Part;
 // By target, then by vertex: what is added to the position, and to the normal.
 @group(2) @binding(1) var<storage> offsets: array<array<vec4f, 2>>;
 @group(2) @binding(2) var image: texture_2d<f32>;
 @group(2) @binding(3) var image_sampler: sampler;
 
-const SUN = vec3f(0.38, 0.79, 0.48);
+// The flags beside a row's number in `Vertex::matrices`.
+const COMPACT = 1u << 31u;
+const UNSCALED = 1u << 30u;
+
 const HAZE = vec3f(0.33, 0.41, 0.52);
 const SKY = vec3f(0.07, 0.14, 0.3);
 
@@ -68,11 +71,26 @@ fn moved(point: Point, rows: mat3x4f) -> Point {
     return Point(vec4f(point.position, 1.0) * rows, normal / max(length(normal), 1e-18));
 }
 
+fn matrix(pose: u32, name: u32) -> mat3x4f {
+    let at = pose + name % UNSCALED;
+    if (name & COMPACT) != 0u {
+        return animstage_decode(poses[at]);
+    }
+    let x = bitcast<vec4f>(poses[at]);
+    let y = bitcast<vec4f>(poses[at + 1u]);
+    let z = bitcast<vec4f>(poses[at + 2u]);
+    var factors = vec4f(1.0);
+    if (name & UNSCALED) != 0u {
+        factors = vec4f(inverseSqrt(max((x * x + y * y + z * z).xyz, vec3f(1e-36))), 1.0);
+    }
+    return mat3x4f(x * factors, y * factors, z * factors);
+}
+
 fn skinned(vertex: Vertex, placed: Placed) -> Point {
     var point = Point(vertex.position, vertex.normal);
     for (var morph = 0u; morph < part.targets; morph++) {
         let at = part.first_weight + morph;
-        let weight = poses[placed.pose + at / 4u][at % 4u];
+        let weight = bitcast<f32>(poses[placed.pose + at / 4u][at % 4u]);
         let offset = offsets[morph * part.vertices + vertex.index];
         point.position += weight * offset[0].xyz;
         point.normal += weight * offset[1].xyz;
@@ -80,8 +98,7 @@ fn skinned(vertex: Vertex, placed: Placed) -> Point {
     var rows = mat3x4f();
     for (var joint = 0; joint < 4; joint++) {
         if vertex.weights[joint] != 0.0 {
-            let at = placed.pose + 3u * vertex.matrices[joint];
-            rows += mat3x4f(poses[at], poses[at + 1u], poses[at + 2u]) * vertex.weights[joint];
+            rows += matrix(placed.pose, vertex.matrices[joint]) * vertex.weights[joint];
         }
     }
     point = moved(moved(point, rows), mat3x4f(placed.x, placed.y, placed.z));

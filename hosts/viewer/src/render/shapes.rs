@@ -1,7 +1,7 @@
 //! Generated geometry: skeletons, sockets and props. All of it is skinned as a mesh is.
 
+use super::layout::Layout;
 use super::pipelines::Vertex;
-use super::poses::Layout;
 use crate::world::{KindInfo, affine};
 use glam::{Affine3A, Vec3};
 use std::f32::consts::TAU;
@@ -14,7 +14,7 @@ const WHITE: [f32; 3] = [1.0; 3];
 pub struct Shape(pub Vec<Vertex>);
 
 /// A point in the space of one of a pose's matrices.
-type Corner = (usize, Vec3);
+type Corner = (u32, Vec3);
 
 impl Shape {
     fn triangle(&mut self, corners: [Corner; 3], color: [f32; 3]) {
@@ -24,7 +24,7 @@ impl Shape {
                 normal: [0.0; 3],
                 color,
                 uv: [0.0; 2],
-                matrices: [matrix as u32; 4],
+                matrices: [matrix; 4],
                 weights: [1.0, 0.0, 0.0, 0.0],
             }));
         }
@@ -50,7 +50,7 @@ fn circle<const N: usize>(middle: Vec3, axis: Vec3, radius: f32) -> [Vec3; N] {
 
 /// A matrix of a pose that moves with a joint, and what undoes it at rest.
 #[derive(Clone, Copy)]
-struct Anchor(usize, Affine3A);
+struct Anchor(u32, Affine3A);
 
 impl Anchor {
     fn hold(self, point: Vec3) -> Corner {
@@ -62,22 +62,31 @@ impl Anchor {
 fn anchors(kind: &KindInfo, layout: &Layout) -> Vec<Option<Anchor>> {
     let (model, rest) = (kind.definition.model(), &kind.rest.joints);
     let mut anchors = vec![None; rest.len()];
-    let mut set = |joint: usize, matrix: usize, offset: Affine3A| {
+    let mut set = |joint: usize, matrix: u32, offset: Affine3A| {
         let at_rest = rest[joint] * offset;
         if at_rest.matrix3.determinant().is_normal() {
             anchors[joint] = Some(Anchor(matrix, at_rest.inverse()));
         }
     };
-    if kind.has_joint_matrices {
-        (0..rest.len())
-            .for_each(|joint| set(joint, layout.first_joint + joint, Affine3A::IDENTITY));
-    } else if model.skins().is_empty() {
-        (model.meshes().iter())
-            .for_each(|mesh| set(mesh.joint, mesh.palette_start, Affine3A::IDENTITY));
+    for mesh in model.meshes().iter().filter(|_| model.skins().is_empty()) {
+        set(
+            mesh.joint,
+            layout.palette(mesh.palette_start),
+            Affine3A::IDENTITY,
+        );
+    }
+    for joint in 0..rest.len() {
+        layout
+            .joint(joint)
+            .inspect(|matrix| set(joint, *matrix, Affine3A::IDENTITY));
     }
     for skin in model.skins() {
         for (at, (joint, inverse_bind)) in skin.joints.iter().enumerate() {
-            set(*joint, skin.palette_start + at, affine(*inverse_bind));
+            set(
+                *joint,
+                layout.palette(skin.palette_start + at),
+                affine(*inverse_bind),
+            );
         }
     }
     anchors
@@ -112,9 +121,9 @@ pub fn skeleton(kind: &KindInfo, layout: &Layout) -> Shape {
 }
 
 /// Each socket's x, y and z, in red, green and blue.
-pub fn sockets(layout: &Layout, length: f32) -> Shape {
+pub fn sockets(kind: &KindInfo, layout: &Layout, length: f32) -> Shape {
     let mut shape = Shape::default();
-    for matrix in (layout.first_socket..).take(layout.sockets.len()) {
+    for matrix in (0..kind.definition.sockets().count()).map(|at| layout.socket(at)) {
         for axis in Vec3::AXES {
             let waist =
                 circle::<4>(axis * length * 0.2, axis, length * 0.1).map(|point| (matrix, point));

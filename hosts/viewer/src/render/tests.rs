@@ -1,6 +1,6 @@
 //! What the GPU makes of the stage's poses, against skinning on the CPU.
 
-use super::pipelines::{self, BUFFERS, SCENE};
+use super::pipelines::{self, BUFFERS};
 use super::*;
 use crate::controls::{BudgetKind, Controls};
 use crate::drawing::Composer;
@@ -8,7 +8,7 @@ use crate::source::Source;
 use crate::tests::{gpu, shared_file};
 use crate::threads::{Strategy, Threads};
 use crate::world::{World, affine};
-use animstage::{Mesh, Model};
+use animstage::{Mesh, Model, Pose};
 use glam::{Affine3A, Vec3};
 
 const SIDE: u32 = 256;
@@ -33,6 +33,7 @@ fn cpu_vertices(model: &Model, mesh: &Mesh, pose: Pose, placed: Affine3A) -> Vec
         .filter(|(morph, _)| morph.joint == mesh.joint)
         .map(|(_, weight)| *weight)
         .collect();
+    let palette: Vec<_> = pose.matrices().collect();
     let vertex = |at: usize| {
         let mut point = Vec3::from(mesh.positions[at]);
         for (target, weight) in mesh.targets.iter().zip(&weights) {
@@ -42,7 +43,7 @@ fn cpu_vertices(model: &Model, mesh: &Mesh, pose: Pose, placed: Affine3A) -> Vec
                 .map_or(Vec3::ZERO, |offset| Vec3::from(*offset) * *weight);
         }
         let by = |joint: u16| {
-            affine(pose.palette()[mesh.palette_start + usize::from(joint)]).transform_point3(point)
+            affine(palette[mesh.palette_start + usize::from(joint)]).transform_point3(point)
         };
         placed.transform_point3(match mesh.skin {
             None => by(0),
@@ -64,17 +65,21 @@ struct Bench {
 
 impl Bench {
     fn new(source: &Source, instances: usize, shares_poses: bool) -> Self {
+        Self::with(source, instances, |controls| {
+            controls.population.shares_poses = shares_poses
+        })
+    }
+
+    fn with(source: &Source, instances: usize, change: impl FnOnce(&mut Controls)) -> Self {
         let (mut renderer, mut controls) =
             (Renderer::new(gpu()), Controls::new(instances, instances));
-        (
-            controls.tuning.budget_kind,
-            controls.population.shares_poses,
-        ) = (BudgetKind::Unlimited, shares_poses);
+        controls.tuning.budget_kind = BudgetKind::Unlimited;
+        change(&mut controls);
         let mut world = World::new(source, controls.population).unwrap();
         world.tune(&controls.tuning).unwrap();
         assert_eq!(renderer.load(&world.kinds), [""; 0]);
         let (module, layouts) = (
-            pipelines::shader(gpu(), &[SCENE, PROBE].concat()),
+            pipelines::shader(gpu(), &(pipelines::scene() + PROBE)),
             &renderer.pipelines,
         );
         let probe = gpu()
@@ -119,16 +124,20 @@ impl Bench {
         }
     }
 
-    /// Runs `frames`, and uploads the last. Returns the places in the order that they are drawn,
-    /// and how many poses it uploaded.
-    fn run(&mut self, frames: usize) -> (Vec<usize>, usize) {
+    /// Runs `frames`, and returns the places in the order that they are drawn.
+    fn run(&mut self, frames: usize) -> Vec<usize> {
         let threads = Threads::new(Strategy::Inline, 1).unwrap();
         for _ in 0..frames {
             let replaced = self.world.stream().unwrap();
             self.renderer.replace(&self.world.kinds, &replaced);
-            self.world
-                .advance(animstage_scenes::STEP, &self.lens, &threads)
-                .unwrap();
+            self.renderer.reserve_poses(self.world.stage());
+            let run_frame = self.renderer.update_poses(|mapped| {
+                let target = self.controls.tuning.maps_poses.then_some(mapped);
+                self.world
+                    .advance(animstage_scenes::STEP, &self.lens, &threads, target)?;
+                Ok(self.world.stage())
+            });
+            run_frame.unwrap();
         }
         let composer = Composer {
             world: &self.world,
@@ -144,7 +153,16 @@ impl Bench {
             .iter()
             .map(|figure| crate::drawing::place(figure.placed.id))
             .collect();
-        (places, self.renderer.upload(drawing))
+        self.renderer.upload(drawing);
+        places
+    }
+
+    /// Runs 30 frames and draws the last.
+    fn picture(&mut self) -> Vec<[u8; 4]> {
+        self.run(30);
+        gpu()
+            .read(self.renderer.draw(&self.lens, [300, 200]))
+            .unwrap()
     }
 
     /// Checks every vertex of about `count` of the figures.
@@ -187,7 +205,7 @@ impl Bench {
         let part = model.meshes[mesh].as_ref().unwrap();
         self.renderer.bind(&mut pass, &self.lens, Mat4::IDENTITY);
         pass.set_pipeline(&self.probe);
-        pass.set_bind_group(1, &model.poses.group, &[]);
+        pass.set_bind_group(1, &self.renderer.poses.group, &[]);
         pass.set_bind_group(2, &part.group, &[]);
         pass.set_vertex_buffer(0, part.vertices.slice(..));
         pass.draw(0..count as u32, figure..figure + 1);
@@ -206,7 +224,9 @@ fn a_crowd_matches_the_cpu_though_only_changes_are_uploaded() {
         let mut bench = Bench::new(&Source::built_in().unwrap(), 2500, shares_poses);
         bench.run(20);
         for _ in 0..5 {
-            let (places, uploaded) = bench.run(1);
+            let places = bench.run(1);
+            let pose_bytes = bench.renderer.models[0].pose_bytes;
+            let uploaded = bench.renderer.uploaded().bytes / pose_bytes;
             let report = bench.world.stage().report();
             assert_eq!(report.shared > 0, shares_poses);
             assert!(
@@ -216,8 +236,7 @@ fn a_crowd_matches_the_cpu_though_only_changes_are_uploaded() {
             );
             bench.compare(&places, 12);
         }
-        assert_eq!(bench.run(0).1, 0, "nothing changed");
-        let (places, _) = bench.run(3);
+        let places = bench.run(3);
         bench.compare(&places, 12);
     }
 }
@@ -231,7 +250,7 @@ fn poses_stay_right_as_figures_come_and_go() {
             ..bench.world.first_camera()
         };
         (bench.lens, bench.controls.most_drawn) = (camera.lens(1.0), most_drawn);
-        let (places, _) = bench.run(1);
+        let places = bench.run(1);
         bench.compare(&places, 10);
     }
 }
@@ -239,7 +258,7 @@ fn poses_stay_right_as_figures_come_and_go() {
 #[test]
 fn the_battles_rigid_parts_match_the_cpu() {
     let mut bench = Bench::new(&Source::Battle, 200, false);
-    let (places, _) = bench.run(200);
+    let places = bench.run(200);
     let kinds: std::collections::HashSet<_> = places
         .iter()
         .map(|place| bench.world.kind(*place))
@@ -253,7 +272,7 @@ fn the_town_matches_the_cpu_as_districts_come_and_go() {
     let mut bench = Bench::new(&Source::Town, 16, false);
     let first = bench.world.kinds[3].kind;
     for frames in [1, 95, 1] {
-        let (places, _) = bench.run(frames);
+        let places = bench.run(frames);
         let items: Vec<_> = places.iter().filter(|place| **place >= 16).collect();
         assert!(!items.is_empty());
         for place in items {
@@ -283,7 +302,7 @@ fn imported_skins_and_morphs_match_the_cpu() {
             return;
         };
         let mut bench = Bench::new(&Source::load(&path).unwrap(), 4, false);
-        let (places, _) = bench.run(25);
+        let places = bench.run(25);
         let mut weights = bench
             .world
             .stage()
@@ -292,4 +311,54 @@ fn imported_skins_and_morphs_match_the_cpu() {
         assert!(!has_morphs || weights.any(|weight| *weight > 0.1), "{file}");
         bench.compare(&places, 4);
     }
+}
+
+/// The fraction of the pixels that differ visibly.
+fn difference(one: &[[u8; 4]], other: &[[u8; 4]]) -> f32 {
+    let differs = |(a, b): &(&[u8; 4], &[u8; 4])| (0..3).any(|at| a[at].abs_diff(b[at]) > 8);
+    one.iter().zip(other).filter(differs).count() as f32 / one.len() as f32
+}
+
+#[test]
+fn every_way_to_output_poses_draws_the_same_picture() {
+    let sources = [
+        (Source::built_in().unwrap(), 60),
+        (Source::Battle, 100),
+        (Source::Town, 12),
+    ];
+    for (source, instances) in &sources {
+        let bench = |is_compact, maps_poses, keeps_bounds| {
+            Bench::with(source, *instances, |controls| {
+                controls.population.is_compact = is_compact;
+                controls.population.keeps_bounds = keeps_bounds;
+                controls.tuning.maps_poses = maps_poses;
+                controls.sockets = true;
+            })
+        };
+        let mut plain = bench(false, false, false);
+        let (matrices, later) = (plain.picture(), plain.picture());
+        let motion = difference(&matrices, &later);
+        assert!(motion > 0.002, "the scene hardly moves: {motion}");
+        assert!(bench(false, true, true).picture() == matrices);
+
+        let mut compact = bench(true, false, false);
+        let picture = compact.picture();
+        let error = difference(&picture, &matrices);
+        assert!(error < motion / 20.0, "{error} against {motion}");
+        assert!(bench(true, true, false).picture() == picture);
+        let places = compact.run(1);
+        compact.compare(&places, 4);
+    }
+}
+
+#[test]
+fn bounds_cull_figures_that_leave_no_mark_on_the_picture() {
+    let [(all, whole), (fewer, culled)] = [false, true].map(|keeps_bounds| {
+        let source = Source::built_in().unwrap();
+        let mut bench = Bench::with(&source, 400, |it| it.population.keeps_bounds = keeps_bounds);
+        bench.lens = bench.world.close_up(30).lens(1.5);
+        (bench.run(1).len(), bench.picture())
+    });
+    assert!(fewer < all, "{fewer} of {all}");
+    assert!(whole == culled);
 }

@@ -21,7 +21,6 @@ pub struct KindInfo {
     pub kind: Kind,
     pub name: String,
     pub definition: Definition,
-    pub has_joint_matrices: bool,
     pub rest: Rest,
 }
 
@@ -59,12 +58,10 @@ impl KindInfo {
                 Rest { joints, bounds }
             },
         )?;
-        let has_joint_matrices = first_pose(&definition, |pose| pose.joint_matrices().is_some())?;
         Ok(Self {
             kind,
             name: name.into(),
             definition,
-            has_joint_matrices,
             rest,
         })
     }

@@ -11,12 +11,12 @@ pub use kind::{KindInfo, affine};
 
 use crate::camera::{Camera, Lens};
 use crate::controls::{Population, Tuning};
-use crate::render::{Placed, Prop};
+use crate::render::{Mapped, Placed, Prop};
 use crate::source::Source;
 use crate::threads::Threads;
 use animstage::jobs::Inline;
 use animstage::units::Appearance;
-use animstage::{Clip, Instance, InstanceReport, Stage, Tiers, Transform};
+use animstage::{Clip, Instance, InstanceReport, PaletteFormat, Stage, Tiers, Transform};
 use animstage_scenes::crowd::{Cast, Crowd};
 use animstage_scenes::rts::Battle;
 use animstage_scenes::town::{Member, Town};
@@ -53,6 +53,8 @@ impl World {
             Settings::new(population.instances),
         );
         settings.share_poses = population.shares_poses;
+        settings.palette = population.is_compact.then_some(PaletteFormat::Compact);
+        settings.keep_bounds = population.keeps_bounds;
         let (host, kinds) = match source {
             Source::Crowd { cast, path, .. } => {
                 let crowd = Crowd::new(stage, cast, &settings)?;
@@ -184,14 +186,24 @@ impl World {
         Ok(replaced)
     }
 
-    /// Runs one frame of `step` seconds, as `lens` sees it.
-    pub fn advance(&mut self, step: f64, lens: &Lens, threads: &Threads) -> Result<()> {
+    /// Runs one frame of `step` seconds, as `lens` sees it. Its poses go to `target`, if there is one.
+    pub fn advance(
+        &mut self,
+        step: f64,
+        lens: &Lens,
+        threads: &Threads,
+        target: Option<Mapped>,
+    ) -> Result<()> {
         // The stage places a unit by the middle of its last tick.
         let margin = if self.is_battle() { 1.0 } else { 0.0 };
         let scene = self.scene();
         scene.prepare(step)?;
         scene.stage_mut().set_views(&[lens.view().widen(margin)])?;
-        threads.run(|| scene.update(step))?;
+        threads.run(|| match (target, &mut self.host) {
+            (None, _) => self.scene().update(step),
+            (Some(target), Host::Battle(battle)) => battle.update_into(target),
+            (Some(target), _) => self.scene().stage_mut().update_into(step, target),
+        })?;
         match &self.host {
             Host::Crowd(crowd) => self.log.push_events(crowd.stage()),
             Host::Town(town) => self.log.push_events(town.stage()),
