@@ -16,8 +16,8 @@ use std::time::Duration;
 
 const WARM_UP_FRAMES: u64 = 120;
 
-/// A limit on wall time lets every core that helps buy poses.
-const DEFAULT_WALL_LIMIT: Duration = Duration::from_millis(2);
+/// The crowd has it as wall time, which lets every core that helps buy poses.
+const DEFAULT_LIMIT: Duration = Duration::from_millis(2);
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum PoolName {
@@ -36,10 +36,12 @@ pub struct Arguments {
     /// Frames to count, after 120 of warm-up
     #[arg(long, value_name = "N", default_value_t = 600, value_parser = clap::value_parser!(u64).range(1..=10_000_000))]
     frames: u64,
-    /// A limit on the CPU time of a frame, summed over the threads
+    /// A limit on the CPU time of a frame, summed over the threads [default: 2 in the battle and the
+    /// town, unless --wall-ms is given]
     #[arg(long, value_name = "MS|none", value_parser = limit)]
     budget_ms: Option<Limit>,
-    /// A limit on the calling thread's time in a frame [default: 2, unless --budget-ms is given]
+    /// A limit on the calling thread's time in a frame [default: 2 in the crowd, unless --budget-ms
+    /// is given]
     #[arg(long, value_name = "MS|none", value_parser = limit)]
     wall_ms: Option<Limit>,
     /// Compare every drawn joint with its exact place, in pixels, between the timed frames
@@ -84,7 +86,10 @@ fn limit(text: &str) -> Result<Limit, &'static str> {
 impl Arguments {
     fn budget(&self) -> Budget {
         if self.budget_ms.is_none() && self.wall_ms.is_none() {
-            return Budget::Wall(DEFAULT_WALL_LIMIT);
+            return match self.scene.is_crowd() {
+                true => Budget::Wall(DEFAULT_LIMIT),
+                false => Budget::Cpu(DEFAULT_LIMIT),
+            };
         }
         match [self.budget_ms, self.wall_ms].map(|limit| limit?.0) {
             [Some(cpu), Some(wall)] => Budget::CpuAndWall { cpu, wall },

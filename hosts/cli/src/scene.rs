@@ -94,9 +94,13 @@ impl Arguments {
         })
     }
 
+    pub fn is_crowd(&self) -> bool {
+        self.scene == SceneName::Crowd
+    }
+
     /// Whether the scene is a crowd of the built-in character, with private poses.
     pub fn is_built_in_crowd(&self) -> bool {
-        self.scene == SceneName::Crowd && self.file.is_none() && !self.share_poses
+        self.is_crowd() && self.file.is_none() && !self.share_poses
     }
 
     /// Fills `stage` with the scene, under `default_lod` unless the user chose one.

@@ -187,6 +187,7 @@ fn each_limit_can_be_given_alone_or_with_the_other() {
         ("--budget-ms none --wall-ms 1.5", None, Some(1.5)),
         ("--budget-ms none", None, None),
         ("--wall-ms none", None, None),
+        ("--scene rts", Some(2.0), None),
     ] {
         let run = json(format!("run --instances 5 --frames 1 {flags}").trim());
         let limits = ["cpu_limit_ms", "wall_limit_ms", "budget_ms"].map(|key| run[key].as_f64());
