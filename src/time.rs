@@ -15,6 +15,23 @@ pub(crate) fn seconds(ticks: Ticks) -> f64 {
     ticks as f64 * (1.0 / TICKS_PER_SECOND as f64)
 }
 
+/// The quotient, rounded down, and the remainder of `position` by a positive `length`. Dividing
+/// integers of 64 bits takes older Intel cores nearly a hundred cycles, so floats make a guess first.
+#[inline(always)]
+pub(crate) fn divide(position: Ticks, length: Ticks) -> (Ticks, Ticks) {
+    let guess = (position as f64 / length as f64) as Ticks;
+    match position.wrapping_sub(guess.wrapping_mul(length)) {
+        rest if (0..length).contains(&rest) => (guess, rest),
+        _ => (position.div_euclid(length), position.rem_euclid(length)),
+    }
+}
+
+/// Where `position` falls in a loop of a positive `length`.
+#[inline(always)]
+pub(crate) fn wrap(position: Ticks, length: Ticks) -> Ticks {
+    divide(position, length).1
+}
+
 /// Converts an authored time. `f32` cannot hold 1/24 or 0.95, so a value that is the rounding of
 /// a point on the grid is taken to mean that point.
 pub(crate) fn ticks(seconds: f32) -> Ticks {
@@ -68,6 +85,20 @@ mod tests {
     fn authored_times_land_on_their_frames() {
         assert_eq!(ticks(5.0 / 24.0), 5 * TICKS_PER_SECOND / 24);
         assert_eq!(ticks(0.95), 950 * TICKS_PER_SECOND / 1000);
+    }
+
+    #[test]
+    fn division_is_exact_at_every_size_and_beside_every_multiple() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..100_000 {
+            let length = (rng.i64(1..) >> rng.u32(16..63)).max(1);
+            let any = rng.i64(..) >> rng.u32(..63);
+            let near = (any / length * length).saturating_add(rng.i64(-1..=1));
+            for position in [any, near, Ticks::MIN, Ticks::MAX] {
+                let exact = (position.div_euclid(length), position.rem_euclid(length));
+                assert_eq!(divide(position, length), exact);
+            }
+        }
     }
 
     #[test]

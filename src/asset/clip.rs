@@ -2,7 +2,8 @@
 
 use super::layout::{Layout, Vectors};
 use super::root_track::RootTrack;
-use crate::math::lanes::{LANES, Row, prefetch_whole};
+use crate::math::lanes::{LANES, Row};
+use crate::math::prefetch_whole;
 use crate::time::{TICKS_PER_SECOND, Ticks};
 use bytemuck::cast_slice;
 

@@ -25,8 +25,7 @@ pub(crate) use select::{Band, Counts};
 
 use crate::graph::JointMotion;
 use crate::instances::{BLOCK, Block, DenseTable, PAGE, Pages, Sizing, Slot};
-use crate::math::lanes::prefetch;
-use crate::math::{assign_bits, set_bits};
+use crate::math::{assign_bits, prefetch, set_bits};
 use bytemuck::{Pod, Zeroable};
 
 type ScheduleBlock<'a> = Block<&'a mut ScheduleColumns, &'a mut ScheduleFlags>;

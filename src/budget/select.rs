@@ -97,9 +97,11 @@ impl Schedule {
                 for ahead in blocks_ahead(at, &blocks) {
                     let (seen, detail) = (seen.block(ahead), detail.block(ahead));
                     coming = awake(ahead, seen.flags.resting, detail.flags.reshaped);
-                    detail.view().prefetch(coming);
+                    lod.prefetch(&detail.view(), coming);
                     prefetch_entries(&seen.columns.significance, coming);
                     prefetch_entries(&seen.columns.distance, coming);
+                    // The budget reads nothing of an instance whose tier asks for a shared pose.
+                    coming &= !detail.flags.treatment.wants_shared | detail.flags.reshaped;
                 }
                 let (seen, detail) = (seen.block(at), detail.block(at));
                 let present = in_view.present(at);
@@ -190,7 +192,7 @@ fn decide(
     let private = roots & !shares;
     // An instance that waits for a private pose goes on sharing, so its shared pose must keep up.
     flags.to_share =
-        shares & (!flags.shared | flags.first) | flags.shared & !flags.first & activity.altered;
+        shares & (!flags.shared | flags.first) | flags.shared & !flags.first & activity.steered;
     flags.was_fading = activity.fading;
     flags.stale |= activity.restated;
 

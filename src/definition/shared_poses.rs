@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::graph::{Detail, Playable, Record};
 use crate::math::lanes::Row;
 use crate::math::{Backend, Quad};
-use crate::pose::{NO_UPCOMING, Op, PoseRequest, Register, evaluate};
+use crate::pose::{Op, PoseRequest, Register, Upcoming, evaluate};
 use crate::time::{self, Ticks};
 
 /// The pose drawn is at most half a step, or one frame at 60 Hz, from the instance's own.
@@ -131,7 +131,12 @@ impl SharedPoses {
                 history: &mut [],
                 output,
             };
-            evaluate(backend, &mut [request], &NO_UPCOMING, &mut scratch);
+            evaluate(
+                backend,
+                &mut [request],
+                &mut Upcoming::default(),
+                &mut scratch,
+            );
         }
         Ok(Self {
             keep_private,

@@ -2,10 +2,11 @@
 
 use super::clock::{Clock, NEVER};
 use super::machine::TransitionData;
+use super::motion::{Member, Playable};
 use super::record::{Playhead, Record, RecordMut};
 use super::{EventCursor, MOST_LAYERS, NONE};
 use crate::asset::RootDelta;
-use crate::time::{TICKS_PER_SECOND, Ticks};
+use crate::time::{TICKS_PER_SECOND, Ticks, wrap};
 
 /// Conditions that hold both ways would chain for ever, and tiny exit times nearly so. After this
 /// many transitions in one millisecond, the layer waits for the next step.
@@ -56,6 +57,8 @@ pub(crate) struct Outcome {
     pub(crate) root_delta: RootDelta,
     /// A rate, weight or playhead changed; not only events fired.
     pub(crate) altered: bool,
+    /// That change was more than the end of a fade, which leaves the current playheads as they were.
+    pub(crate) steered: bool,
     /// A current playhead was replaced or moved.
     pub(crate) restated: bool,
     pub(crate) fading: bool,
@@ -75,16 +78,16 @@ impl RecordMut<'_> {
         fire: &mut impl FnMut(Occurrence),
     ) -> Outcome {
         let mut outcome = Outcome {
-            altered: self.header.steered != 0,
+            steered: self.header.steered != 0,
             ..Outcome::default()
         };
-        if outcome.altered {
+        if outcome.steered {
             self.derive_rates(from);
         }
         let (mut now, mut unsettled) = (from, false);
         let mut courses = [Course::default(); MOST_LAYERS];
         let courses = &mut courses[..self.faders.len()];
-        let (next, [base_event, other_event]) = loop {
+        let next = loop {
             let mut next = NEVER;
             for (layer, course) in courses.iter_mut().enumerate() {
                 let fader = self.faders[layer];
@@ -104,12 +107,12 @@ impl RecordMut<'_> {
                 outcome.restated |= std::mem::take(&mut fader.restated) != 0;
             }
             let until = next.min(to);
-            let next_events = self.fire_events(now, until, fire);
+            self.fire_events(now, until, fire);
             if self.graph.has_root_motion {
                 outcome.root_delta = outcome.root_delta.then(self.view().root_delta(now, until));
             }
             if next > to {
-                break (next, next_events);
+                break next;
             }
             now = until;
             // Before any layer's transition moves the anchor that they all share.
@@ -118,13 +121,17 @@ impl RecordMut<'_> {
                 course.last_move = clock.at(now) - clock.at(now - 1);
             }
         };
-        outcome.cursor = self
-            .view()
-            .event_cursor(to)
-            .unwrap_or(EventCursor::silent(base_event));
-        let deadline = if unsettled { to } else { next.min(other_event) };
+        let record = self.view();
+        outcome.cursor = (record.event_cursor(to))
+            .unwrap_or_else(|| EventCursor::silent(record.next_event(0, to)));
+        let upper_events = (1..record.faders.len()).map(|layer| record.next_event(layer, to));
+        let deadline = match unsettled {
+            true => to,
+            false => upper_events.fold(next, Ticks::min),
+        };
         outcome.cursor.deadline = outcome.cursor.deadline.min(deadline);
-        outcome.altered |= outcome.restated;
+        outcome.steered |= outcome.restated;
+        outcome.altered |= outcome.steered;
         self.view().describe(&mut outcome);
         outcome
     }
@@ -180,31 +187,16 @@ impl RecordMut<'_> {
         }
     }
 
-    /// Fires what the playheads cross from `from` to `to`, and returns when those of the base
-    /// layer, and those of the others, next cross any.
-    fn fire_events(
-        &mut self,
-        from: Ticks,
-        to: Ticks,
-        fire: &mut impl FnMut(Occurrence),
-    ) -> [Ticks; 2] {
-        let mut next = [NEVER; 2];
+    /// Fires what the playheads cross from `from` to `to`.
+    fn fire_events(&mut self, from: Ticks, to: Ticks, fire: &mut impl FnMut(Occurrence)) {
         for layer in 0..self.faders.len() {
             let range = self.in_use(layer);
             for at in range.clone() {
-                let playhead = self.playheads[at];
+                let (playhead, is_current) = (self.playheads[at], at + 1 == range.end);
                 self.playheads[at].set(Playhead::STARTING, false);
-                let due = self.view().fire_playhead(
-                    layer,
-                    &playhead,
-                    at + 1 == range.end,
-                    [from, to],
-                    fire,
-                );
-                next[layer.min(1)] = next[layer.min(1)].min(due);
+                (self.view()).fire_playhead(layer, &playhead, is_current, [from, to], fire);
             }
         }
-        next
     }
 }
 
@@ -243,7 +235,7 @@ impl Record<'_> {
             let mark = (share * clock.length as f64).round() as Ticks;
             let due = if clock.looping {
                 let past = (clock.at(now) - mark) * last_move.signum();
-                past.rem_euclid(clock.length) < last_move.abs()
+                wrap(past, clock.length) < last_move.abs()
             } else {
                 clock.has_reached(mark, now)
             };
@@ -255,7 +247,49 @@ impl Record<'_> {
         Err(next_exit)
     }
 
-    /// Returns when the playhead next has something to fire.
+    /// The motion of `playhead`, unless it has none or fires nothing.
+    #[inline(always)]
+    fn audible(&self, playhead: &Playhead) -> Option<&Playable> {
+        (self.playable(playhead)).filter(|_| !playhead.is(Playhead::SILENT))
+    }
+
+    /// Calls `visit` with each member of `playable` whose events fire, and with its clock.
+    #[inline(always)]
+    fn for_each_firing(
+        &self,
+        playhead: &Playhead,
+        playable: &Playable,
+        mut visit: impl FnMut(&Member, Clock),
+    ) {
+        let mix = playable.mix(self.words);
+        let leader = mix.leader();
+        for &(index, _) in mix.terms() {
+            let member = playable.member(index);
+            // A clip of no length has only its start to fire at, so it does not wait to lead.
+            if (index == leader || member.duration == 0) && !member.events.is_empty() {
+                visit(member, self.member_clock(playhead, member));
+            }
+        }
+    }
+
+    /// When, after `time`, the layer's playheads next have something to fire.
+    fn next_event(&self, layer: usize, time: Ticks) -> Ticks {
+        let mut next = NEVER;
+        for playhead in self.playheads(layer) {
+            if let Some(playable) = self.audible(playhead) {
+                self.for_each_firing(playhead, playable, |member, clock| {
+                    next = next.min(clock.next_event(&member.events, time));
+                });
+            }
+        }
+        let current = self.current(layer);
+        if self.audible(current).is_some() && !current.is(Playhead::LOOPING) {
+            let clock = self.clock(current);
+            next = next.min(clock.next_crossing(clock.end(), time));
+        }
+        next
+    }
+
     fn fire_playhead(
         &self,
         layer: usize,
@@ -263,12 +297,9 @@ impl Record<'_> {
         is_current: bool,
         [from, to]: [Ticks; 2],
         fire: &mut impl FnMut(Occurrence),
-    ) -> Ticks {
-        let Some(playable) = self
-            .playable(playhead)
-            .filter(|_| !playhead.is(Playhead::SILENT))
-        else {
-            return NEVER;
+    ) {
+        let Some(playable) = self.audible(playhead) else {
+            return;
         };
         let starting = playhead.is(Playhead::STARTING);
         let time_of = |clock: &Clock, position: Ticks| {
@@ -293,38 +324,20 @@ impl Record<'_> {
                 layer: layer as u8,
             });
         };
-        let (mix, mut next) = (playable.mix(self.words), NEVER);
-        for &(index, _) in mix.terms() {
-            let member = playable.member(index);
-            // A clip of no length has only its start to fire at, so it does not wait to lead.
-            if index == mix.leader() || member.duration == 0 {
-                let clock = self.member_clock(playhead, member);
-                clock.cross(
-                    &member.events,
-                    [clock.at(from), clock.at(to)],
-                    starting,
-                    |event, position| {
-                        occur(
-                            time_of(&clock, position),
-                            Happening::Clip {
-                                clip: member.clip,
-                                name: event.name,
-                            },
-                        );
-                    },
-                );
-                next = next.min(clock.next_event(&member.events, to));
-            }
-        }
+        self.for_each_firing(playhead, playable, |member, clock| {
+            let span = [clock.at(from), clock.at(to)];
+            clock.cross(&member.events, span, starting, |event, position| {
+                let (clip, name) = (member.clip, event.name);
+                occur(time_of(&clock, position), Happening::Clip { clip, name });
+            });
+        });
         if is_current && !playhead.is(Playhead::LOOPING) {
             let clock = self.clock(playhead);
             let end = clock.end();
             if clock.at(to) == end && (starting || clock.at(from) != end) {
                 occur(time_of(&clock, end), Happening::Finished);
             }
-            next = next.min(clock.next_crossing(end, to));
         }
-        next
     }
 
     fn describe(&self, outcome: &mut Outcome) {

@@ -99,7 +99,7 @@ impl Space {
     #[inline(always)]
     pub(super) fn prefetch(&self) {
         if let Self::Line { stops, .. } = self {
-            crate::math::lanes::prefetch(stops.as_ptr());
+            crate::math::prefetch(stops.as_ptr());
         }
     }
 

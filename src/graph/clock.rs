@@ -1,7 +1,7 @@
 //! A position that moves at a steady rate. It is an anchor and a rate; the rest is derived.
 
 use crate::asset::clip::ClipEvent;
-use crate::time::Ticks;
+use crate::time::{Ticks, divide, wrap};
 
 pub(crate) const NEVER: Ticks = Ticks::MAX;
 
@@ -39,7 +39,7 @@ impl Clock {
     #[inline(always)]
     pub(super) fn wrapped(&self, time: Ticks) -> Ticks {
         if self.looping {
-            self.unbounded(time).rem_euclid(self.length)
+            wrap(self.unbounded(time), self.length)
         } else {
             self.at(time)
         }
@@ -59,15 +59,29 @@ impl Clock {
         if self.rate < 0.0 { 0 } else { self.length }
     }
 
-    /// The first tick at which the clock has come to `position`, which lies ahead of it.
-    pub(super) fn time_of(&self, position: Ticks) -> Ticks {
+    /// [`Self::time_of`] or a tick or two before it, which is quicker to find.
+    #[inline(always)]
+    pub(super) fn earliest_time_of(&self, position: Ticks) -> Ticks {
         let elapsed = (position - self.position) as f64 / f64::from(self.rate);
-        if elapsed.is_nan() || elapsed.abs() > 2e18 {
+        match elapsed.abs() <= 2e18 {
+            true => self.anchor + elapsed as Ticks - 1,
+            false => NEVER,
+        }
+    }
+
+    /// The first tick at which the clock has come to `position`, which lies ahead of it.
+    #[inline]
+    pub(super) fn time_of(&self, position: Ticks) -> Ticks {
+        let mut time = self.earliest_time_of(position);
+        if time == NEVER {
             return NEVER;
         }
         // Rounding can leave the quotient a tick or so off, and `unbounded` has the last word.
-        let mut time = self.anchor + elapsed as Ticks - 1;
-        while (position - self.unbounded(time)) * self.rate.signum() as Ticks > 0 {
+        let direction = if self.rate < 0.0 { -1 } else { 1 };
+        let is_short = |time| (position - self.unbounded(time)) * direction > 0;
+        // The first two tries take no branch, since nothing could predict it.
+        time += Ticks::from(is_short(time)) + Ticks::from(is_short(time + 1));
+        while is_short(time) {
             time += 1;
         }
         time
@@ -79,7 +93,7 @@ impl Clock {
         let now = self.at(time);
         let mut ahead = (mark - now) * direction;
         if self.looping {
-            ahead = (ahead - 1).rem_euclid(self.length) + 1;
+            ahead = wrap(ahead - 1, self.length) + 1;
         }
         if ahead > 0 {
             self.time_of(now + ahead * direction).max(time + 1)
@@ -90,9 +104,6 @@ impl Clock {
 
     /// When, after `time`, the clock next comes to one of `events`.
     pub(super) fn next_event(&self, events: &[ClipEvent], time: Ticks) -> Ticks {
-        if events.is_empty() {
-            return NEVER;
-        }
         let (now, rate) = (self.wrapped(time), self.rate);
         let next = if rate < 0.0 {
             // An event at a loop's end is level with position 0, and so not ahead of it.
@@ -121,9 +132,6 @@ impl Clock {
         starting: bool,
         mut fire: impl FnMut(&ClipEvent, Ticks),
     ) {
-        if events.is_empty() {
-            return;
-        }
         let backwards = to < from || (to == from && self.rate < 0.0);
         let (low, high) = if backwards {
             (to, from - 1)
@@ -133,7 +141,7 @@ impl Clock {
         if starting {
             // At a loop's seam, a start takes the events of the end that it leaves from.
             let within = if self.looping {
-                from.rem_euclid(self.length)
+                wrap(from, self.length)
             } else {
                 from
             };
@@ -148,7 +156,7 @@ impl Clock {
                 .for_each(|event| fire(event, from));
         }
         let laps = if self.looping {
-            (low - 1).div_euclid(self.length)..=high.div_euclid(self.length)
+            divide(low - 1, self.length).0..=divide(high, self.length).0
         } else {
             0..=0
         };

@@ -3,7 +3,7 @@
 use super::layer::Combine;
 use super::motion::Mix;
 use super::record::{Playhead, Record};
-use crate::math::lanes::{prefetch, prefetch_whole};
+use crate::math::{prefetch, prefetch_whole};
 use crate::pose::{Op, OpList, Register};
 use crate::time::Ticks;
 

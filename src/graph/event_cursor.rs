@@ -36,8 +36,8 @@ impl EventCursor {
         }
     }
 
-    /// Fires the events up to `to`, and returns when the next one or the deadline comes.
-    #[inline]
+    /// Fires the events up to `to`, and returns a time at or just before the next one or the deadline.
+    #[inline(always)]
     pub(crate) fn advance(
         &mut self,
         graph: &Graph,
@@ -56,7 +56,10 @@ impl EventCursor {
             looping: true,
         };
         loop {
-            let time = clock.time_of(self.distance);
+            let mut time = clock.earliest_time_of(self.distance);
+            if time <= to {
+                time = clock.time_of(self.distance);
+            }
             if time > to {
                 return time.min(self.deadline);
             }

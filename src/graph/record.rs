@@ -139,6 +139,11 @@ impl Graph {
         self.record_len() - cells::<Playhead>(playhead_range(self.layers.items.len() - 1).len() - 1)
     }
 
+    /// How much of it is read for a pose when, also, no upper layer plays.
+    pub(crate) fn steady_record_len(&self) -> usize {
+        self.record_len() - cells::<Playhead>(playhead_range(self.layers.items.len() - 1).end - 1)
+    }
+
     /// The most pose operations that the layers of a record emit.
     pub(crate) fn most_ops(&self) -> usize {
         // A playhead and its ghost, three members each, and as many again for a reference.

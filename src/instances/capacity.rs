@@ -133,4 +133,13 @@ impl Sizing {
             list.shrink_to(capacity);
         }
     }
+
+    /// As [`Self::list`], for a list that frames read here and there.
+    pub(crate) fn column<T>(&mut self, list: &mut Vec<T>, needed: usize) {
+        let before = list.capacity();
+        self.list(list, needed);
+        if list.capacity() != before {
+            crate::math::prefer_huge_pages(list);
+        }
+    }
 }

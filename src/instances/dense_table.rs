@@ -5,8 +5,8 @@
 //! A *segment* is 16 blocks.
 
 use super::Sizing;
-use crate::math::assign_bits;
-use crate::math::lanes::{LANES, prefetch};
+use crate::math::lanes::LANES;
+use crate::math::{assign_bits, prefetch};
 use atomic_refcell::{AtomicRef, AtomicRefCell, AtomicRefMut};
 use bytemuck::Pod;
 use fearless_simd::{f32x8, prelude::*};
@@ -95,7 +95,7 @@ impl<C: Pod, F: Pod> DenseTable<C, F> {
     pub(crate) fn reserve(&mut self, entries: usize, sizing: &mut Sizing) {
         let needed = entries.max(self.len).div_ceil(BLOCK * BLOCKS_PER_SEGMENT);
         self.segments.truncate(needed);
-        sizing.list(&mut self.segments, needed);
+        sizing.column(&mut self.segments, needed);
     }
 
     #[inline]

@@ -162,6 +162,14 @@ impl Instances {
         Kind::new(kind, self.kinds[kind].generation)
     }
 
+    /// Asks for what [`Self::find`] reads, if there is such a slot.
+    #[inline]
+    pub(crate) fn prefetch_generation(&self, slot: Slot) {
+        if let Some(page) = self.pages.get(slot.page()) {
+            crate::math::prefetch(&raw const page.generations[slot.lane()]);
+        }
+    }
+
     /// The number of `kind`.
     #[inline]
     pub(crate) fn find_kind(&self, kind: Kind) -> Result<usize> {

@@ -150,6 +150,7 @@ impl Demand {
         }
         block.flags.treatment = self.treatment;
         block.flags.altered = 0;
+        block.flags.steered = 0;
         block.flags.restated = 0;
         block.flags.retargeted = 0;
         block.flags.reshaped = 0;
@@ -174,18 +175,17 @@ impl Lod {
         words.iter_mut().for_each(|word| *word &= !entries);
         let mut left = entries;
         while left != 0 {
-            let (table, mut members) = (block.columns.table[left.trailing_zeros() as usize], 0);
-            for part in parts_with(left) {
-                let tables = u32x8::load_array_ref(simd, &block.columns.table.as_chunks().0[part]);
-                members |= tables.simd_eq(table).to_bitmask() << (part * LANES);
-            }
+            let (table, members) = match self.tables.only() {
+                Some(table) => (table, left),
+                None => first_table(simd, block, left),
+            };
             look_up(
                 simd,
                 self.tables.rows(table),
                 moment,
                 seen,
                 block,
-                members & left,
+                members,
                 demand,
             );
             left &= !members;
@@ -207,6 +207,17 @@ impl Lod {
         let table = self.entries.read(entry / BLOCK).columns.table[entry % BLOCK];
         rates(self.tables.rows(table), moment)[self.tier(entry, entry)].recip()
     }
+}
+
+/// The table of the first of `entries`, and all of them that have that table.
+#[inline(always)]
+fn first_table<S: Simd>(simd: S, block: &LodBlock, entries: u64) -> (u32, u64) {
+    let (table, mut members) = (block.columns.table[entries.trailing_zeros() as usize], 0);
+    for part in parts_with(entries) {
+        let tables = u32x8::load_array_ref(simd, &block.columns.table.as_chunks().0[part]);
+        members |= tables.simd_eq(table).to_bitmask() << (part * LANES);
+    }
+    (table, members & entries)
 }
 
 /// Adds to `demand` the `entries` that have the table of these `rows`.

@@ -37,6 +37,7 @@ pub(crate) struct LodFlags {
     pub(crate) complex: u64,
     /// The selection clears the flags from here to `reshaped` once it has seen them.
     pub(crate) altered: u64,
+    pub(crate) steered: u64,
     pub(crate) restated: u64,
     pub(crate) retargeted: u64,
     /// Its activity changed in a way that may change its treatment.
@@ -50,13 +51,6 @@ pub(crate) struct LodFlags {
 }
 
 impl LodBlock<'_> {
-    /// Asks for what the demand of the `entries` reads here.
-    #[inline(always)]
-    pub(crate) fn prefetch(&self, entries: u64) {
-        prefetch_entries(&self.columns.table, entries);
-        prefetch_entries(&self.columns.tier, entries);
-    }
-
     /// Twice the number of the lane's kind, and one more if it leaves its minor joints at rest.
     #[inline(always)]
     pub(crate) fn group(&self, lane: usize) -> usize {
@@ -124,6 +118,15 @@ impl Lod {
         self.sharing.reserve(in_view, sizing);
     }
 
+    /// Asks for what the demand of the `entries` of `block` reads here.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, block: &LodBlock, entries: u64) {
+        prefetch_entries(&block.columns.tier, entries);
+        if self.tables.only().is_none() {
+            prefetch_entries(&block.columns.table, entries);
+        }
+    }
+
     /// The rows in the table of `kind`, which is also its tier out of view.
     pub(crate) fn tier_count(&self, kind: usize) -> usize {
         self.tables.rows(self.kinds[kind].table).len()
@@ -179,6 +182,7 @@ impl Lod {
         assign_bits(&mut flags.layered, bit, activity.layered);
         assign_bits(&mut flags.complex, bit, activity.complex);
         assign_bits(&mut flags.altered, bit, activity.altered);
+        assign_bits(&mut flags.steered, bit, activity.steered);
         assign_bits(&mut flags.restated, bit, activity.restated);
         assign_bits(&mut flags.retargeted, bit, activity.retargeted);
     }

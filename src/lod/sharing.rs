@@ -35,11 +35,13 @@ impl SharingThreshold {
         let mut below = 0;
         for part in parts_with(entries) {
             let significance = load_part(simd, &block.columns.significance, part);
-            let slots = u32x8::load_array_ref(simd, &block.columns.slot.as_chunks().0[part]);
-            let loses_tie =
-                significance.simd_eq(self.significance) & slots.simd_ge(self.first_tied);
-            below |= (significance.simd_lt(self.significance) | loses_tie).to_bitmask()
-                << (part * LANES);
+            below |= significance.simd_lt(self.significance).to_bitmask() << (part * LANES);
+            let is_tied = significance.simd_eq(self.significance);
+            // Ties are rare, and the slots are out of cache.
+            if is_tied.any_true() {
+                let slots = u32x8::load_array_ref(simd, &block.columns.slot.as_chunks().0[part]);
+                below |= (is_tied & slots.simd_ge(self.first_tied)).to_bitmask() << (part * LANES);
+            }
         }
         below & entries
     }

@@ -10,6 +10,7 @@ pub(super) struct Tables {
     tables: Vec<(Tiers, usize)>,
     free: Vec<u32>,
     numbers: HashMap<String, u32>,
+    only: Option<u32>,
 }
 
 /// A table holds floats, which cannot be hashed, but its text tells it from every other.
@@ -29,6 +30,7 @@ impl Tables {
             number
         });
         self.tables[number as usize].1 += 1;
+        self.find_only();
         number
     }
 
@@ -38,7 +40,20 @@ impl Tables {
         if *users == 0 {
             self.numbers.remove(&key(tiers));
             self.free.push(number);
+            self.find_only();
         }
+    }
+
+    fn find_only(&mut self) {
+        self.only = (self.numbers.len() == 1)
+            .then(|| self.numbers.values().copied().next())
+            .flatten();
+    }
+
+    /// The number of the table that all kinds use, if there is one. A frame then reads no entry's number.
+    #[inline(always)]
+    pub(super) fn only(&self) -> Option<u32> {
+        self.only
     }
 
     #[inline(always)]

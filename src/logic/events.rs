@@ -40,6 +40,7 @@ pub enum EventKind {
 }
 
 impl Event {
+    #[inline(always)]
     pub(super) fn new(graph: &Graph, instance: Instance, occurrence: Occurrence) -> Self {
         let model = &graph.model.0;
         let kind = match occurrence.what {

@@ -4,11 +4,13 @@
 
 mod events;
 mod page;
+mod segment;
 mod sender;
 mod timers;
 
 pub use events::{Event, EventKind};
 pub(crate) use page::{Activity, LogicPage};
+pub(crate) use segment::LogicSegment;
 pub use sender::Sender;
 
 use crate::asset::RootMotion;
@@ -16,25 +18,23 @@ use crate::definition::Definition;
 use crate::error::Result;
 use crate::graph::{Effect, Occurrence, RawValue, RecordMut};
 use crate::instances::{Instance, Instances, Pages, Sizing, Slot};
-use crate::math::{Backend, dispatch, set_bits};
+use crate::math::{Backend, prefetch, prefetch_whole, set_bits};
 use crate::time::{Ticks, Timeline};
 use arrayvec::ArrayVec;
 use atomic_refcell::{AtomicRef, AtomicRefCell};
 use crossbeam_utils::CachePadded;
+use segment::PAGES;
 use std::sync::Arc;
 use timers::{Timers, coarse};
-
-/// The due pages in one item of the advance job. Their cache misses overlap.
-const PAGES_PER_ITEM: usize = 16;
 
 pub(crate) const CHANGES_AT_ONCE: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Logic {
     pub(crate) timeline: Timeline,
-    pages: Pages<AtomicRefCell<LogicPage>>,
+    segments: Pages<AtomicRefCell<LogicSegment>>,
     timers: Timers,
-    /// The pages that have a timer due on this frame.
+    /// The segments that have a timer due on this frame.
     due: Vec<u32>,
     /// By worker. Between frames, the first holds the events that come first on the next frame.
     fired: Vec<CachePadded<AtomicRefCell<Vec<Event>>>>,
@@ -48,15 +48,22 @@ pub(crate) struct Logic {
 
 impl Logic {
     pub(crate) fn add_page(&mut self, page: usize, len: usize, definition: &Definition) {
-        match self.pages.get_mut(page) {
-            Some(page) => page.get_mut().lengthen(len),
-            None => (self.pages).insert(page, AtomicRefCell::new(LogicPage::new(definition, len))),
+        if self.segments.get(page / PAGES).is_none() {
+            (self.segments).insert(page / PAGES, AtomicRefCell::new(LogicSegment::new()));
         }
+        self.segment_mut(page).add_page(page, len, definition);
     }
 
     pub(crate) fn remove_page(&mut self, page: usize) {
-        self.pages.remove(page);
-        self.timers.set(page, timers::NOT_SET);
+        if self.segment_mut(page).remove_page(page) {
+            self.segments.remove(page / PAGES);
+            self.timers.set(page / PAGES, timers::NOT_SET);
+        }
+    }
+
+    #[inline(always)]
+    fn segment_mut(&mut self, page: usize) -> &mut LogicSegment {
+        self.segments[page / PAGES].get_mut()
     }
 
     /// Makes room for `pages`, and for `events` in one frame on any of `workers`.
@@ -67,8 +74,8 @@ impl Logic {
         workers: usize,
         sizing: &mut Sizing,
     ) {
-        self.timers.reserve(pages, sizing);
-        sizing.list(&mut self.due, pages);
+        self.timers.reserve(pages.div_ceil(PAGES), sizing);
+        sizing.list(&mut self.due, pages.div_ceil(PAGES));
         self.fired.resize_with(workers, Default::default);
         let buffers = self.fired.iter_mut().map(|buffer| buffer.get_mut());
         for buffer in buffers.chain([&mut self.delivered]) {
@@ -78,39 +85,49 @@ impl Logic {
 
     /// Swaps the definition under the instances of `kind`.
     pub(crate) fn reload(&mut self, instances: &Instances, kind: usize, definition: &Definition) {
-        for &number in &instances.kind(kind).pages {
-            let page = self.pages[number].get_mut();
-            *page = page.reloaded(definition, &self.timeline);
-            self.timers.set(number, 0);
+        for &page in &instances.kind(kind).pages {
+            (self.segments[page / PAGES].get_mut()).reload(page, definition, &self.timeline);
+            self.timers.set(page / PAGES, 0);
         }
     }
 
     pub(crate) fn spawn(&mut self, instance: Instance) {
-        self.pages[instance.slot.page()]
-            .get_mut()
-            .start(instance, &self.timeline);
+        (self.segments[instance.slot.page() / PAGES].get_mut()).start(instance, &self.timeline);
         self.wake(instance.slot);
     }
 
     pub(crate) fn despawn(&mut self, slot: Slot) {
-        self.pages[slot.page()].get_mut().stop(slot.lane());
+        self.segment_mut(slot.page()).stop(slot);
     }
 
     #[inline]
     fn wake(&mut self, slot: Slot) {
-        self.pages[slot.page()].get_mut().wake(slot.lane());
-        self.timers.set(slot.page(), 0);
+        self.segment_mut(slot.page()).wake(slot);
+        self.timers.set(slot.page() / PAGES, 0);
     }
 
     #[inline]
     pub(crate) fn page(&self, slot: Slot) -> AtomicRef<'_, LogicPage> {
-        self.pages[slot.page()].borrow()
+        AtomicRef::map(self.segment(slot), |segment| segment.page(slot.page()))
+    }
+
+    /// The segment that has `slot`. Borrowing is atomic, so a job borrows once for many slots.
+    #[inline]
+    pub(crate) fn segment(&self, slot: Slot) -> AtomicRef<'_, LogicSegment> {
+        self.segments[LogicSegment::number(slot)].borrow()
+    }
+
+    /// As [`Self::page`], with no atomic operation.
+    #[inline]
+    pub(crate) fn own_page(&mut self, slot: Slot) -> &LogicPage {
+        self.segment_mut(slot.page()).page(slot.page())
     }
 
     /// Asks for what [`Self::page`] and [`LogicPage::prefetch_record`] read.
     #[inline(always)]
     pub(crate) fn prefetch_page(&self, slot: Slot) {
-        LogicPage::prefetch_header(&self.pages[slot.page()]);
+        let segment = self.segments[slot.page() / PAGES].as_ptr();
+        prefetch(segment.wrapping_byte_add(LogicSegment::page_offset(slot.page())));
     }
 
     pub(crate) fn root_motion(&self, slot: Slot) -> RootMotion {
@@ -123,7 +140,8 @@ impl Logic {
         instance: Instance,
         apply: impl FnOnce(&mut RecordMut, Ticks, &mut dyn FnMut(Occurrence)) -> Result<()>,
     ) -> Result<()> {
-        let page = self.pages[instance.slot.page()].get_mut();
+        let number = instance.slot.page();
+        let page = self.segments[number / PAGES].get_mut().page_mut(number);
         let mut record = page.edit(instance.slot.lane(), &self.timeline);
         let graph = record.graph;
         let mut fire = |occurrence| {
@@ -138,12 +156,13 @@ impl Logic {
 
     #[inline]
     pub(crate) fn set(&mut self, slot: Slot, value: &RawValue) -> Result<()> {
-        let page = self.pages[slot.page()].get_mut();
+        let segment = self.segments[slot.page() / PAGES].get_mut();
+        let page = segment.page_mut(slot.page());
         match page.edit(slot.lane(), &self.timeline).set(value)? {
             Effect::Steered => self.wake(slot),
             Effect::Retargeted if !page.definition.0.graph.constraints.is_empty() => {
-                page.retarget(slot.lane());
-                self.timers.set(slot.page(), 0);
+                segment.retarget(slot);
+                self.timers.set(slot.page() / PAGES, 0);
             }
             _ => {}
         }
@@ -163,77 +182,53 @@ impl Logic {
 
     /// How many items [`Self::advance`] has on this frame.
     pub(crate) fn items(&self) -> usize {
-        self.due.len().div_ceil(PAGES_PER_ITEM)
+        self.due.len()
     }
 
     /// Advances the instances of one `item` whose timers are due, and returns how many those were.
     pub(crate) fn advance(&self, backend: Backend, item: usize, worker: usize) -> u32 {
-        let (timeline, events) = (&self.timeline, &mut *self.fired[worker].borrow_mut());
-        let numbers = self.due[item * PAGES_PER_ITEM..]
-            .iter()
-            .take(PAGES_PER_ITEM);
-        for &number in numbers.clone() {
-            LogicPage::prefetch_timers(&self.pages[number as usize]);
-        }
-        let mut pages = ArrayVec::<_, PAGES_PER_ITEM>::new();
-        dispatch!(backend, simd => for &number in numbers {
-            let page = self.pages[number as usize].borrow_mut();
-            let due = page.due_lanes(simd, coarse(timeline.now));
-            pages.push((number as usize, due, page));
-        });
-        for (_, due, page) in &pages {
-            for lane in set_bits(*due).filter(|lane| page.needs_record(*lane, timeline)) {
-                page.prefetch_record(lane);
-            }
-        }
-        for (number, due, page) in &mut pages {
-            let first_event = events.len() as u32;
-            page.begin_advance();
-            for lane in set_bits(*due) {
-                page.advance(Slot::new(*number, lane), timeline, events);
-            }
-            page.fired_on = worker as u32;
-            page.fired = first_event..events.len() as u32;
-        }
-        dispatch!(backend, _simd => for (_, _, page) in &mut pages {
-            page.find_earliest_timer();
-        });
-        pages.iter().map(|(_, due, _)| due.count_ones()).sum()
+        let (number, events) = (
+            self.due[item] as usize,
+            &mut *self.fired[worker].borrow_mut(),
+        );
+        let segment = &mut *self.segments[number].borrow_mut();
+        segment.fired_on = worker;
+        segment.advance(backend, number * PAGES, &self.timeline, events)
     }
 
     pub(crate) fn activity(&mut self, slot: Slot) -> Activity {
-        self.pages[slot.page()].get_mut().activity(slot.lane())
+        self.own_page(slot).activity(slot.lane())
     }
 
     /// Calls `visit` with the instances whose activity changed on this frame, some at a time.
     pub(crate) fn for_each_advanced(&mut self, mut visit: impl FnMut(&[(Slot, Activity)])) {
         let mut changes = ArrayVec::<_, CHANGES_AT_ONCE>::new();
-        for (at, &number) in self.due.iter().enumerate() {
-            if let Some(&ahead) = self.due.get(at + 24) {
-                LogicPage::prefetch_results(&self.pages[ahead as usize]);
-            }
-            let page = self.pages[number as usize].get_mut();
-            for lane in set_bits(page.advanced) {
-                changes.push((Slot::new(number as usize, lane), page.activity(lane)));
-                if changes.is_full() {
-                    visit(&changes.take());
+        for number in self.due.iter().map(|number| *number as usize) {
+            let segment = self.segments[number].get_mut();
+            (segment.advanced_pages()).for_each(|at| prefetch_whole(segment.page(at)));
+            for at in segment.advanced_pages() {
+                let page = segment.page(at);
+                for lane in set_bits(page.advanced) {
+                    changes.push((Slot::new(number * PAGES + at, lane), page.activity(lane)));
+                    if changes.is_full() {
+                        visit(&changes.take());
+                    }
                 }
             }
         }
         visit(&changes);
     }
 
-    /// Ends a frame: joins the workers' events in page order, which no worker count changes.
+    /// Ends a frame: joins the workers' events in the order of the slots, which no worker count changes.
     pub(crate) fn flush_events(&mut self) {
         self.taken = 0;
         self.delivered.clear();
         (self.delivered).extend_from_slice(&self.fired[0].get_mut()[..self.early_events]);
         for number in self.due.drain(..) {
-            let page = self.pages[number as usize].get_mut();
-            let fired = self.fired[page.fired_on as usize].get_mut();
-            (self.delivered)
-                .extend_from_slice(&fired[page.fired.start as usize..page.fired.end as usize]);
-            self.timers.set(number as usize, page.earliest_timer);
+            let segment = self.segments[number as usize].get_mut();
+            let fired = self.fired[segment.fired_on].get_mut();
+            (self.delivered).extend_from_slice(&fired[segment.fired.clone()]);
+            self.timers.set(number as usize, segment.earliest_timer());
         }
         self.fired
             .iter_mut()

@@ -1,7 +1,7 @@
-//! Finding the pages that have a timer due, without reading the others.
+//! Finding the segments that have a timer due, without reading the others.
 //!
-//! It is a tree of minima with 64 branches: over slots, pages, and runs of pages. Unlike a heap or
-//! a wheel, it lists what is due in the order of the slots, which is the order of events.
+//! It is the top of a tree of minima over slots, pages, segments and runs of segments. Unlike a heap
+//! or a wheel, it lists what is due in the order of the slots, which is the order of events.
 
 use crate::instances::Sizing;
 use crate::time::Ticks;
@@ -23,29 +23,29 @@ const RUN: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Timers {
-    /// No timer of the page is earlier.
-    pages: Vec<CoarseTime>,
-    /// No timer of the run of pages is earlier.
+    /// No timer of the segment is earlier.
+    segments: Vec<CoarseTime>,
+    /// No timer of the run of segments is earlier.
     runs: Vec<CoarseTime>,
 }
 
 impl Timers {
-    pub(super) fn reserve(&mut self, pages: usize, sizing: &mut Sizing) {
+    pub(super) fn reserve(&mut self, segments: usize, sizing: &mut Sizing) {
         if !matches!(sizing, Sizing::Estimate(_)) {
-            self.pages.resize(pages, NOT_SET);
-            self.runs.resize(pages.div_ceil(RUN), NOT_SET);
+            self.segments.resize(segments, NOT_SET);
+            self.runs.resize(segments.div_ceil(RUN), NOT_SET);
         }
-        sizing.list(&mut self.pages, pages);
+        sizing.list(&mut self.segments, segments);
     }
 
-    /// Says that the earliest timer of `page` is at `time`.
+    /// Says that the earliest timer of `segment` is at `time`.
     #[inline]
-    pub(super) fn set(&mut self, page: usize, time: CoarseTime) {
-        self.pages[page] = time;
-        self.runs[page / RUN] = self.runs[page / RUN].min(time);
+    pub(super) fn set(&mut self, segment: usize, time: CoarseTime) {
+        self.segments[segment] = time;
+        self.runs[segment / RUN] = self.runs[segment / RUN].min(time);
     }
 
-    /// Lists the pages that are due at `now`, lowest first. Each must then be [set](Self::set).
+    /// Lists the segments that are due at `now`, lowest first. Each must then be [set](Self::set).
     pub(super) fn list_due(&mut self, now: CoarseTime, due: &mut Vec<u32>) {
         due.clear();
         for (run, earliest) in self
@@ -55,8 +55,8 @@ impl Timers {
             .filter(|(_, time)| **time <= now)
         {
             *earliest = NOT_SET;
-            for (page, time) in (run * RUN..).zip(self.pages[run * RUN..].iter().take(RUN)) {
-                due.extend((*time <= now).then_some(page as u32));
+            for (segment, time) in (run * RUN..).zip(self.segments[run * RUN..].iter().take(RUN)) {
+                due.extend((*time <= now).then_some(segment as u32));
                 *earliest = (*earliest).min(*time);
             }
         }

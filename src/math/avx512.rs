@@ -62,6 +62,18 @@ impl Avx512 {
     }
 }
 
+/// Returns `vector`, and hides where it came from. LLVM would otherwise see that only its quarters are
+/// stored, and shuffle each quarter by itself, which takes four times as many instructions.
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn keep_whole(mut vector: __m512) -> __m512 {
+    // SAFETY: there is no instruction.
+    unsafe {
+        std::arch::asm!("/* {0} */", inout(zmm_reg) vector, options(pure, nomem, nostack, preserves_flags));
+    }
+    vector
+}
+
 macro_rules! operator {
     ($trait:ident, $method:ident, $intrinsic:ident) => {
         impl std::ops::$trait for F32x16 {
@@ -197,16 +209,19 @@ impl Width for Avx512 {
     }
 
     #[inline(always)]
-    fn scatter(self, [x, y, z, w]: [F32x16; 4], targets: &mut Targets, index: usize) {
-        let (mut quads, lanes) = (
-            targets.at(index),
-            self.transpose_quarters([x.0, y.0, z.0, w.0]),
-        );
-        unrolled!(lane in [0, 1, 2, 3] => {
-            quads.set(lane, cast(proven!(_mm512_castps512_ps128(lanes[lane]))));
-            quads.set(lane + 4, cast(proven!(_mm512_extractf32x4_ps::<1>(lanes[lane]))));
-            quads.set(lane + 8, cast(proven!(_mm512_extractf32x4_ps::<2>(lanes[lane]))));
-            quads.set(lane + 12, cast(proven!(_mm512_extractf32x4_ps::<3>(lanes[lane]))));
-        });
+    fn scatter<const N: usize>(self, quads: [[F32x16; 4]; N], targets: &mut Targets, index: usize) {
+        let mut targets = targets.at::<N>(index);
+        let mut transposed = [[self.splat(0.0).0; 4]; N];
+        for (transposed, [x, y, z, w]) in transposed.iter_mut().zip(quads) {
+            let lanes = self.transpose_quarters([x.0, y.0, z.0, w.0]);
+            *transposed = unrolled!(at in [0, 1, 2, 3] => proven!(keep_whole(lanes[at])));
+        }
+        unrolled!(quarter in [0, 1, 2, 3] => unrolled!(lane in [0, 1, 2, 3] => {
+            let mut own = [[0.0; 4]; N];
+            for at in 0..N {
+                own[at] = cast::<_, [[f32; 4]; 4]>(transposed[at][lane])[quarter];
+            }
+            targets.set(quarter * 4 + lane, own);
+        }));
     }
 }

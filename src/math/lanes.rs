@@ -146,37 +146,3 @@ pub(crate) fn transpose_rows<S: Simd>(simd: S, from: [&Row; LANES], to: &mut [Ro
         }
     }
 }
-
-/// Asks for the cache line at `address`, which need not be valid.
-#[inline(always)]
-#[allow(unsafe_code)]
-pub(crate) fn prefetch<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 has SSE, and a prefetch neither reads nor faults.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
-}
-
-/// As [`prefetch`], for a line that is needed too late to take room in the nearest cache.
-#[inline(always)]
-#[allow(unsafe_code)]
-pub(crate) fn prefetch_outer<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: as in `prefetch`.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
-}
-
-/// Asks for a line at every 64 bytes of `value`.
-#[inline(always)]
-pub(crate) fn prefetch_whole<T: ?Sized>(value: &T) {
-    for offset in (0..size_of_val(value)).step_by(64) {
-        prefetch(std::ptr::from_ref(value).cast::<u8>().wrapping_add(offset));
-    }
-}

@@ -5,6 +5,7 @@ mod avx512;
 mod bits;
 pub(crate) mod compact;
 pub(crate) mod lanes;
+mod memory_hints;
 mod quats;
 mod simd;
 mod transform;
@@ -12,6 +13,7 @@ mod width;
 
 pub(crate) use bits::{BitSet, assign_bits, set_bits};
 pub use compact::CompactTransform;
+pub(crate) use memory_hints::{prefer_huge_pages, prefetch, prefetch_outer, prefetch_whole};
 pub(crate) use quats::{Quat8, Quats};
 pub use simd::InstructionSet;
 pub(crate) use simd::{Backend, dispatch, dispatch_wide};
@@ -30,7 +32,8 @@ pub(crate) struct Quad(pub(crate) [f32; 4]);
 #[inline(always)]
 pub(crate) fn slerp_series(t: f32) -> [f32; 4] {
     let square = t * t;
-    let first = t * (square - 1.0) * (1.0 / 3.0);
-    let second = first * (square - 4.0) * (1.0 / 10.0);
-    [t, first, second, second * (square - 9.0) * (1.0 / 21.0)]
+    // The constants are folded into the factors, since each sample waits for this chain of products.
+    let first = (t * (1.0 / 3.0)) * (square - 1.0);
+    let second = first * ((square - 4.0) * (1.0 / 10.0));
+    [t, first, second, second * ((square - 9.0) * (1.0 / 21.0))]
 }

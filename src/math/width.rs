@@ -64,8 +64,14 @@ pub(crate) trait Width: Copy {
     fn widen(self, keys: &[[i16; LANES]]) -> Self::Vector;
     /// Puts number `n` of one `row` of every source into `columns[n]`, with a source in each lane.
     fn gather(self, sources: &Sources, row: usize, columns: &mut [Self::Stored; LANES]);
-    /// Writes each lane's four numbers to the quad at `index` of the lane's target.
-    fn scatter(self, numbers: [Self::Vector; 4], targets: &mut Targets, index: usize);
+    /// Writes each lane's numbers to `N` quads of the lane's target, from `index` on. The writes to
+    /// one target follow each other, since a core commits stores to one cache line faster.
+    fn scatter<const N: usize>(
+        self,
+        quads: [[Self::Vector; 4]; N],
+        targets: &mut Targets,
+        index: usize,
+    );
 }
 
 /// A slice of rows for each lane. One comparison checks an index for all of them.
@@ -128,27 +134,30 @@ impl<'a> Targets<'a> {
         }
     }
 
-    /// The quad at `index` of each lane's slice.
+    /// The `N` quads from `index` on of each lane's slice.
     #[inline(always)]
-    pub(super) fn at(&mut self, index: usize) -> TargetQuads<'_> {
-        assert!(index < self.len);
+    pub(super) fn at<const N: usize>(&mut self, index: usize) -> TargetQuads<'_, N> {
+        assert!(index <= self.len && N <= self.len - index);
         let starts = &self.starts;
         TargetQuads { starts, index }
     }
 }
 
-pub(super) struct TargetQuads<'a> {
+pub(super) struct TargetQuads<'a, const N: usize> {
     starts: &'a [*mut Quad; MOST_LANES],
     index: usize,
 }
 
-impl TargetQuads<'_> {
+impl<const N: usize> TargetQuads<'_, N> {
     #[inline(always)]
     #[allow(unsafe_code)]
-    pub(super) fn set(&mut self, lane: usize, numbers: [f32; 4]) {
-        // SAFETY: `Targets::at` checked the index, and borrows the slices mutably. Lanes may share
-        // a slice, so this makes no reference.
-        unsafe { self.starts[lane].add(self.index).write(Quad(numbers)) }
+    pub(super) fn set(&mut self, lane: usize, quads: [[f32; 4]; N]) {
+        let start = self.starts[lane];
+        for (at, numbers) in quads.into_iter().enumerate() {
+            // SAFETY: `Targets::at` checked the range, and borrows the slices mutably. Lanes may
+            // share a slice, so this makes no reference.
+            unsafe { start.add(self.index + at).write(Quad(numbers)) }
+        }
     }
 }
 
@@ -247,12 +256,25 @@ impl<S: Simd> Width for S {
     }
 
     #[inline(always)]
-    fn scatter(self, numbers: [f32x8<S>; 4], targets: &mut Targets, index: usize) {
-        let mut quads = targets.at(index);
-        for (lane, pair) in transpose_halves(self, numbers).into_iter().enumerate() {
-            let (low, high) = self.split_f32x8(pair);
-            quads.set(lane, low.to_array());
-            quads.set(lane + 4, high.to_array());
+    fn scatter<const N: usize>(
+        self,
+        mut quads: [[f32x8<S>; 4]; N],
+        targets: &mut Targets,
+        index: usize,
+    ) {
+        let mut targets = targets.at::<N>(index);
+        for numbers in &mut quads {
+            *numbers = transpose_halves(self, *numbers);
         }
+        unrolled!(lane in [0, 1, 2, 3] => {
+            let (mut low, mut high) = ([[0.0; 4]; N], [[0.0; 4]; N]);
+            for at in 0..N {
+                let halves = self.split_f32x8(quads[at][lane]);
+                low[at] = halves.0.to_array();
+                high[at] = halves.1.to_array();
+            }
+            targets.set(lane, low);
+            targets.set(lane + 4, high);
+        });
     }
 }

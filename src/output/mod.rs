@@ -12,7 +12,7 @@ mod store;
 pub use host_memory::PoseTarget;
 pub(crate) use host_memory::{HostMemory, Stripes};
 pub use palettes::{PaletteRange, Palettes};
-pub(crate) use place::SNAPSHOT_PLANES;
+pub(crate) use place::{Place, SNAPSHOT_PLANES};
 pub(crate) use pools::{PoolSizes, PoseMemory};
 pub use pose::Pose;
 pub(crate) use slot::{PoseOutput, PoseSlot, PoseSource};
@@ -68,7 +68,7 @@ impl Output {
         if !matches!(sizing, Sizing::Estimate(_)) {
             self.in_view.resize(pages);
         }
-        sizing.list(&mut self.slots, in_view);
+        sizing.column(&mut self.slots, in_view);
         sizing.list(self.changes.reset(), in_view);
         if let Some(publisher) = &mut self.publisher {
             publisher.reserve(in_view, sizing);

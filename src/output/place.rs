@@ -10,7 +10,7 @@
 //! 3. A reader is made from a `&Place`, and is counted until it is dropped.
 #![allow(unsafe_code)]
 
-use crate::math::Quad;
+use crate::math::{Quad, prefer_huge_pages};
 use range_alloc::RangeAllocator;
 use std::cell::UnsafeCell;
 use std::ops::Range;
@@ -50,9 +50,12 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Buffer {
     pub(super) fn new(addresses: Range<usize>, planes: usize) -> Arc<Self> {
         let len = addresses.len();
+        let mut quads = Vec::with_capacity(len * planes);
+        prefer_huge_pages(&mut quads);
+        quads.resize_with(len * planes, QuadCell::default);
         Arc::new(Self {
             addresses,
-            quads: (0..len * planes).map(|_| QuadCell::default()).collect(),
+            quads: quads.into(),
             free: Mutex::new(RangeAllocator::new(0..len)),
             returned: Mutex::default(),
         })
@@ -167,7 +170,7 @@ impl Place {
     /// Asks for what [`Self::as_ptr`] reads.
     #[inline(always)]
     pub(crate) fn prefetch_region(&self) {
-        crate::math::lanes::prefetch(Arc::as_ptr(&self.region));
+        crate::math::prefetch(Arc::as_ptr(&self.region));
     }
 
     #[inline(always)]

@@ -3,25 +3,20 @@
 //! The walk over the joints is the same for every lane width and palette format. A [`Form`] gives
 //! it the arithmetic.
 
-use super::program::{Output, Program};
+use super::Upcoming;
+use super::program::{Output, Program, Step};
 use crate::asset::layout::{Layout, Vectors};
-use crate::math::lanes::{LANES, Row, prefetch_outer, unrolled};
-use crate::math::{MOST_LANES, Quad, Quats, Sources, Targets, Width};
+use crate::math::lanes::{LANES, Row, unrolled};
+use crate::math::{MOST_LANES, Quats, Sources, Targets, Width};
 
 /// With fewer poses than this, the lone kernel is the faster.
 pub(crate) const SMALLEST_BATCH: usize = 3;
 
-/// The vectors of scratch for one group: ten numbers and a factor for each joint.
-const TRANSPOSED_VECTORS: usize = 11 * LANES;
+/// The vectors of scratch for one group: ten numbers for each joint.
+const TRANSPOSED_VECTORS: usize = 10 * LANES;
 
 /// The most vectors that a [`Form`] keeps for a joint.
 const LARGEST_SLOT: usize = 12;
-
-/// Where the poses of the next batch will be written.
-pub(crate) type Upcoming = [*const Quad; MOST_LANES];
-
-/// Stands for a buffer that is not known. A prefetch of address 0 would walk the page tables.
-pub(crate) const NO_UPCOMING: Upcoming = [&Quad([0.0; 4]); MOST_LANES];
 
 /// A finished local pose.
 #[derive(Clone, Copy)]
@@ -44,9 +39,7 @@ impl<'a> Source<'a> {
 pub(super) struct Batch<'a> {
     pub(super) poses: &'a [Source<'a>],
     pub(super) palettes: Targets<'a>,
-    /// So many short streams defeat the hardware's prefetcher, so each write to a palette asks for
-    /// as much of these.
-    pub(super) upcoming: &'a Upcoming,
+    pub(super) upcoming: &'a mut Upcoming,
 }
 
 /// One joint within its parent, with a pose in each lane.
@@ -67,8 +60,8 @@ pub(super) trait Form<const N: usize> {
     /// The size of one entry of a palette.
     const ENTRY_BYTES: usize;
 
-    /// The part of a step that divides. It is done for a whole group before the group's steps, or
-    /// each joint would wait for its own division.
+    /// The part of a step that divides. It is done a step ahead, or each joint would wait for its own
+    /// division.
     fn factor<W: Width>(
         width: W,
         rotation: Quats<W::Vector>,
@@ -118,7 +111,8 @@ pub(super) fn run<W: Width, F: Form<N>, const N: usize>(
     }
     let rotations = Sources::new(batch.poses.iter().map(|pose| pose.rows));
     let (mut steps, mut outputs) = (program.steps.as_slice(), program.outputs.as_slice());
-    let (mut written, stretch) = (0, W::LANES * F::ENTRY_BYTES);
+    // A third of the next batch's memory is asked for in the steps, and a third in the outputs.
+    let lines = (W::LANES * F::ENTRY_BYTES).div_ceil(3 * 64);
     for group in &program.groups {
         let index = usize::from(group.index);
         for (part, joints) in transposed[..4].iter_mut().enumerate() {
@@ -132,26 +126,24 @@ pub(super) fn run<W: Width, F: Form<N>, const N: usize>(
                 }
             }
         }
-        let (numbers, factors) = transposed.split_at_mut(10);
         let joints = Joints {
             width,
-            numbers,
+            numbers: transposed,
             rest: &layout.rest[layout.vector_row(index * 2)..][..6],
             is_held: [held.contains(index * 2), held.contains(index * 2 + 1)],
         };
         let own;
         (own, steps) = steps.split_at(group.steps.into());
-        for step in own {
+        let mut factor = joints.factor::<F, N>(&own[0]);
+        for (at, step) in own.iter().enumerate() {
             let joint = usize::from(step.lane) % LANES;
-            let scale = joints.scale(joint, step.scaled_at_rest);
-            let factor = F::factor(width, joints.rotation(joint), scale);
-            width.store(factor, &mut factors[0][joint]);
-        }
-        for step in own {
-            let joint = usize::from(step.lane) % LANES;
+            let next = match own.get(at + 1) {
+                Some(next) => joints.factor::<F, N>(next),
+                None => factor,
+            };
             let local = Local {
                 rotation: joints.rotation(joint),
-                factor: width.load(&factors[0][joint]),
+                factor: std::mem::replace(&mut factor, next),
                 translation: joints.vector(0, joint),
                 scale: joints.scale(joint, step.scaled_at_rest),
             };
@@ -162,23 +154,14 @@ pub(super) fn run<W: Width, F: Form<N>, const N: usize>(
                 step.parent_slot.into(),
                 step.slot.into(),
             );
+            batch.upcoming.fetch(lines);
         }
         let own;
         (own, outputs) = outputs.split_at(group.outputs as usize);
         for output in own {
             let joint = &slots[usize::from(output.slot)];
             F::write(width, joint, output, &mut batch.palettes);
-            // As many outputs as there are lanes bring in one stretch of every palette.
-            let next = batch.upcoming[written % W::LANES];
-            for line in 0..stretch / 64 {
-                prefetch_outer(next.wrapping_byte_add(written / W::LANES * stretch + line * 64));
-            }
-            written += 1;
-        }
-    }
-    for next in &batch.upcoming[written % W::LANES..W::LANES] {
-        for offset in (written / W::LANES * stretch..written * F::ENTRY_BYTES).step_by(64) {
-            prefetch_outer(next.wrapping_byte_add(offset));
+            batch.upcoming.fetch(lines);
         }
     }
 }
@@ -198,6 +181,13 @@ impl<W: Width> Joints<'_, W> {
     #[inline(always)]
     fn rotation(&self, joint: usize) -> Quats<W::Vector> {
         Quats(unrolled!(at in [0, 1, 2, 3] => self.width.load(&self.numbers[at][joint])))
+    }
+
+    #[inline(always)]
+    fn factor<F: Form<N>, const N: usize>(&self, step: &Step) -> W::Vector {
+        let joint = usize::from(step.lane) % LANES;
+        let scale = self.scale(joint, step.scaled_at_rest);
+        F::factor(self.width, self.rotation(joint), scale)
     }
 
     /// The joint's translation for `vector` 0, and its scale for 1.

@@ -62,10 +62,8 @@ impl Form<12> for Matrices {
                 })
             }
         });
-        unrolled!(row in [0, 1, 2] => {
-            let numbers = unrolled!(at in [0, 1, 2, 3] => columns[at][row]);
-            width.scatter(numbers, palettes, output.index as usize * 3 + row);
-        });
+        let rows = unrolled!(row in [0, 1, 2] => unrolled!(at in [0, 1, 2, 3] => columns[at][row]));
+        width.scatter(rows, palettes, output.index as usize * 3);
     }
 }
 

@@ -17,12 +17,14 @@ mod request;
 mod rig;
 mod sample;
 mod similarities;
+mod upcoming;
 
 pub use bounds::Bounds;
-pub(crate) use hierarchy::{NO_UPCOMING, SMALLEST_BATCH, Upcoming};
+pub(crate) use hierarchy::SMALLEST_BATCH;
 pub(crate) use ops::{Op, OpList, Register};
 pub(crate) use program::Program;
 pub(crate) use request::{PoseRequest, evaluate, joint_matrix};
 pub use rig::PaletteFormat;
 pub(crate) use rig::{Outputs, Rig, RigSettings};
 pub(crate) use similarities::distortion;
+pub(crate) use upcoming::Upcoming;

@@ -1,10 +1,10 @@
 //! Pose requests: the boundary between deciding what to pose and computing it.
 
-use super::hierarchy::{self, Batch, SMALLEST_BATCH, Source, Upcoming};
+use super::hierarchy::{self, Batch, SMALLEST_BATCH, Source};
 use super::local_pose::LocalPose;
 use super::matrices::Matrices;
 use super::similarities::Similarities;
-use super::{Op, PaletteFormat, Program, Rig, lone, ops};
+use super::{Op, PaletteFormat, Program, Rig, Upcoming, lone, ops};
 use crate::math::lanes::{LANES, Row};
 use crate::math::{Backend, MOST_LANES, Mat3x4, Quad, Targets, Transform, dispatch, dispatch_wide};
 use arrayvec::ArrayVec;
@@ -47,7 +47,7 @@ impl<'a> PoseRequest<'a> {
 pub(crate) fn evaluate(
     backend: Backend,
     requests: &mut [PoseRequest],
-    upcoming: &Upcoming,
+    upcoming: &mut Upcoming,
     scratch: &mut [Row],
 ) {
     if requests
@@ -94,7 +94,7 @@ pub(crate) fn joint_matrix(
 fn evaluate_batch(
     backend: Backend,
     requests: &mut [PoseRequest],
-    upcoming: &Upcoming,
+    upcoming: &mut Upcoming,
     mut spare: &mut [Row],
 ) {
     let mut poses = ArrayVec::<Source, MOST_LANES>::new();
@@ -109,6 +109,8 @@ fn evaluate_batch(
             vectors,
             rows,
         };
+        // This is the third of the next batch that the hierarchy does not ask for.
+        upcoming.fetch(size_of_val(request.output) / (3 * 64));
         ops::run(width, rig, request.ops, request.history, &mut pose, spare);
         if rig.local_transforms.start < rig.morphs.end {
             write_local_outputs(rig, &pose, request.output);
@@ -204,7 +206,7 @@ fn run_mixed(
     backend: Backend,
     requests: &mut [PoseRequest],
     poses: &[Source],
-    upcoming: &Upcoming,
+    upcoming: &mut Upcoming,
     scratch: &mut [Row],
 ) {
     let rig = requests[0].rig;
@@ -246,7 +248,7 @@ fn run_hierarchy(backend: Backend, program: &Program, batch: &mut Batch, scratch
 mod tests {
     use super::*;
     use crate::asset::{ClipBuilder, Keys, ModelBuilder};
-    use crate::pose::{NO_UPCOMING, Register, RigSettings};
+    use crate::pose::{Register, RigSettings};
     use crate::time::TICKS_PER_SECOND;
     use glam::Vec3;
 
@@ -289,7 +291,7 @@ mod tests {
         evaluate(
             Backend::fastest(),
             &mut requests,
-            &NO_UPCOMING,
+            &mut Upcoming::default(),
             &mut scratch,
         );
         outputs

@@ -60,7 +60,7 @@ impl Form<7> for Similarities {
             ));
         }
         let words = compact::encode(rotation, translation);
-        width.scatter(words, palettes, output.index as usize);
+        width.scatter([words], palettes, output.index as usize);
     }
 }
 

@@ -6,7 +6,7 @@ use crate::definition::{Definition, Tiers};
 use crate::error::Result;
 use crate::instances::{Capacity, Instances, PAGE, Sizing};
 use crate::limits;
-use crate::logic::LogicPage;
+use crate::logic::{LogicPage, LogicSegment};
 use crate::math::Quad;
 use crate::output::{Output, PoolSizes, SNAPSHOT_PLANES, SnapshotReader};
 use crate::visibility::Visibility;
@@ -19,7 +19,7 @@ use std::sync::PoisonError;
 const PAGE_BYTES: usize = Instances::PAGE_BYTES
     + Visibility::PAGE_BYTES
     + Schedule::PAGE_BYTES
-    + size_of::<LogicPage>()
+    + LogicSegment::PAGE_BYTES
     + 256;
 
 fn slot_bytes(definition: &Definition, slots: usize) -> usize {

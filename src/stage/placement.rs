@@ -55,6 +55,13 @@ impl Stage {
         Ok(())
     }
 
+    /// Asks for what [`Self::set_position`] reads. The handle need not be valid.
+    #[inline]
+    pub(crate) fn prefetch_placement(&self, instance: Instance) {
+        self.instances.prefetch_generation(instance.slot);
+        self.visibility.prefetch_placement(instance.slot);
+    }
+
     /// Moves many. Like every bulk setter, it applies all entries that are valid and returns the
     /// error of the first that is not.
     pub fn set_positions(

@@ -8,7 +8,7 @@ use crate::instances::Instance;
 use crate::math::lanes::Row;
 use crate::math::{Mat3x4, Quad};
 use crate::output::{Palettes, Pose};
-use crate::pose::{self, NO_UPCOMING, Op, OpList, PoseRequest, joint_matrix};
+use crate::pose::{self, Op, OpList, PoseRequest, joint_matrix};
 use crate::time::Ticks;
 use glam::Vec3;
 
@@ -99,7 +99,12 @@ impl Stage {
             output: &mut exact,
         };
         let mut scratch = vec![Row::default(); definition.rig.scratch_rows()];
-        pose::evaluate(self.backend, &mut [request], &NO_UPCOMING, &mut scratch);
+        pose::evaluate(
+            self.backend,
+            &mut [request],
+            &mut pose::Upcoming::default(),
+            &mut scratch,
+        );
 
         // An attached instance is drawn at the distance of the top of its family.
         let top = self

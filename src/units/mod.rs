@@ -243,7 +243,10 @@ impl Units {
         let (start, _span) = (Instant::now(), self.spans[0].clone().entered());
         let result = self.apply_all(
             snapshots,
-            UnitTable::prefetch_body,
+            |units, unit| {
+                units.table.prefetch_body(unit);
+                units.stage.prefetch_placement(unit.0);
+            },
             |units, unit, snapshot| units.sync_one(tick, unit, snapshot),
         );
         self.deferred_time += start.elapsed();
@@ -263,7 +266,7 @@ impl Units {
         let (start, _span) = (Instant::now(), self.spans[1].clone().entered());
         let result = self.apply_all(
             events,
-            UnitTable::prefetch_event_state,
+            |units, unit| units.table.prefetch_event_state(unit),
             |units, unit, event| units.hear(tick, unit, *event),
         );
         self.deferred_time += start.elapsed();
@@ -371,7 +374,7 @@ impl Units {
     fn apply_all<T: Copy>(
         &mut self,
         entries: impl IntoIterator<Item = (Unit, T)>,
-        prefetch: impl Fn(&UnitTable, Unit),
+        prefetch: impl Fn(&Self, Unit),
         apply: impl Fn(&mut Self, Unit, &T) -> Result<()>,
     ) -> Result<()> {
         let mut entries = entries.into_iter().peekable();
@@ -387,7 +390,7 @@ impl Units {
             }
         };
         for entry in entries {
-            prefetch(&self.table, entry.0);
+            prefetch(self, entry.0);
             let place = &mut waiting[count % PREFETCH_AHEAD];
             if count >= PREFETCH_AHEAD {
                 apply_one(self, place);

@@ -6,7 +6,7 @@ use super::infantry::Footing;
 use super::motion::{Clock, Path, Swing};
 use crate::error::{Error, Result};
 use crate::instances::Sizing;
-use crate::math::lanes::prefetch;
+use crate::math::prefetch;
 use crate::pose::{Op, OpList};
 use crate::stage::Driver;
 use crate::{Kind, State};

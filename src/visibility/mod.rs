@@ -153,6 +153,12 @@ impl Visibility {
         self.placements.prefetch_location(slot);
     }
 
+    /// Asks for what [`Self::set_position`] reads, if there is such a slot.
+    #[inline]
+    pub(crate) fn prefetch_placement(&self, slot: Slot) {
+        self.placements.prefetch(slot);
+    }
+
     pub(crate) fn position(&self, slot: Slot) -> Vec3 {
         self.placements.get(slot).position
     }

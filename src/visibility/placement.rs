@@ -2,7 +2,8 @@
 
 use super::sleepers::Members;
 use crate::asset::Model;
-use crate::instances::{PAGE, Pages, Slot};
+use crate::instances::{PAGE, Pages, Sizing, Slot};
+use crate::math::prefetch;
 use glam::{Vec3, Vec4};
 
 /// What the host says of one instance.
@@ -54,21 +55,24 @@ struct Page {
     /// Of the model, at a scale of 1.
     radius: f32,
     size: f32,
-    /// The variant of a [`Location`] in the low two bits, and its number above.
-    locations: [u32; PAGE],
     placements: [Placement; PAGE],
 }
 
 #[derive(Default)]
-pub(super) struct Placements(Pages<Page>);
+pub(super) struct Placements {
+    pages: Pages<Page>,
+    /// By slot: the variant of a [`Location`] in the low two bits, and its number above. A frame looks
+    /// up many, far apart, so they are not spread over the pages.
+    locations: Vec<u32>,
+}
 
 impl Placements {
-    pub(super) const PAGE_BYTES: usize = size_of::<Page>();
+    pub(super) const PAGE_BYTES: usize = size_of::<Page>() + 2 * size_of::<[u32; PAGE]>();
 
     /// Adds `page`, or gives it another model.
     pub(super) fn set_model(&mut self, page: usize, model: &Model) {
         let (radius, size) = (model.radius(), model.size());
-        match self.0.get_mut(page) {
+        match self.pages.get_mut(page) {
             Some(page) => {
                 *page = Page {
                     radius,
@@ -76,45 +80,61 @@ impl Placements {
                     ..*page
                 }
             }
-            None => self.0.insert(
+            None => self.pages.insert(
                 page,
                 Page {
                     radius,
                     size,
-                    locations: [0; PAGE],
                     placements: [Placement::DEFAULT; PAGE],
                 },
             ),
         }
+        self.fit_locations();
+    }
+
+    fn fit_locations(&mut self) {
+        let slots = self.pages.limit() * PAGE;
+        self.locations.truncate(slots);
+        Sizing::Amortized.list(&mut self.locations, slots);
+        self.locations.resize(slots, 0);
     }
 
     pub(super) fn remove_page(&mut self, page: usize) {
-        self.0.remove(page);
+        self.pages.remove(page);
+        self.fit_locations();
     }
 
     #[inline(always)]
     pub(super) fn get(&self, slot: Slot) -> &Placement {
-        &self.0[slot.page()].placements[slot.lane()]
+        &self.pages[slot.page()].placements[slot.lane()]
     }
 
     #[inline(always)]
     pub(super) fn get_mut(&mut self, slot: Slot) -> &mut Placement {
-        &mut self.0[slot.page()].placements[slot.lane()]
+        &mut self.pages[slot.page()].placements[slot.lane()]
     }
 
     /// What stands for the instance's height on screen.
     pub(super) fn size(&self, slot: Slot) -> f32 {
-        self.0[slot.page()].size * self.get(slot).scale
+        self.pages[slot.page()].size * self.get(slot).scale
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch(&self, slot: Slot) {
+        if let Some(page) = self.pages.get(slot.page()) {
+            prefetch(&raw const page.placements[slot.lane()]);
+            self.prefetch_location(slot);
+        }
     }
 
     #[inline(always)]
     pub(super) fn prefetch_location(&self, slot: Slot) {
-        crate::math::lanes::prefetch(&raw const self.0[slot.page()].locations[slot.lane()]);
+        prefetch(&raw const self.locations[slot.index()]);
     }
 
     #[inline(always)]
     pub(super) fn location(&self, slot: Slot) -> Location {
-        let bits = self.0[slot.page()].locations[slot.lane()];
+        let bits = self.locations[slot.index()];
         match bits & 3 {
             0 => Location::Parked,
             1 => Location::InView(bits as usize >> 2),
@@ -125,7 +145,7 @@ impl Placements {
 
     #[inline]
     pub(super) fn set_location(&mut self, slot: Slot, location: Location) {
-        self.0[slot.page()].locations[slot.lane()] = match location {
+        self.locations[slot.index()] = match location {
             Location::Parked => 0,
             Location::InView(entry) => (entry as u32) << 2 | 1,
             Location::Watched(entry) => (entry as u32) << 2 | 2,
@@ -138,7 +158,7 @@ impl Members for Placements {
     #[inline(always)]
     fn sphere(&self, slot: Slot) -> Vec4 {
         let placement = self.get(slot);
-        (placement.position).extend(self.0[slot.page()].radius * placement.scale)
+        (placement.position).extend(self.pages[slot.page()].radius * placement.scale)
     }
 
     fn set_leaf(&mut self, slot: Slot, leaf: u32) {

@@ -8,16 +8,15 @@ use crate::definition::DefinitionData;
 use crate::graph::Record;
 use crate::instances::Instances;
 use crate::lod::{Lod, Moment};
-use crate::logic::{Logic, LogicPage};
-use crate::math::lanes::{Row, prefetch, prefetch_whole};
-use crate::math::{Backend, MOST_LANES, Quad};
-use crate::output::{HostMemory, PoseMemory, PoseSlot};
-use crate::pose::{self, NO_UPCOMING, Op, OpList, PoseRequest, Upcoming};
+use crate::logic::{Logic, LogicPage, LogicSegment};
+use crate::math::lanes::Row;
+use crate::math::{Backend, MOST_LANES, Quad, prefetch, prefetch_whole};
+use crate::output::{HostMemory, Place, PoseMemory, PoseSlot};
+use crate::pose::{self, Op, OpList, PoseRequest, Upcoming};
 use crate::stage::Driver;
 use crate::time::Ticks;
 use animstage_jobs::{Chunk, Worker};
 use arrayvec::ArrayVec;
-use atomic_refcell::AtomicRef;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -97,11 +96,16 @@ impl Evaluator<'_, '_> {
                     }
                     continue;
                 }
-                let upcoming = match self.host_memory {
-                    Some(_) => NO_UPCOMING,
-                    None => upcoming_places(if tasks.is_empty() { next_run } else { tasks }),
-                };
-                self.pose(batch, &upcoming, scratch, tally);
+                let mut upcoming = Upcoming::default();
+                if self.host_memory.is_none() {
+                    let next = if tasks.is_empty() { next_run } else { &*tasks };
+                    let places = next
+                        .iter()
+                        .take(self.backend.lanes())
+                        .filter_map(Task::place);
+                    places.for_each(|place| upcoming.push(place.quads()));
+                }
+                self.pose(batch, &mut upcoming, scratch, tally);
                 // A stand-in clock costs nothing to read, so it times each instance by itself.
                 for timed in batch.chunks_mut(if self.meter.is_injected() {
                     1
@@ -136,47 +140,39 @@ impl Evaluator<'_, '_> {
         }
     }
 
-    /// Asks for what listing the operations of `tasks` reads. With many kinds that is a chain of
-    /// cache misses for each, so every pass asks for one link of all the chains.
+    /// Asks for what listing the operations of `tasks` reads.
     fn prefetch_inputs(&self, tasks: &[Task]) {
-        let mut pages = ArrayVec::<_, LONGEST_RUN>::new();
+        let segment = |task: &Task| LogicSegment::number(task.slot);
+        for tasks in tasks.chunk_by(|a, b| segment(a) == segment(b)) {
+            self.prefetch_records(tasks, &self.logic.segment(tasks[0].slot));
+        }
+    }
+
+    /// With many kinds there is a chain of cache misses for each, so every pass asks for one link of
+    /// all the chains.
+    fn prefetch_records(&self, tasks: &[Task], segment: &LogicSegment) {
+        let mut pages = ArrayVec::<(&LogicPage, usize), LONGEST_RUN>::new();
         for same_page in tasks.chunk_by(|a, b| a.slot.page() == b.slot.page()) {
-            let page = self.logic.page(same_page[0].slot);
-            same_page
-                .iter()
-                .for_each(|task| page.prefetch_record(task.slot.lane()));
-            if pages
-                .last()
-                .is_none_or(|(last, _): &(AtomicRef<LogicPage>, _)| {
-                    !Arc::ptr_eq(&last.definition.0, &page.definition.0)
-                })
-            {
+            let page = segment.page(same_page[0].slot.page());
+            (same_page.iter()).for_each(|task| page.prefetch_for_pose(task.slot.lane()));
+            let is_alike = |last: &LogicPage| Arc::ptr_eq(&last.definition.0, &page.definition.0);
+            if !pages.last().is_some_and(|(last, _)| is_alike(last)) {
                 pages.push((page, same_page[0].slot.lane()));
             }
         }
         if pages.len() > 1 {
-            for task in tasks {
-                task.pose
-                    .as_ref()
-                    .and_then(|pose| pose.output.place())
-                    .inspect(|it| it.prefetch_region());
-            }
+            let places = tasks.iter().filter_map(Task::place);
+            places.for_each(Place::prefetch_region);
             for (page, _) in &pages {
                 prefetch_whole(&*page.definition.0);
             }
             for depth in 0..Record::PREFETCH_DEPTH {
-                pages
-                    .iter()
-                    .for_each(|(page, lane)| page.record(*lane).prefetch_motion(depth));
+                (pages.iter()).for_each(|(page, lane)| page.record(*lane).prefetch_motion(depth));
             }
         }
-        if let Some(driver) = self
-            .driver
-            .filter(|_| pages.iter().any(|(page, _)| page.definition.0.is_driven))
-        {
-            tasks
-                .iter()
-                .for_each(|task| driver.prefetch(task.slot.index()));
+        let is_driven = |_: &_| pages.iter().any(|(page, _)| page.definition.0.is_driven);
+        if let Some(driver) = self.driver.filter(is_driven) {
+            (tasks.iter()).for_each(|task| driver.prefetch(task.slot.index()));
         }
     }
 
@@ -301,7 +297,7 @@ impl Evaluator<'_, '_> {
     fn pose(
         &self,
         batch: &mut [Task],
-        upcoming: &Upcoming,
+        upcoming: &mut Upcoming,
         scratch: &mut Scratch,
         tally: &mut Tally,
     ) {
@@ -309,7 +305,7 @@ impl Evaluator<'_, '_> {
             .iter()
             .map(|task| self.definition(task))
             .collect::<ArrayVec<_, MOST_LANES>>();
-        let mut page = (batch[0].slot.page(), self.logic.page(batch[0].slot));
+        let mut borrowed = (usize::MAX, None);
         let host_bytes = self.host_memory.map_or(0, HostMemory::byte_len);
         let mut tasks = batch.iter_mut().zip(definitions).peekable();
         while tasks.peek().is_some() {
@@ -320,10 +316,11 @@ impl Evaluator<'_, '_> {
             while let Some((task, definition)) =
                 tasks.next_if(|(_, definition)| definition.most_ops <= ops.room())
             {
-                if page.0 != task.slot.page() {
-                    page = (task.slot.page(), self.logic.page(task.slot));
+                if borrowed.0 != LogicSegment::number(task.slot) {
+                    borrowed = (LogicSegment::number(task.slot), None);
                 }
-                let record = page.1.record(task.slot.lane());
+                let segment = (borrowed.1).get_or_insert_with(|| self.logic.segment(task.slot));
+                let record = segment.page(task.slot.page()).record(task.slot.lane());
                 if task.motion.is_some() {
                     self.note_motion(task, definition, &record);
                 }
@@ -445,16 +442,4 @@ impl Evaluator<'_, '_> {
         }
         true
     }
-}
-
-/// Where the first batch of `tasks` will write, as far as that is known.
-#[inline(always)]
-fn upcoming_places(tasks: &[Task]) -> Upcoming {
-    let mut addresses = NO_UPCOMING;
-    for (address, task) in addresses.iter_mut().zip(tasks) {
-        if let Some(place) = task.pose.as_ref().and_then(|pose| pose.output.place()) {
-            *address = place.as_ptr();
-        }
-    }
-    addresses
 }

@@ -24,8 +24,7 @@ use crate::budget::{Band, Meter, Schedule};
 use crate::instances::Instances;
 use crate::lod::{Lod, Moment};
 use crate::logic::{Activity, CHANGES_AT_ONCE, Logic};
-use crate::math::Backend;
-use crate::math::lanes::prefetch;
+use crate::math::{Backend, prefetch};
 use crate::output::{HostMemory, Output, PoseMemory};
 use crate::visibility::{Change, Visibility};
 use animstage_jobs::{Chunk, Graph, Jobs, NodeId, Worker};
@@ -207,7 +206,7 @@ impl<'f> Jobs<'f> for Frame<'f> {
                     .add(&schedule.price_families(instances, visibility, lod));
                 tally.add_unlisted(schedule.limit_overdue());
                 tally.put_off += schedule.mark_children_due(&visibility.in_view);
-                tally.still += slots::prepare_slots(&logic.borrow(), lod, schedule, output);
+                tally.still += slots::prepare_slots(&mut logic.borrow_mut(), lod, schedule, output);
                 *self.memory.borrow_mut() = Some(&output.memory);
                 *work.borrow_mut() = Work::plan(
                     requests,

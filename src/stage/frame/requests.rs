@@ -8,7 +8,7 @@ use crate::instances::{BLOCK, Block, Sizing, Slot};
 use crate::lod::Lod;
 use crate::math::lanes::{LANES, Row};
 use crate::math::{MOST_LANES, set_bits};
-use crate::output::PoseSlot;
+use crate::output::{Place, PoseSlot};
 use crate::pose::{Op, SMALLEST_BATCH};
 use crate::visibility::InView;
 use atomic_refcell::AtomicRefCell;
@@ -29,7 +29,6 @@ const USUAL_OPS: usize = 6;
 const ARENA_SLACK: usize = 1024;
 
 /// One instance to pose.
-#[derive(Default)]
 pub(super) struct Task<'f> {
     /// It is absent only while the tasks are being listed.
     pub(super) pose: Option<&'f mut PoseSlot>,
@@ -49,11 +48,35 @@ pub(super) struct Task<'f> {
     pub(super) history: HistoryUse,
 }
 
+impl Task<'_> {
+    const UNLISTED: Self = Self {
+        pose: None,
+        entry: 0,
+        slot: Slot(0),
+        price: 0.0,
+        children: 0.0,
+        measurement: Measurement {
+            nanoseconds: 0.0,
+            work: 0.0,
+        },
+        motion: None,
+        skeleton: 0,
+        detail: Detail::FULL,
+        reduced: false,
+        history: HistoryUse::Start,
+    };
+
+    /// Where the instance's last private pose is, and where its next will be.
+    #[inline(always)]
+    pub(super) fn place(&self) -> Option<&Place> {
+        self.pose.as_ref()?.output.place()
+    }
+}
+
 /// What a task does with its pose slot's last pose and history.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum HistoryUse {
     /// There is no pose to go on from.
-    #[default]
     Start,
     /// The pose is evaluated, and any history is of no use after it.
     Ignore,
@@ -279,7 +302,7 @@ impl<'f> Work<'f> {
         put_off.resize_with(in_view.blocks(), AtomicU64::default);
         groups.count(lod, schedule);
         let (mut lengths, scratch) = groups.assign_places();
-        let mut tasks = arena.alloc_slice_fill_default(lengths.iter().sum());
+        let mut tasks = arena.alloc_slice_fill_with(lengths.iter().sum(), |_| Task::UNLISTED);
         groups.fill(tasks, in_view, lod, schedule, slots);
         let overdue_limit = schedule.plan.overdue_limit / schedule.costs.pace;
         if schedule.plan.is_limited && !batching.naive {

@@ -4,15 +4,14 @@ use crate::budget::Schedule;
 use crate::instances::BLOCK;
 use crate::lod::Lod;
 use crate::logic::Logic;
-use crate::math::lanes::prefetch;
-use crate::math::{assign_bits, set_bits};
+use crate::math::{assign_bits, prefetch, prefetch_whole, set_bits};
 use crate::output::Output;
 use arrayvec::ArrayVec;
 
 /// Points the instances that the selection chose at their shared poses, and lends histories to
 /// those that it chose to interpolate. Returns how many keep a still pose.
 pub(super) fn prepare_slots(
-    logic: &Logic,
+    logic: &mut Logic,
     lod: &mut Lod,
     schedule: &mut Schedule,
     output: &mut Output,
@@ -22,7 +21,7 @@ pub(super) fn prepare_slots(
     for at in 0..blocks {
         for lane in set_bits(schedule.entries.block_mut(at).flags.to_share) {
             prefetch(&raw const output.slots[at * BLOCK + lane]);
-            prefetch(&raw const lod.entries.block_mut(at).flags.treatment);
+            prefetch_whole(&lod.entries.block_mut(at).flags.treatment);
             sharers.push(at * BLOCK + lane);
         }
         if sharers.len() >= BLOCK || at + 1 == blocks {
@@ -49,7 +48,7 @@ pub(super) fn prepare_slots(
 
 fn share_poses(
     entries: &[usize],
-    logic: &Logic,
+    logic: &mut Logic,
     lod: &mut Lod,
     schedule: &mut Schedule,
     output: &mut Output,
@@ -59,20 +58,21 @@ fn share_poses(
         .iter()
         .map(|entry| output.slots[*entry].output.instance.slot);
     slots.clone().for_each(|slot| logic.prefetch_page(slot));
-    slots.for_each(|slot| logic.page(slot).prefetch_record(slot.lane()));
+    slots.for_each(|slot| logic.own_page(slot).prefetch_for_pose(slot.lane()));
+    let timeline = logic.timeline;
     for &entry in entries {
         let slot = output.slots[entry].output.instance.slot;
-        let page = logic.page(slot);
+        let page = logic.own_page(slot);
         if let Some(poses) = &page.definition.0.shared {
             let (block, lane) = lod.entries.entry_mut(entry);
             let (record, detail) = (page.record(slot.lane()), block.flags.treatment.detail(lane));
-            let place = poses.find(&page.definition.0, &record, logic.timeline.now, detail);
+            let place = poses.find(&page.definition.0, &record, timeline.now, detail);
             if schedule.is_demoted(entry) {
-                schedule.set_motion(entry, record.joint_motion(logic.timeline.now, detail));
+                schedule.set_motion(entry, record.joint_motion(timeline.now, detail));
             }
             let continues = schedule.entries.entry_mut(entry).0.flags.first >> lane & 1 == 0;
             output.clear(entry);
-            (output.slots[entry].output).share(place, &output.memory, &logic.timeline, continues);
+            (output.slots[entry].output).share(place, &output.memory, &timeline, continues);
         }
     }
 }
