@@ -15,6 +15,11 @@ struct Readme;
 #[doc = include_str!("../docs/embedding.md")]
 struct Guide;
 
+/// Likewise those about uploading.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/uploading.md")]
+struct Uploading;
+
 mod asset;
 mod budget;
 mod definition;
