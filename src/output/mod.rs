@@ -44,7 +44,7 @@ impl Output {
         self.memory.has_gaps |= has_host_memory;
     }
 
-    /// Moves all poses to one new buffer of so many `planes`, with the places `wanted` for each kind.
+    /// Moves all poses to new buffers of so many `planes`, with the places `wanted` for each kind.
     /// No pose may be in the host's memory. `frame` is the next.
     pub(crate) fn move_poses(
         &mut self,

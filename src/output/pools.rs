@@ -2,7 +2,7 @@
 
 use super::PoseSource;
 use super::place::{Place, QUAD_BYTES, lock};
-use super::store::{AddressMap, Store};
+use super::store::{AddressMap, BUFFER_QUADS, Store};
 use crate::definition::{Definition, Tiers};
 use crate::instances::{Capacity, Pages};
 use crate::math::lanes::Row;
@@ -203,7 +203,7 @@ impl PoseMemory {
         self.quads_for(&places) * QUAD_BYTES * planes + count * PLACE_OVERHEAD
     }
 
-    /// Gives every kind new places in one buffer, from `frame` on. The places that are in use must
+    /// Gives every kind new places in full buffers, from `frame` on. The places that are in use must
     /// then be exchanged for new ones, and not be given back.
     pub(super) fn replace_store(
         &mut self,
@@ -225,12 +225,22 @@ impl PoseMemory {
             pools.shared_address = shared_address.unwrap_or(0) as u32;
             pools.places = Mutex::new(Pool::EMPTY);
         }
-        let quads = self.quads_for(&places);
-        let _buffer = (quads > 0).then(|| store.add_buffer(quads));
         self.store = Mutex::new(store);
-        for (kind, places) in places {
-            let histories = 0;
-            self.fill(kind, PoolSizes { places, histories });
+        let mut rest = &places[..];
+        while !rest.is_empty() {
+            let (mut quads, mut kinds) = (self.quads_for(&rest[..1]), 1);
+            while let Some(next) = rest.get(kinds..=kinds).map(|next| self.quads_for(next))
+                && quads + next <= BUFFER_QUADS.end
+            {
+                quads += next;
+                kinds += 1;
+            }
+            let _buffer = (quads > 0).then(|| exclusive(&mut self.store).add_buffer(quads));
+            for &(kind, places) in &rest[..kinds] {
+                let histories = 0;
+                self.fill(kind, PoolSizes { places, histories });
+            }
+            rest = &rest[kinds..];
         }
     }
 

@@ -7,8 +7,9 @@ use std::ops::Range;
 use std::sync::{Arc, Weak};
 
 /// A new buffer is as large as all the others together, within these limits in quads. So many small
-/// kinds share a few buffers, and little lies unused.
-const BUFFER_QUADS: Range<usize> = (256 << 10) / QUAD_BYTES..(16 << 20) / QUAD_BYTES;
+/// kinds share a few buffers, and little lies unused. One kind keeps a whole buffer alive, so a kind
+/// that needs more than the upper limit has a buffer to itself.
+pub(super) const BUFFER_QUADS: Range<usize> = (256 << 10) / QUAD_BYTES..(16 << 20) / QUAD_BYTES;
 
 /// Where the shared poses of one definition lie. The definition holds their memory.
 #[derive(Clone, Debug)]
@@ -84,9 +85,9 @@ impl Store {
         }
     }
 
-    /// Adds a buffer with room for so many `quads`. It lasts while the result or a place in it does.
+    /// Adds a buffer of so many `quads`. It lasts while the result or a place in it does.
     pub(super) fn add_buffer(&mut self, quads: usize) -> Arc<Buffer> {
-        let addresses = self.take_addresses(self.buffer_len(quads));
+        let addresses = self.take_addresses(quads);
         let buffer = Buffer::new(addresses.clone(), self.planes);
         self.buffers.push((addresses, Arc::downgrade(&buffer)));
         buffer
@@ -99,8 +100,11 @@ impl Store {
         count: usize,
     ) -> impl DoubleEndedIterator<Item = Place> + use<> {
         let found = self.live_buffers().find_map(|it| it.divide(stride, count));
-        (found.or_else(|| self.add_buffer(stride * count).divide(stride, count)))
-            .expect("a new buffer has room")
+        let in_new_buffer = || {
+            self.add_buffer(self.buffer_len(stride * count))
+                .divide(stride, count)
+        };
+        found.or_else(in_new_buffer).expect("a new buffer has room")
     }
 }
 

@@ -27,7 +27,8 @@ impl Stage {
     }
 
     /// Removes a kind that has no instances, and gives its memory back. Its definition and model
-    /// are freed with their last user, which may be a snapshot that a reader holds.
+    /// are freed with their last user, which may be a snapshot that a reader holds. Small kinds share
+    /// pose buffers of up to 16 MiB, each of which is freed with its last kind.
     ///
     /// ```
     /// # let robot = animstage::Definition::load("examples/robot.toml")?;
@@ -87,7 +88,7 @@ impl Stage {
     ///
     /// It lowers each kind's [`Capacity`], so [reserve](Self::reserve) again before spawning more.
     /// An instance never moves, so the graph states of up to 63 free neighbours stay with it.
-    /// Poses do move, to one buffer, and get new [offsets](crate::Pose::offset).
+    /// Poses do move, and get new [offsets](crate::Pose::offset).
     pub fn shrink_to_fit(&mut self) {
         self.most_in_view = 0;
         self.requests.forget_largest();
@@ -102,7 +103,7 @@ impl Stage {
             (self.output.memory).trim_histories(kind, self.pool_sizes(kind).histories);
         }
         let has_reader = self.output.stop_unread_snapshots();
-        // If there is no room for a smaller buffer beside the present ones, the poses stay in those.
+        // If there is no room for smaller buffers beside the present ones, the poses stay in those.
         _ = self.move_poses(if has_reader { SNAPSHOT_PLANES } else { 1 }, true, 0);
         self.size_lists(self.totals, self.instances.page_limit(), &mut Sizing::Exact);
     }

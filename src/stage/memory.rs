@@ -185,9 +185,9 @@ impl Stage {
         self.output.memory.fill(kind, self.pool_sizes(kind));
     }
 
-    /// Moves all poses to one new buffer of so many `planes`. It has room for the kinds' capacities
+    /// Moves all poses to new buffers of so many `planes`. They have room for the kinds' capacities
     /// if it `reserves`, and otherwise for the poses alone. It is refused unless the system will
-    /// grant it and so many `more_bytes`.
+    /// grant them and so many `more_bytes`.
     pub(super) fn move_poses(
         &mut self,
         planes: usize,

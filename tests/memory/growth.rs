@@ -193,6 +193,28 @@ fn removing_a_kind_frees_its_model_and_poses_at_once() -> Result<()> {
 }
 
 #[test]
+fn removing_a_kind_frees_its_poses_after_they_have_moved() -> Result<()> {
+    let mut source = skeleton(&[(None, ORIGIN)]);
+    source.add_skin("skin", [(0, Mat3x4::IDENTITY); 2000]);
+    let large = Definition::new(&baked(source, [timer("run", 1.0, &[])]));
+    for has_reader in [false, true] {
+        let mut scene = Scene::new(&runner(), 1);
+        scene.spawn_looping("run", ORIGIN);
+        let (stage, start) = (&mut scene.stage, held());
+        let kind = stage.add_kind(&large, 200)?;
+        let instances = (0..200)
+            .map(|_| spawn_playing(stage, kind, ORIGIN))
+            .collect();
+        let _reader = has_reader.then(|| stage.snapshots());
+        stage.shrink_to_fit();
+        assert!(held() - start > 16 * MIB);
+        unload(stage, (kind, instances));
+        assert!(held() - start < 4 * MIB, "{}", held() - start);
+    }
+    Ok(())
+}
+
+#[test]
 fn reserving_one_at_a_time_fills_pages_and_keeps_the_instances() -> Result<()> {
     let mut scene = Scene::new(&runner(), 1);
     let first = scene.spawn_looping("run", ORIGIN);

@@ -38,7 +38,8 @@ impl Stage {
 
     /// As [`Self::update`], but the workers write each new private pose to `target`, at the pose's
     /// [offset](crate::Pose::offset). `target` is typically a mapped upload buffer of
-    /// [`Palettes::byte_len`](crate::Palettes::byte_len) bytes, and may be another on every frame.
+    /// [`Palettes::byte_len`](crate::Palettes::byte_len) bytes. It may be another on every frame if
+    /// the host applies each frame's changes before the next frame.
     ///
     /// The stage keeps no palette of such a pose, and its [range](crate::PaletteRange) has no bytes.
     /// Sockets and the other outputs can still be read. Shared poses, and any pose that would end
