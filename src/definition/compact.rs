@@ -11,14 +11,8 @@ use glam::Vec3;
 /// few files are exactly uniform. It is a fifth of the pose error limit.
 const MOST_DISTORTION: f32 = 1e-4;
 
-/// The scales that one joint takes in one clip.
-#[derive(Clone, Copy, Default)]
-struct ScaleRange {
-    largest: f32,
-    /// The farthest that a number is from the mean of its scale, or from 0 if that is negative.
-    gap: f32,
-    is_negative: bool,
-}
+/// Keys have 16 bits over a joint's range, so equal scales may differ by this part of the largest.
+const KEY_STEP: f32 = 1.0 / 65_535.0;
 
 /// The worst of one joint's scales.
 #[derive(Clone, Copy, Default)]
@@ -33,18 +27,25 @@ struct Flaw<'a> {
 pub(super) fn check(model: &Model) -> Result<()> {
     let (data, layout) = (&*model.0, &*model.0.layout);
     let mut flaws = vec![Flaw::default(); layout.order.len()];
-    let mut ranges = vec![ScaleRange::default(); layout.groups * LANES];
     for group in 0..layout.groups {
-        include(
-            &mut ranges,
-            group,
-            &layout.rest[layout.vector_row(group * 2 + 1)..],
-        );
+        let rows = &layout.rest[layout.vector_row(group * 2 + 1)..];
+        for (joint, scale) in scales(layout, group, rows) {
+            flaws[joint].include(scale, 0.0, None);
+        }
     }
-    keep_worst(&mut flaws, &mut ranges, layout, None);
+    let mut largest = vec![0.0_f32; flaws.len()];
     for (clip, name) in data.clips.items.iter().zip(data.clips.names()) {
-        clip.for_each_scale(layout, |group, rows| include(&mut ranges, group, rows));
-        keep_worst(&mut flaws, &mut ranges, layout, Some(name));
+        largest.fill(0.0);
+        clip.for_each_scale(layout, |group, rows| {
+            for (joint, scale) in scales(layout, group, rows) {
+                largest[joint] = largest[joint].max(scale.abs().max_element());
+            }
+        });
+        clip.for_each_scale(layout, |group, rows| {
+            for (joint, scale) in scales(layout, group, rows) {
+                flaws[joint].include(scale, largest[joint] * KEY_STEP, Some(name));
+            }
+        });
     }
 
     let mut inherited = vec![0.0; flaws.len()];
@@ -89,35 +90,28 @@ pub(super) fn check(model: &Model) -> Result<()> {
     Ok(())
 }
 
-/// Widens the ranges of one `group` by the scales in three `rows`.
-fn include(ranges: &mut [ScaleRange], group: usize, rows: &[Row]) {
-    for (lane, range) in ranges[group * LANES..][..LANES].iter_mut().enumerate() {
-        let scale = Vec3::from_array(std::array::from_fn(|axis| rows[axis].0[lane]));
-        let gap = (scale - (scale.element_sum() / 3.0).max(0.0))
-            .abs()
-            .max_element();
-        range.largest = range.largest.max(scale.abs().max_element());
-        if gap > range.gap {
-            range.gap = gap;
-            range.is_negative = scale.min_element() < 0.0;
-        }
-    }
+/// Each joint of one `group`, with its scale in three `rows`.
+fn scales<'a>(
+    layout: &'a Layout,
+    group: usize,
+    rows: &'a [Row],
+) -> impl Iterator<Item = (usize, Vec3)> + 'a {
+    let scale = |lane: usize| Vec3::from_array(std::array::from_fn(|axis| rows[axis].0[lane]));
+    let joints = layout.order.iter().skip(group * LANES).copied();
+    joints.zip((0..LANES).map(scale))
 }
 
-/// Moves the `ranges` of `clip` into `flaws`, where they are worse.
-fn keep_worst<'a>(
-    flaws: &mut [Flaw<'a>],
-    ranges: &mut [ScaleRange],
-    layout: &Layout,
-    clip: Option<&'a str>,
-) {
-    for (joint, range) in layout.order.iter().zip(ranges) {
-        let range = std::mem::take(range);
-        let distortion = range.gap / range.largest.max(f32::MIN_POSITIVE);
-        if distortion > flaws[*joint].distortion {
-            flaws[*joint] = Flaw {
+impl<'a> Flaw<'a> {
+    /// Takes in a `scale` of `clip`, whose numbers may be off by `noise`. It is judged by its own size,
+    /// since a child's scale or an additive layer can make a tiny scale large again.
+    fn include(&mut self, scale: Vec3, noise: f32, clip: Option<&'a str>) {
+        let uniform = (scale.element_sum() / 3.0).max(0.0);
+        let gap = (scale - uniform).abs().max_element() - noise;
+        let distortion = gap / scale.abs().max_element().max(f32::MIN_POSITIVE);
+        if distortion > self.distortion {
+            *self = Self {
                 distortion,
-                is_negative: range.is_negative,
+                is_negative: scale.min_element() < 0.0,
                 clip,
             };
         }

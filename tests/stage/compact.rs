@@ -227,6 +227,17 @@ fn a_model_that_needs_more_than_a_similarity_is_refused_with_the_cause() {
 }
 
 #[test]
+fn a_small_scale_is_judged_by_its_own_size() {
+    for (small, cause) in [
+        ([0.001, 0.0011, 0.001], "an uneven scale"),
+        ([-0.000_05; 3], "a negative scale"),
+    ] {
+        let model = arm([1.0; 3], Mat3x4::IDENTITY, Some((0, small)));
+        assert_refused(compact(&model).build(), cause);
+    }
+}
+
+#[test]
 fn a_joint_may_shrink_to_nothing() {
     let model = arm([1.0; 3], Mat3x4::IDENTITY, Some((0, [0.0; 3])));
     let mut scene = Scene::built(&compact(&model), 1);
