@@ -27,7 +27,7 @@ pub struct Mesh {
     pub uvs: Vec<[f32; 2]>,
     /// For a skinned mesh, four places in the skin per position.
     pub skin_joints: Vec<[u16; 4]>,
-    /// The weights of [`Self::skin_joints`].
+    /// The weights of [`Self::skin_joints`]. Bounds assume that none is negative and that they sum to 1.
     pub skin_weights: Vec<[f32; 4]>,
     /// Three positions per triangle, counter-clockwise.
     pub indices: Vec<u32>,

@@ -2,7 +2,7 @@
 
 use crate::asset::{Mesh, ModelData};
 use crate::math::Mat3x4;
-use glam::{Affine3A, Vec3, Vec4};
+use glam::{Affine3A, Mat4, Vec3, Vec4};
 use std::collections::BTreeMap;
 
 /// An axis-aligned box in model space.
@@ -15,14 +15,39 @@ pub struct Bounds {
     pub max: [f32; 3],
 }
 
-/// The vertices that one palette entry moves. The box has the joint's axes, which limbs lie along.
+/// A box with the axes of a joint, which limbs lie along.
+#[derive(Clone, Copy, Debug)]
+struct JointBox {
+    low: Vec3,
+    high: Vec3,
+}
+
+impl JointBox {
+    const EMPTY: Self = Self {
+        low: Vec3::MAX,
+        high: Vec3::MIN,
+    };
+
+    const ORIGIN: Self = Self {
+        low: Vec3::ZERO,
+        high: Vec3::ZERO,
+    };
+
+    fn include(&mut self, point: Vec3) {
+        self.low = self.low.min(point);
+        self.high = self.high.max(point);
+    }
+}
+
+/// The vertices that one palette entry moves.
 #[derive(Debug)]
 struct EntryBox {
     entry: usize,
-    /// The rows of the matrix that takes the cube from −1 to 1 to the box, in the mesh's space.
-    rows: [Vec4; 3],
-    /// For each morph that moves those vertices: its number, and the farthest that it moves one.
-    morphs: Vec<(usize, f32)>,
+    /// The rows of the matrix from the joint's space to the mesh's.
+    from_joint: [Vec4; 3],
+    vertices: JointBox,
+    /// For each morph that moves those vertices: its number, and the box around its offsets.
+    morphs: Vec<(usize, JointBox)>,
 }
 
 /// A skinned vertex is a mean of where its entries put it, so it lies within the box around theirs.
@@ -33,9 +58,8 @@ pub(super) struct SkinBoxes(Vec<EntryBox>);
 #[derive(Clone)]
 struct Extent {
     to_joint: Affine3A,
-    low: Vec3,
-    high: Vec3,
-    morphs: BTreeMap<usize, f32>,
+    vertices: JointBox,
+    morphs: BTreeMap<usize, JointBox>,
 }
 
 impl Extent {
@@ -43,38 +67,29 @@ impl Extent {
         let to_joint = Some(offset.to_affine()).filter(|offset| offset.inverse().is_finite());
         Self {
             to_joint: to_joint.unwrap_or_default(),
-            low: Vec3::MAX,
-            high: Vec3::MIN,
+            vertices: JointBox::EMPTY,
             morphs: BTreeMap::new(),
         }
     }
 
-    fn include(&mut self, point: Vec3) {
-        self.low = self.low.min(point);
-        self.high = self.high.max(point);
-    }
-
     /// `morphs` are the numbers of the mesh's targets.
     fn include_vertex(&mut self, mesh: &Mesh, vertex: usize, morphs: &[usize]) {
-        self.include(
-            self.to_joint
-                .transform_point3(mesh.positions[vertex].into()),
-        );
+        let position = mesh.positions[vertex].into();
+        (self.vertices).include(self.to_joint.transform_point3(position));
         for (target, morph) in mesh.targets.iter().zip(morphs) {
             if let Some(offset) = target.positions.get(vertex).filter(|it| **it != [0.0; 3]) {
-                let reach = self.morphs.entry(*morph).or_default();
-                *reach = reach.max(Vec3::from(*offset).length());
+                let offsets = self.morphs.entry(*morph).or_insert(JointBox::ORIGIN);
+                offsets.include(self.to_joint.transform_vector3((*offset).into()));
             }
         }
     }
 
     fn into_box(self, entry: usize) -> Option<EntryBox> {
-        let cube_to_joint = Affine3A::from_translation(self.low.midpoint(self.high))
-            * Affine3A::from_scale((self.high - self.low) / 2.0);
-        let rows = Mat3x4::from_affine(self.to_joint.inverse() * cube_to_joint).rows;
-        (self.low.x <= self.high.x).then(|| EntryBox {
+        let from_joint = Mat3x4::from_affine(self.to_joint.inverse());
+        (self.vertices.low.x <= self.vertices.high.x).then(|| EntryBox {
             entry,
-            rows: rows.map(Vec4::from),
+            from_joint: from_joint.rows.map(Vec4::from),
+            vertices: self.vertices,
             morphs: self.morphs.into_iter().collect(),
         })
     }
@@ -103,8 +118,8 @@ impl SkinBoxes {
         }
         if Mesh::are_unmeasured(&model.meshes) {
             for (extent, (joint, _)) in extents.iter_mut().zip(&model.palette) {
-                extent.include(Vec3::splat(model.radii[*joint]));
-                extent.include(Vec3::splat(-model.radii[*joint]));
+                extent.vertices.include(Vec3::splat(model.radii[*joint]));
+                extent.vertices.include(Vec3::splat(-model.radii[*joint]));
             }
         }
         let boxes = extents.into_iter().enumerate();
@@ -116,17 +131,19 @@ impl SkinBoxes {
     pub(super) fn bounds(&self, matrix: impl Fn(usize) -> Mat3x4, morph_weights: &[f32]) -> Bounds {
         let (mut low, mut high) = (Vec3::MAX, Vec3::MIN);
         for own in &self.0 {
-            let ([x, y, z], rows) = (own.rows, matrix(own.entry).rows.map(Vec4::from));
-            let posed = rows.map(|row| x * row.x + y * row.y + z * row.z + Vec4::W * row.w);
-            let axes = glam::Mat4::from_cols(posed[0], posed[1], posed[2], Vec4::ZERO).transpose();
-            let mut half = (axes.x_axis.abs() + axes.y_axis.abs() + axes.z_axis.abs()).truncate();
-            if !own.morphs.is_empty() {
-                let reach = |(morph, reach): &(usize, f32)| morph_weights[*morph].abs() * reach;
-                let stretch = Vec3::from(rows.map(|row| row.truncate().length()));
-                half += stretch * own.morphs.iter().map(reach).sum::<f32>();
+            let mut morphed = own.vertices;
+            for &(morph, offsets) in &own.morphs {
+                let ends = [offsets.low, offsets.high].map(|end| end * morph_weights[morph]);
+                morphed.low += ends[0].min(ends[1]);
+                morphed.high += ends[0].max(ends[1]);
             }
-            low = low.min(axes.w_axis.truncate() - half);
-            high = high.max(axes.w_axis.truncate() + half);
+            let ([x, y, z], rows) = (own.from_joint, matrix(own.entry).rows.map(Vec4::from));
+            let posed = rows.map(|row| x * row.x + y * row.y + z * row.z + Vec4::W * row.w);
+            let axes = Mat4::from_cols(posed[0], posed[1], posed[2], Vec4::ZERO).transpose();
+            let center = axes * morphed.low.midpoint(morphed.high).extend(1.0);
+            let half = axes.abs() * ((morphed.high - morphed.low) / 2.0).extend(0.0);
+            low = low.min((center - half).truncate());
+            high = high.max((center + half).truncate());
         }
         match self.0.is_empty() {
             true => Bounds::default(),

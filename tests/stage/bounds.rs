@@ -120,3 +120,21 @@ fn bounds_are_opt_in_and_follow_the_joints_of_a_model_without_meshes() {
     assert_at(found.min, [3.0, 0.0, -1.0], 1e-3);
     assert_at(found.max, [5.0, 3.0, 1.0], 1e-3);
 }
+
+#[test]
+fn a_morph_widens_the_bounds_only_where_it_moves_vertices() {
+    let (mut model, mut mesh) = (skeleton(&[(None, ORIGIN)]), Mesh::default());
+    let (mut stretch, mut clip) = (MorphTarget::default(), ClipBuilder::new("stretch"));
+    mesh.positions = vec![ORIGIN, [1.0; 3]];
+    stretch.positions = vec![ORIGIN, [0.0, 4.0, 0.0]];
+    mesh.targets.push(stretch);
+    model.add_morph("stretch", 0, 0.0);
+    model.add_mesh(mesh);
+    clip.morph(0, Keys::linear([(0.0, 0.0), (1.0, 1.0)]));
+    let mut scene = Scene::built(Definition::builder(&baked(model, [clip])).keep_bounds(), 1);
+    let instance = scene.spawn_looping("stretch", ORIGIN);
+    scene.step(0.5);
+    let found = scene.pose(instance).bounds().unwrap();
+    assert_at(found.min, ORIGIN, 1e-3);
+    assert_at(found.max, [1.0, 3.0, 1.0], 1e-3);
+}

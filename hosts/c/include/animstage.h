@@ -374,7 +374,7 @@ typedef struct AnimstagePose {
     size_t size;
     // Whose pose it is.
     AnimstageInstance instance;
-    // The skinning matrices, aligned to 16 bytes and ready to upload.
+    // The skinning matrices, aligned to 16 bytes and ready to upload. Null for a compact palette.
     const struct AnimstageMat3x4 *palette;
     // That of the frame before; null unless the definition keeps it.
     const struct AnimstageMat3x4 *previous_palette;

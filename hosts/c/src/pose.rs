@@ -16,7 +16,7 @@ pub struct AnimstagePose {
     pub size: usize,
     /// Whose pose it is.
     pub instance: AnimstageInstance,
-    /// The skinning matrices, aligned to 16 bytes and ready to upload.
+    /// The skinning matrices, aligned to 16 bytes and ready to upload. Null for a compact palette.
     pub palette: *const AnimstageMat3x4,
     /// That of the frame before; null unless the definition keeps it.
     pub previous_palette: *const AnimstageMat3x4,
