@@ -43,7 +43,7 @@ mod visibility;
 pub use animstage_jobs as jobs;
 pub use asset::{
     Clip, ClipBuilder, ClipInfo, EventName, Joint, Keys, Mesh, Model, ModelBuilder, Morph,
-    MorphTarget, RootMotion, Skin,
+    MorphTarget, RootMotion, RootMotionSettings, Skin,
 };
 pub use budget::{Budget, Clock};
 pub use definition::{Definition, DefinitionBuilder, PoseLayout, Socket, Tier, Tiers};

@@ -3,14 +3,14 @@
 use super::bake::{Baker, TravelMetric, fold_constants};
 use super::clip::ClipEvent;
 use super::layout::Layout;
-use super::root_track::RootTrack;
+use super::root_extraction;
 use super::skeleton::{Joint, Morph, Skeleton, Skin, stretch};
 use super::{ClipBuilder, Mesh, Model, ModelData};
 use crate::error::{Error, Result, require};
 use crate::math::{Mat3x4, Transform};
 use crate::names::{self, Table};
 use crate::{limits, time};
-use glam::{DAffine3, DVec3, Vec3};
+use glam::{DAffine3, DQuat, DVec3, Vec3};
 use std::sync::Arc;
 
 /// A model whose clips are not baked yet. [`Self::build`] checks everything that was added.
@@ -35,6 +35,7 @@ pub struct ModelBuilder {
     pub(crate) clips: Vec<ClipBuilder>,
     pub(crate) warnings: Vec<String>,
     tolerance: f32,
+    up_axis: Vec3,
 }
 
 impl Default for ModelBuilder {
@@ -52,6 +53,7 @@ impl ModelBuilder {
             clips: Vec::new(),
             warnings: Vec::new(),
             tolerance: 4e-4,
+            up_axis: Vec3::Y,
         }
     }
 
@@ -110,6 +112,12 @@ impl ModelBuilder {
         self
     }
 
+    /// Says which way is up in model space, for root motion: y by default. The model is not turned.
+    pub fn up_axis(&mut self, axis: impl Into<[f32; 3]>) -> &mut Self {
+        self.up_axis = axis.into().into();
+        self
+    }
+
     /// The joints so far.
     pub fn joints(&self) -> &[Joint] {
         &self.skeleton.joints
@@ -138,6 +146,9 @@ impl ModelBuilder {
             "the tolerance is not between 1e-5 and 0.1",
         )?;
         limits::check("clips", self.clips.len(), limits::CLIPS)?;
+        let up_axis = (self.up_axis.as_dvec3().try_normalize())
+            .ok_or_else(|| Error::invalid("the up axis has no length or is not finite"))?;
+        let ground = DQuat::from_rotation_arc(DVec3::Y, up_axis);
         let tolerance = f64::from(self.tolerance);
         let mut skeleton = self.skeleton.clone();
         let parents_first = skeleton.check()?;
@@ -161,7 +172,7 @@ impl ModelBuilder {
             let mut source = clip.clone();
             let root = clip
                 .check(&skeleton)
-                .and_then(|()| RootTrack::extract(&mut source, &skeleton));
+                .and_then(|()| root_extraction::extract(&mut source, &skeleton, ground));
             roots.push(root.map_err(|error| in_clip(clip, error))?);
             fold_constants(&mut source, &skeleton, &parents_first, tolerance);
             sources.push(source);
@@ -226,6 +237,8 @@ impl ModelBuilder {
             radii,
             radius,
             size,
+            up_axis: up_axis.as_vec3(),
+            ground,
             warnings: self.warnings.clone(),
         })))
     }

@@ -49,6 +49,9 @@ pub(crate) struct ModelData {
     pub(crate) radii: Vec<f32>,
     pub(crate) radius: f32,
     pub(crate) size: f32,
+    pub(crate) up_axis: glam::Vec3,
+    /// It takes ground space, in which y is up, to model space.
+    pub(crate) ground: glam::DQuat,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -148,7 +151,7 @@ impl Model {
             root_motion: baked
                 .root
                 .as_ref()
-                .map(|root| root.at(baked.duration).to_public()),
+                .map(|root| root.at(baked.duration).to_public(self.0.ground)),
         })
     }
 
@@ -175,6 +178,11 @@ impl Model {
     /// About the longest side of the rest pose, which stands for the model's height on screen.
     pub fn size(&self) -> f32 {
         self.0.size
+    }
+
+    /// Which way is up in model space, as a unit vector. Root motion's yaw is about it.
+    pub fn up_axis(&self) -> [f32; 3] {
+        self.0.up_axis.into()
     }
 
     /// What was skipped or repaired when the model was imported.

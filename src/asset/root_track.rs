@@ -1,29 +1,25 @@
-//! Travel over the ground, taken out of a clip's pose.
+//! Where clips carry an instance.
 
-use super::curve::{Curve, Interpolation, Side};
-use super::skeleton::Skeleton;
-use super::{Channel, ClipBuilder};
-use crate::error::{Result, require};
-use crate::limits;
-use crate::time::{TICKS_PER_SECOND, Ticks};
-use glam::{DAffine3, DQuat, DVec3, DVec4};
-use std::f64::consts::{PI, TAU};
+use crate::time::Ticks;
+use glam::{DQuat, DVec3};
 
 /// How far an instance travelled in one step, in its model space at the start of that step.
 /// Move by `translation`, then turn by `yaw`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct RootMotion {
-    /// x, y and z; y is zero.
+    /// x, y and z. It has no part along the up axis unless a clip gives its
+    /// [height](crate::RootMotionSettings::height).
     pub translation: [f32; 3],
-    /// Radians about y, right-handed.
+    /// Radians about the model's [up axis](crate::Model::up_axis), which is y by default; right-handed.
     pub yaw: f32,
 }
 
-/// A rigid motion over the ground.
+/// A move and a turn about y, in ground space, where y is up.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct RootDelta {
     pub(crate) x: f64,
+    pub(crate) y: f64,
     pub(crate) z: f64,
     pub(crate) yaw: f64,
 }
@@ -38,6 +34,7 @@ impl RootDelta {
         };
         Self {
             x: self.x + cos * next.x + sin * next.z,
+            y: self.y + next.y,
             z: self.z - sin * next.x + cos * next.z,
             yaw: self.yaw + next.yaw,
         }
@@ -50,6 +47,7 @@ impl RootDelta {
         };
         turn_back.then(Self {
             x: -self.x,
+            y: -self.y,
             z: -self.z,
             yaw: 0.0,
         })
@@ -73,14 +71,18 @@ impl RootDelta {
     pub(crate) fn plus(self, other: Self, weight: f64) -> Self {
         Self {
             x: self.x + other.x * weight,
+            y: self.y + other.y * weight,
             z: self.z + other.z * weight,
             yaw: self.yaw + other.yaw * weight,
         }
     }
 
-    pub(crate) fn to_public(self) -> RootMotion {
+    /// `ground` takes ground space to the model's.
+    pub(crate) fn to_public(self, ground: DQuat) -> RootMotion {
         RootMotion {
-            translation: [self.x as f32, 0.0, self.z as f32],
+            translation: (ground * DVec3::new(self.x, self.y, self.z))
+                .as_vec3()
+                .into(),
             yaw: self.yaw as f32,
         }
     }
@@ -93,6 +95,11 @@ pub(crate) struct RootTrack {
 }
 
 impl RootTrack {
+    /// The `keys` are in order of time, and the first is at 0.
+    pub(super) fn new(keys: Vec<(Ticks, RootDelta)>) -> Self {
+        Self { keys }
+    }
+
     pub(crate) fn at(&self, time: Ticks) -> RootDelta {
         let next = self.keys.partition_point(|(at, _)| *at <= time).max(1);
         let (from_time, from) = self.keys[next - 1];
@@ -106,88 +113,4 @@ impl RootTrack {
     pub(crate) fn bytes(&self) -> usize {
         size_of_val(self.keys.as_slice())
     }
-
-    /// Moves the travel that `clip` asks for out of its tracks.
-    pub(crate) fn extract(clip: &mut ClipBuilder, skeleton: &Skeleton) -> Result<Option<Self>> {
-        let Some((joint, with_yaw)) = clip.root_motion else {
-            return Ok(None);
-        };
-        let mut lineage: Vec<usize> = skeleton.lineage(joint).collect();
-        lineage.reverse();
-        let mut carriers = ClipBuilder::new("");
-        let carries =
-            |t: &&super::Track| t.channel != Channel::Morph && lineage.contains(&t.target);
-        carriers.tracks = clip.tracks.iter().filter(carries).cloned().collect();
-        let times = key_times(&carriers, clip.length());
-        limits::check(
-            "root motion samples",
-            times.len() * lineage.len(),
-            limits::BAKED_SAMPLES,
-        )?;
-
-        let mut pose = skeleton.rest_pose();
-        let (mut keys, mut translations, mut rotations) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut start, mut yaw) = (None, 0.0);
-        for &(time, side) in &times {
-            carriers.sample_into(time, side, &mut pose);
-            let above = &lineage[..lineage.len() - 1];
-            let parent = above
-                .iter()
-                .fold(DAffine3::IDENTITY, |m, j| m * pose.local(*j));
-            require(
-                parent.inverse().is_finite(),
-                "the root motion joint's parent has no size",
-            )?;
-            let matrix = parent * pose.local(joint);
-            let start: DAffine3 = *start.get_or_insert(matrix);
-            if with_yaw {
-                let turn = matrix.matrix3 * start.matrix3.inverse();
-                let angle = (turn.z_axis.x - turn.x_axis.z).atan2(turn.x_axis.x + turn.z_axis.z);
-                require(angle.is_finite(), "the root motion joint has no size")?;
-                yaw += (angle - yaw + PI).rem_euclid(TAU) - PI;
-            }
-            let carried = matrix.translation - DQuat::from_rotation_y(yaw) * start.translation;
-            keys.push((
-                time,
-                RootDelta {
-                    x: carried.x,
-                    z: carried.z,
-                    yaw,
-                },
-            ));
-
-            let to_parent = parent.inverse();
-            let in_place = start.translation.with_y(matrix.translation.y);
-            translations.push(to_parent.transform_point3(in_place).extend(0.0));
-            let up = to_parent.transform_vector3(DVec3::Y).normalize();
-            let handedness = parent.matrix3.determinant().signum();
-            let unturned = DQuat::from_axis_angle(up, -yaw * handedness) * pose.rotation(joint);
-            rotations.push(unturned.into());
-        }
-        let curve = |values: Vec<DVec4>| Curve {
-            interpolation: Interpolation::Linear,
-            times: times.iter().map(|(time, _)| *time).collect(),
-            values: values
-                .iter()
-                .map(|value| value.as_vec4().to_array())
-                .collect(),
-        };
-        clip.track(Channel::Translation, joint, curve(translations));
-        if with_yaw {
-            clip.track(Channel::Rotation, joint, curve(rotations));
-        }
-        Ok(Some(Self { keys }))
-    }
-}
-
-/// Times between which the tracks of `clip` are as good as linear.
-fn key_times(clip: &ClipBuilder, length: Ticks) -> Vec<(Ticks, Side)> {
-    let mut times = super::bake::source_frames(&clip.tracks, length);
-    if (clip.tracks.iter()).any(|track| track.curve.interpolation == Interpolation::Cubic) {
-        let grid = (0..length).step_by(TICKS_PER_SECOND as usize / 120);
-        times.extend(grid.map(|time| (time, Side::After)));
-        times.sort_unstable();
-        times.dedup();
-    }
-    times
 }

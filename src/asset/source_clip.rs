@@ -1,5 +1,6 @@
 //! A clip before it is baked.
 
+use super::RootMotionSettings;
 use super::curve::{Curve, Keys, Side};
 use super::skeleton::{Skeleton, SourcePose};
 use crate::error::{Error, Result, require};
@@ -38,8 +39,7 @@ pub struct ClipBuilder {
     pub(crate) duration: Option<Ticks>,
     pub(crate) tracks: Vec<Track>,
     pub(crate) events: Vec<(String, f32)>,
-    /// The joint whose travel is taken out of the pose, and whether its yaw is too.
-    pub(crate) root_motion: Option<(usize, bool)>,
+    pub(crate) root_motion: Option<RootMotionSettings>,
 }
 
 impl ClipBuilder {
@@ -98,10 +98,16 @@ impl ClipBuilder {
         self
     }
 
-    /// Takes the travel of `joint` over the ground (x and z) out of the pose and reports it as
-    /// [`RootMotion`](crate::RootMotion) instead; with `yaw`, also its turning about y.
+    /// Takes the travel of `joint` over the ground out of the pose and reports it as
+    /// [`RootMotion`](crate::RootMotion) instead; with `yaw`, also its turning about the up axis.
     pub fn root_motion(&mut self, joint: usize, yaw: bool) -> &mut Self {
-        self.root_motion = Some((joint, yaw));
+        let settings = RootMotionSettings::new(joint);
+        self.root_motion_with(if yaw { settings.yaw() } else { settings })
+    }
+
+    /// As [`Self::root_motion`], with more choices.
+    pub fn root_motion_with(&mut self, settings: RootMotionSettings) -> &mut Self {
+        self.root_motion = Some(settings);
         self
     }
 
@@ -143,10 +149,7 @@ impl ClipBuilder {
                 )));
             }
         }
-        require(
-            (self.root_motion).is_none_or(|(joint, _)| joint < skeleton.joints.len()),
-            "the root motion joint does not exist",
-        )
+        (self.root_motion).map_or(Ok(()), |settings| settings.check(skeleton))
     }
 
     /// Writes the value of every track at `at` into `pose`.

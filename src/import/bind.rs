@@ -49,7 +49,7 @@ impl ModelBuilder {
                 }
                 found.is_some()
             });
-            if let Some((joint, _)) = &mut clip.root_motion {
+            if let Some(crate::RootMotionSettings { joint, .. }) = &mut clip.root_motion {
                 *joint = joints[*joint].ok_or_else(|| {
                     let name = quoted(&from.joints[*joint].name);
                     let message =

@@ -184,7 +184,7 @@ impl LogicPage {
             Some(_) => (self
                 .record(lane)
                 .root_delta(timeline.previous, timeline.now))
-            .to_public(),
+            .to_public(self.definition.model().0.ground),
         }
     }
 
@@ -244,7 +244,8 @@ impl LogicPage {
         let fire = &mut |occurrence| fire(graph, occurrence);
         let outcome = record.advance(timeline.previous, timeline.now, fire);
         if !self.root_motions.is_empty() {
-            self.cache_root_motion(lane, timeline, outcome.root_delta.to_public());
+            let ground = self.definition.model().0.ground;
+            self.cache_root_motion(lane, timeline, outcome.root_delta.to_public(ground));
         }
         let is_complex = outcome.clips >= COMPLEX_CLIPS;
         let flags = [

@@ -21,6 +21,7 @@ mod pricing_cases;
 mod recovery;
 mod reference;
 mod riders;
+mod root_motion;
 mod rungs;
 mod sleep;
 mod stage_model;

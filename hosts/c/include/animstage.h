@@ -187,7 +187,7 @@ typedef struct AnimstagePlayback {
 typedef struct AnimstageRootMotion {
     // Move by this first.
     float translation[3];
-    // Then turn by these radians about y, right-handed.
+    // Then turn by these radians about the model's up axis, which is y by default; right-handed.
     float yaw;
 } AnimstageRootMotion;
 

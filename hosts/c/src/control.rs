@@ -64,7 +64,7 @@ growing!(AnimstagePlayback);
 pub struct AnimstageRootMotion {
     /// Move by this first.
     pub translation: [f32; 3],
-    /// Then turn by these radians about y, right-handed.
+    /// Then turn by these radians about the model's up axis, which is y by default; right-handed.
     pub yaw: f32,
 }
 

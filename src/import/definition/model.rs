@@ -1,19 +1,27 @@
 //! The tables that make the model: `model`, `joints`, `imports` and `clips`.
 
 use super::{Fields, Models, Node};
-use crate::asset::{ClipBuilder, Keys, Model, ModelBuilder};
+use crate::asset::{ClipBuilder, Joint, Keys, Model, ModelBuilder, RootMotionSettings};
 use crate::error::Result;
 use crate::import::JointMap;
 use crate::{limits, names, time};
 
 pub(super) fn read(top: &Fields, models: Models) -> Result<Model> {
-    let fields = top.need("model")?.fields(&["file", "tolerance", "clips"])?;
+    let fields = top
+        .need("model")?
+        .fields(&["file", "tolerance", "up", "clips"])?;
     let mut builder = match fields.get("file") {
         None if top.get("joints").is_some() => ModelBuilder::new(),
         _ => open(fields.need("file")?, models)?,
     };
     if let Some(tolerance) = fields.get("tolerance") {
         builder.tolerance(tolerance.within(1e-5, 0.1)?);
+    }
+    if let Some(up) = fields.get("up") {
+        match up.direction()? {
+            [0.0, 0.0, 0.0] => return Err(up.error("the up axis has no length")),
+            axis => builder.up_axis(axis),
+        };
     }
     keep_clips(&mut builder, fields.get("clips"))?;
     for joint in top.entries("joints")? {
@@ -103,6 +111,9 @@ fn edit_clip(builder: &mut ModelBuilder, node: Node) -> Result<()> {
         "events",
         "root_motion",
         "root_yaw",
+        "root_height",
+        "root_align",
+        "root_offset_degrees",
         "tracks",
     ])?;
     let exists = builder.clips.iter().any(|clip| clip.name == node.key);
@@ -178,15 +189,38 @@ fn edit_clip(builder: &mut ModelBuilder, node: Node) -> Result<()> {
             clip.event(name, seconds);
         }
     }
-    if fields
-        .get("root_motion")
-        .or(fields.get("root_yaw"))
-        .is_some()
-    {
-        let joint = fields.need("root_motion")?.joint(&skeleton.joints)?;
-        clip.root_motion(joint, fields.flag("root_yaw", false)?);
+    if let Some(settings) = root_motion(&fields, &skeleton.joints)? {
+        clip.root_motion_with(settings);
     }
     node.at(clip.check(skeleton))
+}
+
+fn root_motion(fields: &Fields, joints: &[Joint]) -> Result<Option<RootMotionSettings>> {
+    let keys = [
+        "root_motion",
+        "root_yaw",
+        "root_height",
+        "root_align",
+        "root_offset_degrees",
+    ];
+    if keys.iter().all(|key| fields.get(key).is_none()) {
+        return Ok(None);
+    }
+    let mut settings = RootMotionSettings::new(fields.need("root_motion")?.joint(joints)?);
+    if fields.flag("root_yaw", false)? {
+        settings = settings.yaw();
+    }
+    if fields.flag("root_height", false)? {
+        settings = settings.height();
+    }
+    let offset = fields.get("root_offset_degrees");
+    if fields.flag("root_align", false)? {
+        let degrees = offset.map_or(Ok(0.0), |offset| offset.within(-360.0, 360.0))?;
+        settings = settings.align_heading(degrees.to_radians());
+    } else if let Some(offset) = offset {
+        return Err(offset.error("an offset needs `root_align = true`"));
+    }
+    Ok(Some(settings))
 }
 
 fn keys<const N: usize, T>(

@@ -186,11 +186,13 @@ fn retarget(
     }
     remade.duration = Some(clip.length());
     remade.events = clip.events.clone();
-    remade.root_motion = clip.root_motion.and_then(|(joint, yaw)| {
+    remade.root_motion = clip.root_motion.and_then(|mut settings| {
+        let joint = settings.joint;
         // The target's root follows the source's, and so has the travel of all above that.
         let is_in_root =
             (from.cast[ROOT]).is_some_and(|root| from.skeleton.lineage(root).any(|j| j == joint));
-        Some((to.cast[ROOT].filter(|_| is_in_root).or(to.cast[HIPS])?, yaw))
+        settings.joint = to.cast[ROOT].filter(|_| is_in_root).or(to.cast[HIPS])?;
+        Some(settings)
     });
     Ok(remade)
 }
