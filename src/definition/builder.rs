@@ -227,6 +227,7 @@ impl DefinitionBuilder {
             sockets: &self.sockets.items,
             minor: &self.minor,
             constrained: &constrained,
+            limbs: &self.graph.limbs,
             outputs: self.outputs,
         };
         DefinitionData {

@@ -57,6 +57,9 @@ enum Action<F, V, T> {
 impl Constraint {
     /// Two-bone IK on a root, a middle and a tip joint, each below the one before: the tip goes to
     /// `target`, or as near as it reaches, and the middle bends towards `pole`.
+    ///
+    /// The middle joint hinges the way that the pose has it bent. Within 20° of straight, the way that
+    /// the model's clips usually bend it takes over, so an overextended knee does not turn round.
     pub fn two_bone_ik(
         [root, middle, tip]: [usize; 3],
         target: Parameter<[f32; 3]>,
@@ -158,6 +161,8 @@ pub(crate) struct BoundConstraint {
     joint: usize,
     action: Action<Word<f32>, Word<[f32; 3]>, Word<Transform>>,
     weight: Option<Word<f32>>,
+    /// For two-bone IK, its place among the graph's limbs.
+    limb: u16,
 }
 
 impl BoundConstraint {
@@ -193,13 +198,8 @@ impl BoundConstraint {
         let joint = self.joint as u16;
         let point = |word: Word<[f32; 3]>| Vec3::from(word.read(words));
         Some(match self.action {
-            Action::TwoBoneIk {
-                root,
-                middle,
-                target,
-                pole,
-            } => Op::TwoBoneIk {
-                joints: [root as u16, middle as u16, joint],
+            Action::TwoBoneIk { target, pole, .. } => Op::TwoBoneIk {
+                limb: self.limb,
                 target: point(target),
                 pole: pole.map(point),
                 weight,
@@ -385,7 +385,11 @@ impl Graph {
             joint,
             action,
             weight,
+            limb: self.limbs.len() as u16,
         });
+        if let Action::TwoBoneIk { root, middle, .. } = action {
+            self.limbs.push([root, middle, joint]);
+        }
         Ok(())
     }
 }

@@ -63,6 +63,8 @@ pub(crate) struct Graph {
     /// How many the states and layers hold.
     transitions: usize,
     pub(crate) constraints: Vec<constraint::BoundConstraint>,
+    /// The root, middle and tip of each two-bone IK constraint.
+    pub(crate) limbs: Vec<[usize; 3]>,
     pub(crate) has_root_motion: bool,
 }
 
@@ -83,6 +85,7 @@ impl Graph {
             states: Table::default(),
             transitions: 0,
             constraints: Vec::new(),
+            limbs: Vec::new(),
             has_root_motion: clips.iter().any(|clip| clip.root.is_some()),
         };
         graph.layers.push(0, "base", layer::LayerData::base());

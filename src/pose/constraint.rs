@@ -3,6 +3,7 @@
 //! Targets are carried into the space of a joint's parent by the inverse matrix, so scaled, sheared
 //! and mirrored ancestors need no decomposition.
 
+use super::limb::{Limb, bend_direction};
 use super::local_pose::LocalPose;
 use crate::asset::Channel;
 use crate::math::Transform;
@@ -33,15 +34,16 @@ impl LocalPose<'_> {
         self.set(Channel::Rotation, joint, &rotation.to_array());
     }
 
-    /// Bends `middle` and turns `root` so that `tip` lands on `target`, or as near as it reaches,
+    /// Bends and turns `limb` so that its tip lands on `target`, or as near as it reaches,
     /// with the bend pointing at `pole`. Both are in model space.
     pub(super) fn two_bone_ik(
         &mut self,
-        [root, middle, tip]: [usize; 3],
+        limb: &Limb,
         target: Vec3,
         pole: Option<Vec3>,
         weight: f32,
     ) {
+        let [root, middle, tip] = limb.joints;
         let top = self.parent(root);
         let from_model = self.matrix(top, None).inverse();
         let origin = Vec3::from(self.local(root).translation);
@@ -57,7 +59,8 @@ impl LocalPose<'_> {
 
         // Bend in the plane that the limb is already in, so that an elbow stays a hinge.
         let usable = |axis: Vec3| Some(axis).filter(|axis| axis.length_squared() > 1e-8);
-        let hinge = usable(upper.cross(lower))
+        let usual_bend = bend_space.transform_vector3(limb.usual_bend);
+        let hinge = usable(upper.cross(bend_direction(upper, lower, usual_bend)))
             .or_else(|| usable(pole?.normalize_or_zero().cross(upper)))
             .unwrap_or_else(|| upper.any_orthonormal_vector());
         let (a, b) = (elbow.length(), (hand - elbow).length());

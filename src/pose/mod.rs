@@ -8,6 +8,7 @@ mod blend;
 mod bounds;
 mod constraint;
 mod hierarchy;
+mod limb;
 mod local_pose;
 mod lone;
 mod matrices;

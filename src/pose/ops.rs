@@ -38,9 +38,9 @@ pub(crate) enum Op {
     Store { end: bool },
     /// Takes the pose that is `t` of the way through the request's history.
     Interpolate { t: f32 },
-    /// Puts the last of a root, a middle and a tip joint on a `target` in model space.
+    /// Puts the tip of one of the rig's limbs on a `target` in model space.
     TwoBoneIk {
-        joints: [u16; 3],
+        limb: u16,
         target: Vec3,
         pole: Option<Vec3>,
         weight: f32,
@@ -177,21 +177,21 @@ pub(super) fn run<W: Width>(
             }
             Op::Store { end } => blend::store(pose, history, end),
             Op::Interpolate { t } => blend::interpolate(simd, pose, history, t),
-            _ => change_joint(op, pose),
+            _ => change_joint(op, rig, pose),
         }
     }
 }
 
 /// Kept out of line, since it is scalar code that need not be compiled for each instruction set.
 #[inline(never)]
-fn change_joint(op: &Op, pose: &mut LocalPose) {
+fn change_joint(op: &Op, rig: &Rig, pose: &mut LocalPose) {
     match *op {
         Op::TwoBoneIk {
-            joints,
+            limb,
             target,
             pole,
             weight,
-        } => pose.two_bone_ik(joints.map(usize::from), target, pole, weight),
+        } => pose.two_bone_ik(&rig.limbs[usize::from(limb)], target, pole, weight),
         Op::Aim {
             joint,
             forward,

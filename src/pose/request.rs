@@ -80,6 +80,16 @@ pub(crate) fn joint_matrix(
     joint: usize,
     scratch: &mut [Row],
 ) -> Mat3x4 {
+    Mat3x4::from_affine(local_pose(backend, rig, ops, scratch).matrix(Some(joint), None))
+}
+
+/// The pose that `ops` make, in `scratch` of [`Rig::query_rows`].
+pub(super) fn local_pose<'a>(
+    backend: Backend,
+    rig: &'a Rig,
+    ops: &[Op],
+    scratch: &'a mut [Row],
+) -> LocalPose<'a> {
     let (rows, spare) = scratch.split_at_mut(rig.pose_rows);
     let mut pose = LocalPose {
         layout: &rig.layout,
@@ -88,7 +98,7 @@ pub(crate) fn joint_matrix(
         rows,
     };
     dispatch!(backend, simd => ops::run(simd, rig, ops, &mut [], &mut pose, spare));
-    Mat3x4::from_affine(pose.matrix(Some(joint), None))
+    pose
 }
 
 fn evaluate_batch(

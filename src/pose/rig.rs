@@ -2,6 +2,7 @@
 
 use super::blend::Mask;
 use super::bounds::{Bounds, SkinBoxes};
+use super::limb::{self, Limb};
 use super::{Program, hierarchy, lone};
 use crate::asset::Model;
 use crate::asset::clip::BakedClip;
@@ -52,6 +53,8 @@ pub(crate) struct RigSettings<'a> {
     pub(crate) minor: &'a [usize],
     /// The joints that operations on single joints may change.
     pub(crate) constrained: &'a [usize],
+    /// For each limb that operations name: its root, middle and tip.
+    pub(crate) limbs: &'a [[usize; 3]],
     pub(crate) outputs: Outputs,
 }
 
@@ -83,6 +86,7 @@ pub(crate) struct Rig {
     pub(super) model: Model,
     pub(super) layout: Arc<Layout>,
     pub(super) masks: Vec<Mask>,
+    pub(super) limbs: Vec<Limb>,
     pub(super) pose_rows: usize,
     /// All that any operation may take from rest, so that a history fits whatever plays next.
     pub(super) history_vectors: Vectors,
@@ -142,7 +146,7 @@ impl Rig {
             start..end
         };
         let palette_bytes = data.palette.len() * wanted.format.entry_bytes();
-        Self {
+        let mut rig = Self {
             palette: take(true, palette_bytes),
             sockets: take(true, settings.sockets.len() * size_of::<Mat3x4>()),
             joint_matrices: take(true, kept_joints * size_of::<Mat3x4>()),
@@ -168,7 +172,10 @@ impl Rig {
                 .collect(),
             pose_rows: data.pose_rows(),
             history_vectors,
-        }
+            limbs: Vec::new(),
+        };
+        rig.limbs = limb::survey(&rig, settings.limbs);
+        rig
     }
 
     /// The clip that an operation names.

@@ -14,6 +14,7 @@ mod graphs;
 mod host_faults;
 mod inputs;
 mod kernels;
+mod limbs;
 mod machines;
 mod palettes;
 mod pose_cases;

@@ -1,0 +1,92 @@
+//! Which way a limb of two bones bends, for when its pose is too straight to show that.
+
+use super::local_pose::LocalPose;
+use super::request::local_pose;
+use super::{Op, Register, Rig};
+use crate::math::Backend;
+use crate::math::lanes::Row;
+use crate::time::Ticks;
+use glam::Vec3;
+
+/// So many poses are looked at, spread evenly over the clips and over each clip's time.
+const POSES: usize = 64;
+
+/// A mean bend under this many radians is taken for rounding.
+const SLIGHTEST: f32 = 1e-3;
+
+/// Below this sine of its angle, which is that of 20°, a limb's own bend gives way to the usual one.
+const NEARLY_STRAIGHT: f32 = 0.34;
+
+/// How hard the usual bend pulls. At 3, a limb may be bent 15° the wrong way before it is followed.
+const PULL: f32 = 3.0;
+
+/// The joints that two-bone IK moves.
+#[derive(Debug)]
+pub(super) struct Limb {
+    /// The root, the middle and the tip.
+    pub(super) joints: [usize; 3],
+    /// The direction in which the lower bone usually leaves the line of the upper, in the space of the
+    /// middle joint's parent. It is zero for a limb that the clips never bend, or bend both ways.
+    pub(super) usual_bend: Vec3,
+}
+
+/// The limbs that have these `joints`, with the bends that the rig's clips give them.
+pub(super) fn survey(rig: &Rig, joints: &[[usize; 3]]) -> Vec<Limb> {
+    if joints.is_empty() {
+        return Vec::new();
+    }
+    let clips = rig.model.0.clips.items.len();
+    let mut scratch = vec![Row::default(); rig.query_rows()];
+    let mut totals = vec![(Vec3::ZERO, 0.0); joints.len()];
+    for pose in 0..POSES {
+        // With no clips, clip 0 is the rest pose.
+        let (clip, part) = ((pose * clips / POSES) as u16, pose * clips % POSES);
+        let sample = Op::Sample {
+            clip,
+            time: rig.clip(clip).duration * part as Ticks / POSES as Ticks,
+            weight: 1.0,
+            into: Register::Result,
+            first: true,
+        };
+        let pose = local_pose(Backend::fastest(), rig, &[sample], &mut scratch);
+        for ((sum, lengths), joints) in totals.iter_mut().zip(joints) {
+            let bend = bend_in(&pose, *joints);
+            *sum += bend;
+            *lengths += bend.length();
+        }
+    }
+    let limb = |(&joints, (sum, lengths)): (_, (Vec3, f32))| {
+        let is_clear = sum.length() > f32::max(lengths / 2.0, SLIGHTEST * POSES as f32);
+        Limb {
+            joints,
+            usual_bend: if is_clear {
+                sum.normalize()
+            } else {
+                Vec3::ZERO
+            },
+        }
+    };
+    joints.iter().zip(totals).map(limb).collect()
+}
+
+/// How the lower bone's direction leaves the line of the upper, in the space of the middle's parent.
+fn bend_in(pose: &LocalPose, [root, middle, tip]: [usize; 3]) -> Vec3 {
+    let above = pose.layout.parents[middle];
+    let root = pose.matrix(above, Some(root)).inverse().translation;
+    let [middle, tip] = [middle, tip].map(|joint| pose.matrix(Some(joint), above).translation);
+    let bend = (tip - middle).normalize().reject_from(middle - root);
+    if bend.is_finite() {
+        bend.into()
+    } else {
+        Vec3::ZERO
+    }
+}
+
+/// A vector square to `upper`, towards which the limb is to bend. It is the limb's own bend, but near
+/// straight it passes smoothly to the `usual` one, so a knee that a clip overextends does not turn round.
+/// The bones' directions have unit length.
+pub(super) fn bend_direction(upper: Vec3, lower: Vec3, usual: Vec3) -> Vec3 {
+    let own = lower.reject_from_normalized(upper);
+    let usual = usual.reject_from_normalized(upper).normalize_or_zero();
+    own + usual * (PULL * (NEARLY_STRAIGHT - own.length()).max(0.0))
+}
