@@ -25,6 +25,14 @@ mod manual {
     struct Definitions;
     #[doc = include_str!("../docs/embedding.md")]
     struct Embedding;
+    #[doc = include_str!("../docs/guides/asset-pipeline.md")]
+    struct AssetPipeline;
+    #[doc = include_str!("../docs/guides/rollback.md")]
+    struct Rollback;
+    #[doc = include_str!("../docs/guides/streaming.md")]
+    struct Streaming;
+    #[doc = include_str!("../docs/guides/tuning.md")]
+    struct Tuning;
     #[doc = include_str!("../docs/hero.md")]
     struct Hero;
     #[doc = include_str!("../docs/import.md")]
