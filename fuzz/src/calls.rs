@@ -1,7 +1,7 @@
 //! Any call may be refused. None may panic, or put a NaN into a pose.
 
 use crate::dice::Dice;
-use crate::{exercise, unit_calls};
+use crate::{exercise, hero_calls, unit_calls};
 use animstage::jobs::{Inline, Pool};
 use animstage::*;
 use std::sync::{Arc, LazyLock};
@@ -51,12 +51,17 @@ struct Host {
     reader: Option<SnapshotReader>,
 }
 
-/// Makes the calls that `data` spells, on a stage or on units.
+/// Makes the calls that `data` spells, on robots, on heroes or on units.
 pub fn run(data: &[u8]) {
     let dice = &mut Dice(data);
-    if dice.below(4) == 3 {
-        return unit_calls::run(dice);
+    match dice.below(4) {
+        0 => unit_calls::run(dice),
+        1 => run_robots(dice),
+        _ => hero_calls::run(dice),
     }
+}
+
+fn run_robots(dice: &mut Dice) {
     let mut host = Host::new().expect("the example spawns");
     while !dice.0.is_empty() {
         let instance = dice.pick(&host.instances);
@@ -197,11 +202,7 @@ impl Host {
 }
 
 pub(crate) fn check(pose: &Pose) {
-    let mut numbers = pose
-        .palette()
-        .iter()
-        .flat_map(|matrix| matrix.rows)
-        .flatten();
+    let mut numbers = pose.matrices().flat_map(|matrix| matrix.rows).flatten();
     assert!(
         numbers.all(f32::is_finite) && pose.age() >= 0.0,
         "a pose is not finite"

@@ -35,20 +35,27 @@ pub(crate) fn run(dice: &mut Dice) {
         return;
     };
     let (mut bound, mut tick) = (Vec::new(), dice.pick(&[0, 1000, u32::MAX - 40]));
+    let mut saved = Vec::new();
     while !dice.0.is_empty() {
         tick = tick.saturating_add_signed(dice.pick(&[0, 0, 0, 1, 1, -1, 5, 400]));
-        _ = call(&mut units, &mut bound, tick, dice);
+        _ = call(&mut units, &mut bound, &mut saved, tick, dice);
     }
 }
 
-fn call(units: &mut Units, bound: &mut Vec<Unit>, tick: u32, dice: &mut Dice) -> Result<()> {
+fn call(
+    units: &mut Units,
+    bound: &mut Vec<Unit>,
+    saved: &mut Vec<u8>,
+    tick: u32,
+    dice: &mut Dice,
+) -> Result<()> {
     let definition = &DEFINITIONS[dice.below(DEFINITIONS.len())];
     let Some(unit) = dice.maybe(bound) else {
         let kind = units.add_kind(definition, dice.below(2))?;
         bound.push(units.bind(kind, 0, tick, &snapshot(dice))?);
         return Ok(());
     };
-    match dice.below(13) {
+    match dice.below(16) {
         0 => units.unbind(unit)?,
         1 => units.reload(units.stage().kind(unit.instance())?, definition)?,
         2 => units.set_hidden([(unit, dice.flag())])?,
@@ -62,17 +69,34 @@ fn call(units: &mut Units, bound: &mut Vec<Unit>, tick: u32, dice: &mut Dice) ->
         5 | 6 => units.sync(tick, [(unit, snapshot(dice))])?,
         7..10 => {
             use UnitEvent::*;
-            let (weapon, share, stage) = (dice.below(2), dice.number(), dice.byte());
+            let (weapon, damage, stage) = (dice.below(2), dice.number(), dice.byte());
             let events = [
                 Fired(weapon),
                 Died,
-                Damaged(share),
+                Damaged(damage),
                 Started(None),
                 Stopped,
                 Grew(stage),
             ];
             units.post(tick, [(unit, dice.pick(&events))])?;
         }
+        10 => units.advance(f64::from(tick) - 1.0 + f64::from(dice.number()))?,
+        11 => {
+            let (digest, mut now) = (units.digest(), Vec::new());
+            units.save(&mut now);
+            units.restore(&now).expect("units take their own save");
+            assert_eq!(units.digest(), digest);
+            *saved = now;
+        }
+        12 => match dice.below(3) {
+            0 => units.restore(saved)?,
+            1 => _ = units.restore_by_name(saved)?,
+            _ => {
+                let kind = units.stage().kind(unit.instance())?;
+                units.unbind(unit)?;
+                units.remove_kind(kind)?;
+            }
+        },
         _ => {
             units.update(f64::from(tick) - 1.0 + f64::from(dice.number()))?;
             exercise::look_at(units);
