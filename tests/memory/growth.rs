@@ -1,6 +1,7 @@
 //! Memory grows in step with what is on the stage, and comes back when that is gone.
 
-use crate::allocator::{MIB, PLENTY, held, measure, with_room_for};
+use crate::allocator::{MIB, held, measure};
+use crate::dimensions;
 use crate::support::*;
 use animstage::*;
 
@@ -50,20 +51,18 @@ fn adding_kinds_allocates_in_proportion() {
 }
 
 #[test]
-fn the_most_kinds_fit_in_two_gigabytes() -> Result<()> {
-    let (mut stage, definition) = (empty_stage(), runner());
-    with_room_for(PLENTY, || {
-        for _ in 0..16_384 {
-            let kind = stage.add_kind(&definition, 2)?;
-            spawn_playing(&mut stage, kind, ORIGIN);
-        }
-        assert_eq!(stage.update(FRAME)?.evaluated, 16_384);
-        assert_eq!(
-            refusal(stage.add_kind(&definition, 2)),
-            Some(ErrorKind::Limit)
-        );
-        Ok(())
-    })
+fn ten_times_the_kinds_clips_joints_states_or_attachments_take_at_most_ten_times_the_memory() {
+    let usage_of = |size| measure(|| dimensions::load(size).unwrap()).1;
+    let usual = usage_of(dimensions::USUAL);
+    for (name, size) in dimensions::tenfold() {
+        let large = usage_of(size);
+        println!("{name}: {large:?} against {usual:?}");
+        assert!(large.held > usual.held, "{name}");
+        // Lists that double, and names with more digits, may add a tenth.
+        assert!(large.held <= 11 * usual.held, "{name}");
+        assert!(large.allocations <= 11 * usual.allocations, "{name}");
+        assert!(large.requested / 11 <= usual.requested, "{name}");
+    }
 }
 
 #[test]

@@ -7,6 +7,7 @@ extern crate animstage_node_test;
 #[allow(unsafe_code)]
 mod allocator;
 mod clips;
+mod dimensions;
 mod frames;
 mod growth;
 mod shortage;
