@@ -7,7 +7,8 @@ use crate::units::UnitDefinition;
 use std::path::Path;
 use std::sync::Arc;
 
-/// A model or a whole definition on its way to a baked file, which loads with no importer and no baking.
+/// A model or a whole definition, ready to be written as a baked file. Such a file loads with no
+/// importer and no baking.
 ///
 /// [`Model::load`] and [`Definition::load`](crate::Definition::load) read the file, and [`Model::from_baked`] and
 /// [`DefinitionBuilder::from_baked`](crate::DefinitionBuilder::from_baked) read its bytes.
@@ -24,7 +25,7 @@ use std::sync::Arc;
 pub struct Bake {
     model: Model,
     definition: Option<String>,
-    /// A unit's definition names meshes, to show and hide them.
+    /// Whether the definition is a unit's, which names meshes in order to show and hide them.
     is_unit: bool,
 }
 
@@ -38,7 +39,8 @@ impl Bake {
         }
     }
 
-    /// Reads a model file, a baked file, or a `.toml` definition file with all that it names.
+    /// Reads a model file, a baked file, or a `.toml` definition file with all the files that it
+    /// names.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let is_toml = path
@@ -53,7 +55,8 @@ impl Bake {
                 definition: top.get("model").map(|_| top.node.file_text().to_owned()),
                 is_unit: top.get("unit").is_some(),
             };
-            // A mistake shows now, and not when the game loads the file.
+            // Build the definition, so that a mistake shows now and not when the game loads the
+            // file.
             match bake.is_unit {
                 true => UnitDefinition::finish(top, builder).map(|_| bake),
                 false => top.node.at(builder.build()).map(|_| bake),
@@ -61,10 +64,11 @@ impl Bake {
         })
     }
 
-    /// Whether the file at `path` is meant to be a baked one, by its first bytes or else by its extension.
+    /// Whether the file at `path` is meant to be a baked file, judging by its first bytes or else
+    /// by its extension.
     pub fn is_baked(path: impl AsRef<Path>) -> bool {
         let path = path.as_ref();
-        // What cannot be read is for the call that loads it to report.
+        // Ignore a read error here, since the call that loads the file reports it.
         let start = crate::import::read_start(path, 4).unwrap_or_default();
         Stored::is_meant(&path.to_string_lossy(), &start)
     }

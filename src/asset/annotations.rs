@@ -68,7 +68,7 @@ pub(crate) fn window_span(
     let seconds = time::seconds(duration);
     let refuse =
         |cause: &str| Error::invalid(format!("window {name:?} from {start} to {end} s {cause}"));
-    // People type a length such as 4/24 s to three or four places.
+    // Authors round a length such as 4/24 s to three or four places, so allow some slack.
     if ![start, end]
         .iter()
         .all(|at| (0.0..=seconds + 1e-3).contains(&f64::from(*at)))
@@ -90,7 +90,8 @@ pub(crate) fn window_span(
 }
 
 impl Annotations {
-    /// Those of a `clip` that has been checked, if it has any.
+    /// Bakes the windows and curves of a `clip` that has been checked. Returns `None` if it has
+    /// neither.
     pub(super) fn bake(
         clip: &ClipBuilder,
         names: &mut AnnotationNames,

@@ -74,7 +74,7 @@ impl SpringBones {
 }
 
 impl Avatar {
-    /// Whether every joint and morph that it names exists.
+    /// Whether every joint and morph that the avatar names exists in `skeleton`.
     pub(super) fn fits(&self, skeleton: &Skeleton) -> bool {
         let parts = self.humanoid.iter().map(|(_, joint)| *joint);
         let mut joints = parts.chain(self.springs.iter().flat_map(SpringBones::all_joints));

@@ -37,13 +37,14 @@ pub struct ModelBuilder {
     pub(crate) clips: Vec<ClipBuilder>,
     pub(crate) warnings: Vec<String>,
     pub(crate) avatar: Avatar,
-    /// Each morph of a part that has a namesake in the body, and that namesake.
+    /// Pairs of morphs with the same name: a part's morph, and the body's morph that it follows.
     pub(super) following_morphs: Vec<[usize; 2]>,
-    /// From a baked file, which may lack the meshes that they came from: the joints that have a matrix after
-    /// the skins', and how far the skin reaches from each joint.
+    /// The joints that have a palette matrix after the skins' matrices. This list and
+    /// `known_radii`, which says how far the skin reaches from each joint, come from a baked file,
+    /// which may lack the meshes to measure.
     pub(super) rigid_joints: Vec<usize>,
     pub(super) known_radii: Vec<f32>,
-    /// Likewise, how far the parts that came from baked files reach from some joints.
+    /// How far the parts that came from baked files reach from the joints that they use.
     pub(super) part_radii: Vec<(usize, f32)>,
     tolerance: f32,
     up_axis: Vec3,
@@ -121,8 +122,8 @@ impl ModelBuilder {
         self
     }
 
-    /// Sets the error allowed in baking, as a share of the model's size: 4e-4 by default, which is
-    /// 0.7 mm on a person. It must be between 1e-5 and 0.1.
+    /// Sets the error allowed in baking, as a fraction of the model's size: 4e-4 by default, which
+    /// is 0.7 mm on a person. It must be between 1e-5 and 0.1.
     pub fn tolerance(&mut self, tolerance: f32) -> &mut Self {
         self.tolerance = tolerance;
         self
@@ -139,7 +140,7 @@ impl ModelBuilder {
         &self.skeleton.joints
     }
 
-    /// The number of the one joint called `name`.
+    /// The number of the joint called `name`. The name must be unique.
     pub fn joint(&self, name: &str) -> Result<usize> {
         self.skeleton.find_joint(name)
     }
@@ -149,7 +150,7 @@ impl ModelBuilder {
         &mut self.clips
     }
 
-    /// The one clip called `name`.
+    /// The clip called `name`. The name must be unique.
     pub fn clip_mut(&mut self, name: &str) -> Result<&mut ClipBuilder> {
         let index = names::find("clip", name, self.clips.iter().map(ClipBuilder::name))?;
         Ok(&mut self.clips[index])
@@ -232,7 +233,8 @@ impl ModelBuilder {
         Ok(baked)
     }
 
-    /// A builder that gives `model` again. A clip is baked anew only if its tracks are changed.
+    /// Returns a builder that rebuilds `model`. A clip is baked again only if its tracks are
+    /// changed.
     pub(crate) fn of_model(model: &Model) -> Result<Self> {
         let data = &*model.0;
         let clip = |(handle, baked): (Clip, &BakedClip)| {

@@ -16,10 +16,10 @@ use std::sync::Arc;
 /// How far ahead of its own time each of the [`JointSpeeds`] looks.
 pub(crate) const LOOK_AHEAD: Ticks = TICKS_PER_SECOND / 2;
 
-/// The mean speed of a clip's joints, in the model's sizes a second, at evenly spaced times.
+/// The mean speed of a clip's joints, in model sizes per second, at evenly spaced times.
 #[derive(Clone, Copy)]
 pub(crate) struct JointSpeeds<'a> {
-    /// The upper halves of floats.
+    /// The speeds, each stored as the upper 16 bits of an `f32`.
     pub(super) table: &'a [u16],
     duration: Ticks,
 }
@@ -42,7 +42,7 @@ impl JointSpeeds<'_> {
 #[derive(Clone, Copy)]
 pub(crate) enum Frames<'a> {
     Packed(PackedFrames<'a>),
-    /// For a tolerance that 16 bits cannot meet.
+    /// Unquantized keys, for a tolerance that 16 bits cannot meet.
     Float(&'a [Row]),
 }
 
@@ -53,7 +53,7 @@ pub(crate) struct PackedFrames<'a> {
     pub(crate) fields: &'a [BitFields],
     pub(crate) windows: &'a [u32],
     pub(super) frame_bytes: usize,
-    /// They go on for [`READ_BYTES`] after the last frame.
+    /// The frames, followed by [`READ_BYTES`] of padding.
     pub(super) bytes: &'a [u8],
 }
 
@@ -65,7 +65,7 @@ impl<'a> PackedFrames<'a> {
     }
 }
 
-/// The memory of a clip. Equal clips have one between them, whichever models they belong to.
+/// The memory of a clip. Equal clips share it, whichever models they belong to.
 #[derive(Debug)]
 struct SharedMemory {
     rows: Arc<[Row]>,
@@ -100,13 +100,13 @@ impl Hash for SharedMemory {
 
 /// What sampling a clip reads.
 pub(crate) struct Tables<'a> {
-    /// Of at least two frames. Two equal times make a jump.
+    /// The times of at least two frames. Two equal times make a jump.
     pub(crate) times: &'a [Ticks],
     /// For each group of rotations, then for each other row: 1 if the frames hold it.
     pub(crate) changes: &'a [u8],
-    /// Every row: its value if it never changes, and otherwise that of the key 0.
+    /// For every row, its value if it never changes, and otherwise the value of key 0.
     pub(crate) base: &'a [Row],
-    /// One for each row of a frame.
+    /// The quantization step of each row of a frame.
     pub(crate) steps: &'a [Row],
     pub(crate) frames: Frames<'a>,
 }
@@ -118,7 +118,8 @@ pub(crate) struct ClipEvent {
     pub(crate) name: u16,
 }
 
-/// The fields that sampling reads come first, so that they share a cache line.
+/// A clip that is ready to sample. The fields that sampling reads come first, so that they lie in
+/// one cache line.
 #[derive(Clone, Debug)]
 #[repr(C, align(64))]
 pub(crate) struct BakedClip {
@@ -138,7 +139,7 @@ pub(crate) struct BakedClip {
     stored_rows: u16,
     pub(crate) rotation_rows: u16,
     has_float_keys: bool,
-    /// Whether it has rows for the morph weights.
+    /// Whether the clip has rows for the morph weights.
     pub(crate) has_morphs: bool,
     speed_rows: u8,
     /// Whether any two frames have the same time.
@@ -148,7 +149,7 @@ pub(crate) struct BakedClip {
     pub(crate) root: Option<RootTrack>,
     pub(super) annotations: Option<Box<Annotations>>,
     pub(super) measurements: Measurements,
-    /// While this is held, an equal clip that is made finds `memory`.
+    /// Keeps `memory` in the interner, so that an equal clip that is made later shares it.
     _shared: Arc<SharedMemory>,
 }
 
@@ -227,7 +228,8 @@ impl BakedClip {
         self.steps_row as usize + rows + if self.has_float_keys { 0 } else { packing }
     }
 
-    /// `changes`, and the windows and the bytes of `frames`, may end in padding.
+    /// Splits the memory into its tables. `changes`, and the windows and the bytes of `frames`, may
+    /// end in padding.
     #[inline(always)]
     pub(crate) fn tables(&self) -> Tables<'_> {
         let (rest, keys) = self.memory.split_at(self.frames_row());
@@ -305,14 +307,14 @@ impl BakedClip {
         (frame, (time - from) as f32 / (to - from) as f32)
     }
 
-    /// Asks for the tables that every sample reads.
+    /// Prefetches the tables that every sample reads.
     #[inline(always)]
     pub(crate) fn prefetch_tables(&self) {
         prefetch_whole(&self.memory[..self.changes_row.min(8) as usize]);
         prefetch_whole(&self.memory[self.changes_row as usize..self.frames_row()]);
     }
 
-    /// Asks for the frames that a sample at `time` reads.
+    /// Prefetches the frames that a sample at `time` reads.
     #[inline(always)]
     pub(crate) fn prefetch_frames(&self, time: Ticks) {
         let times = &cast_slice(&self.memory)[..self.frame_count as usize];

@@ -37,7 +37,7 @@ impl Values {
         }
     }
 
-    /// The largest magnitude that it has, or a little more.
+    /// An upper bound on the magnitude of the values.
     pub(super) fn largest(&self) -> f32 {
         match self {
             Self::Constant(value) => value.abs(),
@@ -57,7 +57,7 @@ impl Values {
 pub(crate) struct KeyedTrack {
     pub(crate) channel: Channel,
     pub(crate) target: usize,
-    /// As many as the channel has [components](Channel::components).
+    /// The values of each of the channel's [components](Channel::components).
     pub(crate) components: Vec<Values>,
 }
 
@@ -74,7 +74,7 @@ impl KeyedTrack {
 /// What baking found out about a clip.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Measurements {
-    /// How far from the origin it carries the skin.
+    /// How far from the origin the clip carries the skin.
     pub(crate) radius: f32,
     /// The largest error against its source, in the terms of the tolerance.
     pub(crate) error: f32,
@@ -84,9 +84,9 @@ pub(crate) struct Measurements {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct ClipKeys {
-    /// Of at least two frames. Two equal times make a jump.
+    /// The times of at least two frames. Two equal times make a jump.
     pub(crate) times: Vec<Ticks>,
-    /// Whatever has no track stays at rest.
+    /// The tracks. A channel with no track stays at rest.
     pub(crate) tracks: Vec<KeyedTrack>,
     /// The table of [`JointSpeeds`](super::clip::JointSpeeds), or nothing if no track changes.
     pub(crate) speeds: Vec<u16>,
@@ -158,7 +158,8 @@ impl ClipKeys {
         self.tracks.iter().map(track).collect()
     }
 
-    /// Gives each track the number that `joints` or `morphs` has for its target, or drops it.
+    /// Renumbers each track's target through `joints` or `morphs`, and drops the tracks whose
+    /// target has no new number.
     pub(crate) fn renumber(&mut self, joints: &[Option<usize>], morphs: &[Option<usize>]) {
         self.tracks.retain_mut(|track| {
             let is_morph = track.channel == Channel::Morph;

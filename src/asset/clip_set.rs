@@ -12,13 +12,14 @@ use glam::Vec3;
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-/// By what fraction two bones may differ and still be one skeleton's.
+/// The fraction by which two bones' lengths may differ and still count as the same skeleton's.
 const LENGTH_SLACK: f32 = 0.02;
 
-/// Baked clips that serve every model of their skeleton, and are in memory once however many take them.
+/// Baked clips that serve every model of their skeleton. The clips are in memory once, however many
+/// models use them.
 ///
-/// Give them to a model with [`Model::with_clips`], or to a running kind with
-/// [`Stage::add_clips`](crate::Stage::add_clips). Clones are the same set.
+/// Give a set to a model with [`Model::with_clips`], or to a running kind with
+/// [`Stage::add_clips`](crate::Stage::add_clips). A clone is the same set.
 ///
 /// ```
 /// use animstage::{ClipSet, Model, ModelBuilder};
@@ -34,7 +35,7 @@ const LENGTH_SLACK: f32 = 0.02;
 pub struct ClipSet(Arc<ModelData>);
 
 impl ClipSet {
-    /// All clips of `model`. The set does not keep its meshes.
+    /// Takes all clips of `model`. The set does not keep the model's meshes.
     pub fn new(model: &Model) -> Self {
         let meshes = Arc::default();
         Self(Arc::new(ModelData {
@@ -58,10 +59,12 @@ impl PartialEq for ClipSet {
 impl Eq for ClipSet {}
 
 impl Model {
-    /// This model with the clips of `set` after its own. Nothing is baked, and the meshes are shared.
+    /// Returns this model with the clips of `set` after its own clips. Nothing is baked, and the
+    /// meshes are shared.
     ///
-    /// Joints and morphs are found by name. It is an error if a bone that the clips move is missing, if the bones
-    /// have other lengths or parents, or if the model has a clip of the same name.
+    /// Joints and morphs are matched by name. It is an error if a bone that the clips move is
+    /// missing, if the bones have other lengths or parents, or if the model has a clip of the same
+    /// name.
     pub fn with_clips(&self, set: &ClipSet) -> Result<Self> {
         let (from, mut model) = (&*set.0, (*self.0).clone());
         limits::check(
@@ -99,7 +102,8 @@ struct Binding<'a> {
     to: &'a ModelData,
     joints: Vec<Option<usize>>,
     morphs: Vec<Option<usize>>,
-    /// The set's rest pose, where the model's bones rest otherwise. A clip holds it unless it has its own track.
+    /// Constant tracks for the set's rest pose, where it differs from the model's. A clip gets each
+    /// of these tracks unless it has its own track for that channel.
     rest_tracks: Vec<KeyedTrack>,
     /// Whether the set's clips suit the model as they are.
     is_identity: bool,
@@ -138,7 +142,8 @@ impl<'a> Binding<'a> {
         Ok(binding)
     }
 
-    /// The set's joints with their namesakes, where those are in the model's skins or carry any that are.
+    /// Pairs the set's joints with the model's joints of the same names, keeping only the model's
+    /// bones: the joints in its skins, and their ancestors.
     fn bones(&self) -> Vec<(usize, usize)> {
         let mut is_bone = skinned(&self.to.skeleton);
         if self.to.skeleton.skins.is_empty() {
@@ -155,7 +160,8 @@ impl<'a> Binding<'a> {
         pairs.filter(|(_, own)| is_bone[*own]).collect()
     }
 
-    /// A file of clips may rest in any pose, so only the lengths of `bones` and what they hang from tell a skeleton.
+    /// Refuses a set that was made for another skeleton. A file of clips may rest in any pose, so
+    /// only the lengths and the parents of `bones` are compared.
     fn check_skeletons(&self, bones: &[(usize, usize)]) -> Result<()> {
         let (from, to) = (self.from, self.to);
         let length = |model: &ModelData, joint: usize| {
@@ -217,7 +223,7 @@ impl<'a> Binding<'a> {
             .collect()
     }
 
-    /// `clip`, with its keys where the model's poses have them.
+    /// Repacks `clip` for the model's layout.
     fn bind(&self, clip: &BakedClip, warnings: &mut Vec<String>) -> Result<BakedClip> {
         let (from, to) = (self.from, self.to);
         require(
@@ -266,7 +272,7 @@ impl<'a> Binding<'a> {
             _ if self.joints[target].is_some() => return Ok(()),
             _ => ("joint", &skeleton.joints[target].name),
         };
-        // Where the set's file draws nothing, any of its joints may be a mere control.
+        // If the set's file has no palette, any of its joints may be only a control.
         let is_drawn =
             !self.from.palette.is_empty() && self.from.extent.drawn.binary_search(&target).is_ok();
         if channel != Channel::Morph && (is_drawn || self.joints.iter().flatten().nth(1).is_none())

@@ -14,8 +14,8 @@ pub(crate) enum Interpolation {
 
 /// The keys of one track, at times in seconds that never decrease.
 ///
-/// A track holds its first value before its first key and its last value after its last. Two keys
-/// at one time make a jump.
+/// Before its first key, a track holds its first value. After its last key, it holds its last
+/// value. Two keys at the same time make a jump.
 #[derive(Clone, Debug)]
 pub struct Keys<T> {
     interpolation: Interpolation,
@@ -76,7 +76,7 @@ pub(crate) enum Side {
 pub(crate) struct Curve {
     pub(crate) interpolation: Interpolation,
     pub(crate) times: Vec<Ticks>,
-    /// One per key, or three for a cubic curve.
+    /// One value per key, or three for a cubic curve.
     pub(crate) values: Vec<[f32; 4]>,
 }
 

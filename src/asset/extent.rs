@@ -6,9 +6,10 @@ use glam::DAffine3;
 /// The joints of a model that are drawn, and how far its skin reaches from them.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Extent {
-    /// Those of the palette, or all if it is empty. A camera's node, far away, is not among them.
+    /// The joints of the palette, or all joints if the palette is empty. This leaves out nodes such
+    /// as a distant camera.
     pub(crate) drawn: Vec<usize>,
-    /// For each joint of the model, in the joint's own space.
+    /// How far the skin reaches from each joint of the model, in the joint's own space.
     pub(crate) radii: Vec<f32>,
 }
 

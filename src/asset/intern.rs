@@ -5,14 +5,14 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use weak_table::WeakHashSet;
 
-/// Hands out the same `Arc` for equal values, so that a frame compares only addresses. It keeps no
-/// value alive.
+/// Hands out the same `Arc` for equal values, so that a frame compares only addresses. An interner
+/// keeps no value alive.
 pub(crate) struct Interner<T>(Mutex<Weak<Table<T>>>);
 
 type Table<T> = Mutex<WeakHashSet<Weak<T>>>;
 
-/// A value's share in its interner's table. The table goes with the last value, so a host's leak
-/// checker finds nothing.
+/// A value's reference to its interner's table. The table is freed with the last value, so a host's
+/// leak checker finds nothing.
 pub(crate) struct TableShare<T>(Option<Arc<Table<T>>>);
 
 impl<T> TableShare<T> {
@@ -25,7 +25,8 @@ impl<T> std::fmt::Debug for TableShare<T> {
     }
 }
 
-/// A number above all that came before it. Unlike an address, it orders values alike on every run.
+/// Returns a number above all earlier numbers. Unlike an address, it orders values the same way on
+/// every run.
 pub(crate) fn serial() -> u32 {
     static NEXT: AtomicU32 = AtomicU32::new(0);
     NEXT.fetch_add(1, Ordering::Relaxed)
@@ -36,7 +37,8 @@ impl<T: Eq + Hash> Interner<T> {
         Self(Mutex::new(Weak::new()))
     }
 
-    /// `share` is the field of `value` that keeps the table alive.
+    /// Returns the shared copy of `value`. `table_ref` selects the field that keeps the table
+    /// alive.
     pub(crate) fn intern(&self, mut value: T, share: fn(&mut T) -> &mut TableShare<T>) -> Arc<T> {
         let mut current = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let table = current.upgrade().unwrap_or_default();

@@ -4,7 +4,7 @@
 //! four rows a group. Then each group has two *vectors* of three rows: its translations and its
 //! scales. Morph weights come last.
 //!
-//! The layout depends on the joints alone, so models with equal skeletons share one, whatever
+//! The layout depends on the joints alone, so models with equal skeletons share a layout, whatever
 //! their clips, skins and morphs.
 
 use super::Channel;
@@ -19,7 +19,7 @@ use std::sync::Arc;
 const UNIT_SCALE_NOISE: f64 = 1e-6;
 
 /// A set of a layout's vectors. Most translations and scales never leave rest, so a clip stores,
-/// and a pose holds, only the vectors in its set. Vectors that are 64 apart share a bit.
+/// and a pose holds, only the vectors in its set. Vectors that are 64 apart use the same bit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Vectors(u64);
 
@@ -50,7 +50,7 @@ pub(crate) struct Layout {
     pub(crate) order: Vec<usize>,
     /// The inverse of `order`: each joint's place.
     pub(crate) place: Vec<usize>,
-    /// By joint.
+    /// The parent of each joint.
     pub(crate) parents: Vec<Option<usize>>,
     pub(crate) groups: usize,
     /// The rest pose, without morph weights.
@@ -69,8 +69,9 @@ impl Layout {
             .iter()
             .flatten()
             .for_each(|parent| children[*parent] += 1);
-        // Fingers and faces lie behind the most forks, so they fill groups that most clips hold
-        // still. Chains stay together, so that neighbouring matrices are written one after another.
+        // Sort by the number of forks above a joint. Fingers and faces lie behind the most forks,
+        // so they fill groups that most clips hold still. Chains stay together, so that
+        // neighbouring matrices are written one after another.
         let mut forks_above = vec![0; parents.len()];
         for &joint in parents_first {
             if let Some(parent) = parents[joint] {

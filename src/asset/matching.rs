@@ -16,8 +16,8 @@ pub(crate) fn skinned(skeleton: &Skeleton) -> Vec<bool> {
     skinned
 }
 
-/// For each joint of `from`, its namesake in `to`. Shared names are told apart by the parent's
-/// name, then by being in a skin.
+/// For each joint of `from`, finds the joint of the same name in `to`. Joints with equal names are
+/// told apart by the parent's name, then by being in a skin.
 pub(crate) fn match_joints<'a>(from: &'a Skeleton, to: &'a Skeleton) -> Vec<Option<usize>> {
     type Key<'a> = (&'a str, Option<&'a str>, bool);
     let keys = |skeleton: &'a Skeleton, simplify: fn(Key<'a>) -> Key<'a>| {
@@ -46,7 +46,8 @@ pub(crate) fn match_joints<'a>(from: &'a Skeleton, to: &'a Skeleton) -> Vec<Opti
     found
 }
 
-/// For each morph of `from`, the one of its name on the matching joint, or else on any joint.
+/// For each morph of `from`, finds the morph of the same name on the matching joint of `to`, or
+/// else on any joint.
 pub(crate) fn match_morphs(
     from: &Skeleton,
     to: &Skeleton,
@@ -67,7 +68,8 @@ pub(crate) fn match_morphs(
     found
 }
 
-/// Pairs, in order, what is still unpaired and has a key that both sides have equally often.
+/// Pairs the unpaired sources and targets that have the same key, in order. A key is skipped unless
+/// both sides have it equally often.
 fn pair_up<K: Hash + Eq>(
     sources: impl Iterator<Item = Option<K>>,
     targets: impl Iterator<Item = Option<K>>,

@@ -11,34 +11,36 @@ use std::sync::Arc;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Mesh {
-    /// It may be empty.
+    /// The mesh's name, which may be empty.
     pub name: String,
     /// The joint that carries a rigid mesh, and whose morphs weigh [`Self::targets`].
     pub joint: usize,
     /// The skin that deforms the mesh, if any.
     pub skin: Option<usize>,
-    /// Where the mesh's matrices start in a palette. The model fills it in.
+    /// Where the mesh's matrices start in a palette. Building the model sets this field.
     pub palette_start: usize,
-    /// Empty if the mesh could not be decoded.
+    /// The vertex positions. The list is empty if the mesh could not be decoded.
     pub positions: Vec<[f32; 3]>,
-    /// One per position, or none.
+    /// One normal per position, or none.
     pub normals: Vec<[f32; 3]>,
-    /// Linear RGBA that multiplies [`Self::base_color`]: one per position, or none.
+    /// Linear RGBA colours that multiply [`Self::base_color`]: one per position, or none.
     pub colors: Vec<[f32; 4]>,
-    /// Places in [`Self::base_color_image`], from its top left: one per position, or none.
+    /// Texture coordinates in [`Self::base_color_image`], from its top left: one per position, or
+    /// none.
     pub uvs: Vec<[f32; 2]>,
-    /// For a skinned mesh, four places in the skin per position.
+    /// For a skinned mesh, four indices into the skin's joints per position.
     pub skin_joints: Vec<[u16; 4]>,
     /// The weights of [`Self::skin_joints`]. Bounds assume that none is negative and that they sum to 1.
     pub skin_weights: Vec<[f32; 4]>,
-    /// How far each position is meant to be skinned with dual quaternions and not linearly, from 0 to 1: one per
-    /// position, or none. Only an FBX file gives these. Bounds and the supplied shaders do not use them.
+    /// Each position's blend weight from linear skinning (0) to dual quaternion skinning (1): one
+    /// per position, or none. Only an FBX file gives these weights. Bounds and the supplied shaders
+    /// do not use them.
     pub dual_quaternion_weights: Vec<f32>,
-    /// Three positions per triangle, counter-clockwise.
+    /// Three indices into the positions per triangle, counter-clockwise.
     pub indices: Vec<u32>,
-    /// In the order of the joint's morphs.
+    /// The morph targets, in the order of the joint's morphs.
     pub targets: Vec<MorphTarget>,
-    /// Linear RGBA.
+    /// The colour of the whole mesh, in linear RGBA.
     pub base_color: [f32; 4],
     /// An sRGB image that multiplies [`Self::base_color`], still encoded: PNG, JPEG, WebP or KTX2.
     pub base_color_image: Option<Arc<[u8]>>,
@@ -48,9 +50,9 @@ pub struct Mesh {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct MorphTarget {
-    /// One per position of the mesh, or none.
+    /// One offset per position of the mesh, or none.
     pub positions: Vec<[f32; 3]>,
-    /// One per position of the mesh, or none.
+    /// One change of the normal per position of the mesh, or none.
     pub normals: Vec<[f32; 3]>,
 }
 
@@ -77,7 +79,8 @@ impl Default for Mesh {
 }
 
 impl Mesh {
-    /// Whether `meshes` leave a model's extent unknown: there is none, or one was not decoded.
+    /// Whether `meshes` leave a model's extent unknown, because there are no meshes or a mesh was
+    /// not decoded.
     pub(crate) fn are_unmeasured(meshes: &[Self]) -> bool {
         meshes.is_empty() || meshes.iter().any(|mesh| mesh.positions.is_empty())
     }
@@ -125,7 +128,7 @@ impl Mesh {
     }
 
     /// Raises each joint's entry in `radii` to the distance, in the joint's own space, of the
-    /// farthest vertex that it moves.
+    /// farthest vertex that the joint moves.
     pub(crate) fn widen_radii(&self, skeleton: &Skeleton, radii: &mut [f32]) {
         for (vertex, position) in self.positions.iter().enumerate() {
             let offsets = self.targets.iter().filter_map(|t| t.positions.get(vertex));
@@ -153,7 +156,7 @@ impl Mesh {
 /// The meshes of a model, and the palette that draws them.
 pub(super) struct Geometry {
     pub(super) meshes: Vec<Mesh>,
-    /// The joint and the offset behind each matrix: the skins', then those of the rigid meshes.
+    /// The joint and the offset of each matrix: first the skins' matrices, then the rigid meshes'.
     pub(super) palette: Vec<(usize, Mat3x4)>,
 }
 

@@ -27,7 +27,8 @@ handle! {
     EventName
 }
 
-/// A skeleton with its skins, meshes and baked clips. It never changes, and clones share it.
+/// A skeleton with its skins, meshes and baked clips. A model never changes, and its clones share
+/// the same data.
 ///
 /// ```
 /// let model = animstage::Model::load("examples/robot.gltf")?;
@@ -58,14 +59,14 @@ pub(crate) struct ModelData {
     pub(crate) extent: Extent,
     pub(crate) radius: f32,
     pub(crate) size: f32,
-    /// It takes ground space, in which y is up, to model space.
+    /// The rotation from ground space, in which y is up, to model space.
     pub(crate) ground: glam::DQuat,
     pub(crate) avatar: Arc<Avatar>,
     pub(crate) warnings: Vec<String>,
 }
 
 impl ModelData {
-    /// A model with no clips, of a `skeleton` that has been checked.
+    /// Creates a model with no clips from a `skeleton` that has been checked.
     pub(super) fn new(
         skeleton: Skeleton,
         parents_first: &[usize],
@@ -181,7 +182,7 @@ impl ModelData {
         self.layout.morph_row() + self.skeleton.morphs.len().div_ceil(LANES)
     }
 
-    /// The joints of the skins, or for a model with no skin its rigid parts.
+    /// How many joints the skins have, or for a model with no skin, how many rigid parts.
     pub(crate) fn skin_joints(&self) -> usize {
         let skins = self.skeleton.skins.last();
         skins.map_or(self.palette.len(), |last| {
@@ -194,11 +195,11 @@ impl ModelData {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ClipInfo<'a> {
-    /// It may be empty, or shared with other clips.
+    /// The clip's name. It may be empty, and other clips may have the same name.
     pub name: &'a str,
-    /// In seconds.
+    /// The clip's length in seconds.
     pub duration: f32,
-    /// The frames that baking kept.
+    /// How many frames baking kept.
     pub frames: usize,
     /// The memory that the baked clip takes.
     pub bytes: usize,
@@ -207,12 +208,12 @@ pub struct ClipInfo<'a> {
     pub error: f32,
     /// Each event's name and time in seconds, earliest first.
     pub events: Vec<(&'a str, f32)>,
-    /// Each window's name, start and end in seconds. One that runs over the end of a loop ends before
-    /// it starts.
+    /// Each window's name, start and end in seconds. A window that runs over the end of a loop has
+    /// its end before its start.
     pub windows: Vec<(&'a str, f32, f32)>,
     /// The name of each curve.
     pub curves: Vec<&'a str>,
-    /// The travel of one whole play, if the clip has root motion.
+    /// The root motion of playing the whole clip once, if the clip has any.
     pub root_motion: Option<super::RootMotion>,
 }
 
@@ -222,7 +223,7 @@ impl Model {
         &self.0.skeleton.joints
     }
 
-    /// The number of the one joint called `name`.
+    /// The number of the joint called `name`. The name must be unique.
     pub fn joint(&self, name: &str) -> Result<usize> {
         self.0.skeleton.find_joint(name)
     }
@@ -247,7 +248,8 @@ impl Model {
         &self.0.meshes
     }
 
-    /// The matrices in a palette: every skin's, then one for each joint with a rigid mesh.
+    /// The number of matrices in a palette: every skin's, then one for each joint with a rigid
+    /// mesh.
     pub fn palette_len(&self) -> usize {
         self.0.palette.len()
     }
@@ -257,7 +259,7 @@ impl Model {
         self.0.clips.keys().map(Clip)
     }
 
-    /// The one clip called `name`.
+    /// The clip called `name`. The name must be unique.
     pub fn clip(&self, name: &str) -> Result<Clip> {
         self.0.clips.find("clip", name).map(Clip)
     }
@@ -293,7 +295,7 @@ impl Model {
         })
     }
 
-    /// The memory that all baked clips take. Models that have equal clips hold them once between them.
+    /// The memory that all baked clips take. Equal clips of different models share their memory.
     pub fn clip_bytes(&self) -> usize {
         self.0.clips.items.iter().map(BakedClip::bytes).sum()
     }
@@ -333,7 +335,7 @@ impl Model {
         self.0.size
     }
 
-    /// Which way is up in model space, as a unit vector. Root motion's yaw is about it.
+    /// Which way is up in model space, as a unit vector. Root motion's yaw is about this axis.
     pub fn up_axis(&self) -> [f32; 3] {
         self.0.up().into()
     }

@@ -103,7 +103,8 @@ impl Packer<'_> {
         clip
     }
 
-    /// The keys that `clip` was packed from, less any track that is at rest. The model has so many `morphs`.
+    /// Recovers the keys that `clip` was packed from, without any track that is at rest. `morphs`
+    /// is the number of the model's morphs.
     pub(super) fn unpack(&self, clip: &BakedClip, morphs: usize) -> ClipKeys {
         let (layout, tables, rest) = (self.layout, clip.tables(), self.rest(clip.has_morphs));
         let used: Vec<usize> = layout.used_rows(clip.vectors, rest.len()).collect();

@@ -12,14 +12,15 @@ use glam::{DAffine3, DVec3};
 use std::collections::HashMap;
 use std::ops::Range;
 
-/// Joints that are this near, as a fraction of the skeleton's reach, are in the same place.
+/// Joints that are this near, as a fraction of the skeleton's radius, are in the same place.
 const SAME_PLACE: f64 = 2e-3;
 
 /// Where each joint of a part is on a body.
 pub(crate) struct PartBinding {
-    /// The namesake of each joint.
+    /// For each joint of the part, the body's joint of the same name.
     joints: Vec<Option<usize>>,
-    /// For each joint, the body's joint that carries it, if any, and its matrix within that.
+    /// For each joint of the part, the body's joint that carries it, if any, and its matrix within
+    /// that joint.
     pub(crate) anchors: Vec<(Option<usize>, DAffine3)>,
     /// Whether the two skeletons rest in the same pose.
     rests_alike: bool,
@@ -29,7 +30,8 @@ impl PartBinding {
     const OTHER_REST: &str =
         "the part's skeleton rests in another pose than the body's, so the part is bent to fit";
 
-    /// `rigid_joints` have matrices in the part's palette, whether or not it still has their meshes.
+    /// Binds a `part` to a `body`. `rigid_joints` have matrices in the part's palette, whether or
+    /// not the part still has their meshes.
     pub(crate) fn new(
         part: &Skeleton,
         meshes: &[Mesh],
@@ -49,7 +51,7 @@ impl PartBinding {
             mesh.check(part)
                 .map_err(|error| error.within(format_args!("the part's mesh {:?}", mesh.name)))?;
         }
-        // Two files often give their meshes' nodes one name, by chance.
+        // Two files often give their meshes' nodes the same name by chance, so match only bones.
         for joint in meshes
             .iter()
             .map(|mesh| mesh.joint)
@@ -60,7 +62,8 @@ impl PartBinding {
             }
         }
 
-        // Two tools may give the same bones other axes or units. That shows when the bones are in the same places.
+        // Two tools may give the same bones other axes or units. That can be detected, and
+        // corrected, when the bones are in the same places.
         let pairs =
             (joints.iter().enumerate()).filter_map(|(joint, found)| Some((joint, (*found)?)));
         let places: Vec<[DVec3; 2]> = (pairs
@@ -124,7 +127,7 @@ impl PartBinding {
     }
 }
 
-/// For each morph of a `part`, the body's first of the same name.
+/// For each morph of a `part`, finds the body's first morph of the same name.
 pub(crate) fn namesake_morphs(part: &Skeleton, body: &Skeleton) -> Vec<Option<usize>> {
     let named = body
         .morphs
@@ -142,11 +145,12 @@ pub(crate) fn namesake_morphs(part: &Skeleton, body: &Skeleton) -> Vec<Option<us
 }
 
 impl ModelBuilder {
-    /// Adds the meshes, skins and morphs of `part`, such as armour or hair from another file, and returns the
-    /// numbers of its meshes. One pose of the model then draws them all.
+    /// Adds the meshes, skins and morphs of `part`, such as armour or hair from another file, and
+    /// returns the numbers of its meshes. One pose of the model then draws the body and the part.
     ///
-    /// The part's joints are this model's of the same names, and those that it lacks are added. A morph follows
-    /// the clips of its namesake. To change parts while the game runs, see [`Part`](crate::Part).
+    /// The part's joints are matched to this model's joints by name, and joints that the model
+    /// lacks are added. A morph of the part follows the clips of the model's morph of the same
+    /// name. To change parts while the game runs, see [`Part`](crate::Part).
     pub fn add_part(&mut self, part: &ModelBuilder) -> Result<Range<usize>> {
         let from = &part.skeleton;
         let binding = PartBinding::new(from, &part.meshes, &part.rigid_joints, &self.skeleton)?;
@@ -239,7 +243,7 @@ impl ModelBuilder {
             skin: mesh.skin.map(|skin| first_skin + skin),
             ..mesh.clone()
         }));
-        // A spring on joints that the body has is the body's to define.
+        // The body defines the springs on its own joints, so keep only the springs on new joints.
         let is_own = |spring: &&SpringBones| {
             spring
                 .joints

@@ -1,6 +1,6 @@
-//! Taking a joint's travel out of a clip's tracks, as a [`RootTrack`].
+//! Extracting a joint's root motion from a clip's tracks, as a [`RootTrack`].
 //!
-//! All of it is worked out in ground space, in which y is up whatever the model's own up axis is.
+//! The work is done in ground space, in which y is up whatever the model's own up axis is.
 
 use super::curve::{Curve, Interpolation, Side};
 use super::root_track::{RootDelta, RootTrack};
@@ -14,7 +14,7 @@ use glam::{DAffine3, DMat3, DQuat, DVec3, DVec4};
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 /// What [`ClipBuilder::root_motion_with`] takes out of a clip's pose and reports as
-/// [`RootMotion`](crate::RootMotion). By default that is the joint's travel over the ground.
+/// [`RootMotion`](crate::RootMotion). By default that is the joint's movement over the ground.
 ///
 /// ```
 /// # use animstage::{ClipBuilder, RootMotionSettings};
@@ -31,7 +31,8 @@ pub struct RootMotionSettings {
 }
 
 impl RootMotionSettings {
-    /// Takes the travel of `joint` across the model's [up axis](crate::ModelBuilder::up_axis).
+    /// Takes the movement of `joint` in the plane across the model's [up
+    /// axis](crate::ModelBuilder::up_axis).
     pub fn new(joint: usize) -> Self {
         Self {
             joint,
@@ -47,14 +48,14 @@ impl RootMotionSettings {
         self
     }
 
-    /// Also takes the joint's travel along the up axis, as a climb needs.
+    /// Also takes the joint's movement along the up axis, as a climb needs.
     pub fn height(mut self) -> Self {
         self.height = true;
         self
     }
 
-    /// Turns the whole clip, pose and travel, so that the joint starts out facing as it does at rest.
-    /// Clips that were authored facing different ways then blend.
+    /// Turns the whole clip, both its pose and its root motion, so that the joint starts out facing
+    /// as it does at rest. Clips that were authored facing different ways then blend.
     ///
     /// `offset` is added, in radians about the up axis. It is for a clip whose first frame has the
     /// joint turned away from the character's heading, as hips are in mid-stride.
@@ -80,11 +81,12 @@ struct JointSample {
     /// The matrices of the joint's parent and of the joint, in ground space.
     parent: DAffine3,
     matrix: DAffine3,
-    /// Within its parent.
+    /// The joint's rotation within its parent.
     rotation: DQuat,
 }
 
-/// Moves the travel that `clip` asks for out of its tracks. `ground` takes ground space to the model's.
+/// Moves the root motion that `clip` asks for out of its tracks. `ground` takes ground space to
+/// model space.
 pub(super) fn extract(
     clip: &mut ClipBuilder,
     skeleton: &Skeleton,
@@ -118,7 +120,7 @@ pub(super) fn extract(
             rotation: pose.rotation(joint),
         }
     };
-    // This comes first, while no track has changed the pose.
+    // Sample the rest pose first, while no track has changed the pose.
     let rest = sample(&no_tracks, times[0]).matrix;
     let start = sample(&carriers, times[0]).matrix;
     let alignment = settings.start_heading.map_or(0.0, |offset| {
@@ -198,7 +200,7 @@ fn swing(axis: DVec3, turn: DMat3) -> f64 {
     libm::atan2(axis.cross(turned).y, axis.dot(turned))
 }
 
-/// If `turns` tip the joint past the horizontal, the level axis that they tilt least.
+/// If `turns` tip the joint past the horizontal, returns the level axis that they tilt least.
 ///
 /// The twist of a joint that is nearly upside down sweeps through a whole circle, however little the
 /// character turns. The axis that a roll or a cartwheel goes round still shows the heading.
@@ -210,7 +212,7 @@ fn level_axis(turns: impl Iterator<Item = DMat3>) -> Option<DVec3> {
         xz += turn.x_axis.y * turn.z_axis.y;
         zz += turn.z_axis.y * turn.z_axis.y;
     }
-    // The axis that tilts most is the principal one of these sums, and this is square to it.
+    // The principal axis of these sums tilts most, so the perpendicular axis tilts least.
     let (z, x) = libm::sincos(libm::atan2(2.0 * xz, xx - zz) / 2.0 + FRAC_PI_2);
     tips_over.then_some(DVec3::new(x, 0.0, z))
 }

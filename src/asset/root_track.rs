@@ -9,10 +9,11 @@ use std::sync::Arc;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct RootMotion {
-    /// x, y and z. It has no part along the up axis unless a clip gives its
+    /// The movement along x, y and z. It has no part along the up axis unless a clip gives its
     /// [height](crate::RootMotionSettings::height).
     pub translation: [f32; 3],
-    /// Radians about the model's [up axis](crate::Model::up_axis), which is y by default; right-handed.
+    /// The turn in radians about the model's [up axis](crate::Model::up_axis), which is y by
+    /// default. The turn is right-handed.
     pub yaw: f32,
 }
 
@@ -27,7 +28,7 @@ pub(crate) struct RootDelta {
 }
 
 impl RootDelta {
-    /// This motion, then `next` from where this one ends.
+    /// This motion, followed by `next` from where this motion ends.
     pub(crate) fn then(self, next: Self) -> Self {
         let (sin, cos) = if self.yaw == 0.0 {
             (0.0, 1.0)
@@ -94,7 +95,7 @@ impl RootDelta {
         DVec3::new(self.x, self.y, self.z)
     }
 
-    /// `ground` takes ground space to the model's.
+    /// Converts the delta to model space. `ground` takes ground space to model space.
     pub(crate) fn to_public(self, ground: DQuat) -> RootMotion {
         RootMotion {
             translation: (ground * self.translation()).as_vec3().into(),

@@ -11,11 +11,11 @@ use glam::{DAffine3, DQuat, DVec3, DVec4};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Joint {
-    /// It may be empty, or shared with other joints.
+    /// The joint's name. It may be empty, and other joints may have the same name.
     pub name: String,
-    /// The joint that this one moves with.
+    /// The joint that this joint moves with, or `None` for a root.
     pub parent: Option<usize>,
-    /// The transform within the parent when no track moves it.
+    /// The transform within the parent when no track moves the joint.
     pub rest: Transform,
 }
 
@@ -23,7 +23,7 @@ pub struct Joint {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Skin {
-    /// It may be empty.
+    /// The skin's name, which may be empty.
     pub name: String,
     /// Each joint with its inverse bind matrix.
     pub joints: Vec<(usize, Mat3x4)>,
@@ -31,15 +31,15 @@ pub struct Skin {
     pub palette_start: usize,
 }
 
-/// One morph weight. Those of a joint follow each other, in the order of its mesh's targets.
+/// One morph weight. The morphs of a joint are consecutive, in the order of its mesh's targets.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Morph {
-    /// It may be empty.
+    /// The morph's name, which may be empty.
     pub name: String,
     /// The joint that carries the mesh.
     pub joint: usize,
-    /// The weight when no track moves it.
+    /// The weight when no track moves the morph.
     pub rest: f32,
 }
 
@@ -106,7 +106,8 @@ impl Skeleton {
         }
     }
 
-    /// It is equal for skeletons with the same names and hierarchy, whose clip handles then mix.
+    /// A hash that is equal for skeletons with the same names and hierarchy. Models with such
+    /// skeletons accept each other's clip handles.
     pub(super) fn fingerprint(&self) -> u64 {
         self.joints.iter().fold(0, |hash, joint| {
             let parent = joint
@@ -187,7 +188,7 @@ impl SourcePose {
     }
 }
 
-/// The most that `matrix` stretches along one of its axes.
+/// The largest factor by which `matrix` scales one of its axes.
 pub(crate) fn stretch(matrix: &DAffine3) -> f64 {
     let axes = [matrix.x_axis, matrix.y_axis, matrix.z_axis];
     axes.iter().map(|axis| axis.length()).fold(0.0, f64::max)

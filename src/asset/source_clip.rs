@@ -35,7 +35,7 @@ pub(crate) struct Track {
     pub(crate) curve: Curve,
 }
 
-/// The tracks and events of one clip. Whatever has no track stays at rest.
+/// The tracks and events of one clip. A joint or a morph with no track stays at rest.
 ///
 /// ```
 /// use animstage::{ClipBuilder, Keys};
@@ -47,16 +47,19 @@ pub(crate) struct Track {
 #[derive(Clone, Debug)]
 pub struct ClipBuilder {
     pub(crate) name: String,
-    /// Negative if the length given was refused, which `check` reports.
+    /// The length that was set, if any. It is negative if the length was refused, which `check`
+    /// reports.
     pub(crate) duration: Option<Ticks>,
     pub(crate) tracks: Vec<Track>,
     pub(crate) events: Vec<(String, f32)>,
     pub(crate) windows: Vec<(String, [f32; 2])>,
     pub(crate) curves: Vec<(String, Curve)>,
     pub(crate) root_motion: Option<RootMotionSettings>,
-    /// For a clip from a baked file, the keys that its tracks stand for. Baking those again would add to their error.
+    /// For a clip from a baked file, the keys that its tracks came from. Baking the tracks again
+    /// would add to their error.
     pub(crate) baked_keys: Option<ClipKeys>,
-    /// The root motion that was taken out of its tracks before it was stored.
+    /// For a clip from a baked file, the root motion that was taken out of its tracks before it was
+    /// stored.
     pub(crate) baked_root: Option<RootTrack>,
 }
 
@@ -94,7 +97,8 @@ impl ClipBuilder {
         self
     }
 
-    /// Moves `joint` within its parent. Of two tracks for one thing, the later is used.
+    /// Moves `joint` within its parent. If a channel of a joint is given two tracks, the later
+    /// track is used.
     pub fn translation(&mut self, joint: usize, keys: Keys<impl Into<[f32; 3]>>) -> &mut Self {
         self.track(Channel::Translation, joint, keys.into_curve(pad))
     }
@@ -121,8 +125,9 @@ impl ClipBuilder {
         self
     }
 
-    /// Adds a window, which is open while playback is between `start` and `end`, in seconds. If `end`
-    /// is the earlier, the window runs over the end of the loop. Windows of one name that touch are one.
+    /// Adds a window, which is open while playback is between `start` and `end`, in seconds. If
+    /// `end` is before `start`, the window runs over the end of the loop. Windows of the same name
+    /// that touch merge.
     pub fn window(&mut self, name: impl Into<String>, start: f32, end: f32) -> &mut Self {
         self.windows.push((name.into(), [start, end]));
         self
@@ -136,8 +141,9 @@ impl ClipBuilder {
         self
     }
 
-    /// Takes the travel of `joint` over the ground out of the pose and reports it as
-    /// [`RootMotion`](crate::RootMotion) instead; with `yaw`, also its turning about the up axis.
+    /// Takes the movement of `joint` over the ground out of the pose, and reports it as
+    /// [`RootMotion`](crate::RootMotion) instead. With `yaw`, the joint's turning about the up axis
+    /// is taken too.
     pub fn root_motion(&mut self, joint: usize, yaw: bool) -> &mut Self {
         let settings = RootMotionSettings::new(joint);
         self.root_motion_with(if yaw { settings.yaw() } else { settings })
@@ -159,7 +165,8 @@ impl ClipBuilder {
         self
     }
 
-    /// Gives the first morph the track of the second, unless it has its own.
+    /// Gives the `target` morph the track of the `source` morph, unless the target has its own
+    /// track.
     pub(super) fn copy_morph(&mut self, [target, leader]: [usize; 2]) {
         let track_of = |morph: usize| {
             (self.tracks.iter()).rfind(|it| (it.channel, it.target) == (Channel::Morph, morph))
@@ -197,7 +204,7 @@ impl ClipBuilder {
         }
         let length = time::seconds(self.length());
         for (name, seconds) in &self.events {
-            // People type a length such as 4/24 s to three or four places.
+            // Authors round a length such as 4/24 s to three or four places, so allow some slack.
             if !(0.0..=length + 1e-3).contains(&f64::from(*seconds)) {
                 return Err(Error::invalid(format!(
                     "event {name:?} at {seconds} s is outside the clip, which lasts {length:.4} s"

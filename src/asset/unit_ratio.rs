@@ -1,6 +1,7 @@
 //! Telling a change of unit from a change of size.
 
-/// The ratios of common units, and by what factor a measured ratio may be off and still be taken for each.
+/// The ratios of common units, each with the factor by which a measured ratio may be off and still
+/// match.
 const UNIT_RATIOS: [(f64, f64); 5] = [
     (2.54, 1.05),
     (10.0, 1.3),

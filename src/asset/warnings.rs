@@ -1,11 +1,11 @@
-//! The list of what was skipped or repaired, which no file can make long.
+//! The list of what was skipped or repaired. Its length is bounded, whatever a file holds.
 
 use crate::limits;
 use std::fmt::Display;
 
 const LONGEST: usize = 600;
 
-/// Adds `message` unless the list has it or is full.
+/// Adds `message`, unless the list already has it or is full.
 pub(crate) fn warn(warnings: &mut Vec<String>, message: impl Display) {
     if warnings.len() < limits::WARNINGS {
         let message = shortened(&message.to_string(), LONGEST);

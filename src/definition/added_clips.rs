@@ -5,7 +5,7 @@ use crate::asset::ClipSet;
 use crate::error::Result;
 use std::sync::Arc;
 
-/// What such a definition was made from, so that a set can be taken out again.
+/// The base definition and the sets that were added to it, kept so that a set can be removed again.
 #[derive(Debug)]
 pub(super) struct AddedClips {
     base: Definition,
@@ -17,7 +17,7 @@ impl Definition {
         self.0.added_clips.as_ref().map_or(&[], |added| &added.sets)
     }
 
-    /// This definition with `sets` in place of those that it has.
+    /// Returns this definition with its added clip sets replaced by `sets`.
     pub(crate) fn with_clip_sets(&self, sets: Vec<ClipSet>) -> Result<Self> {
         let base = self
             .0

@@ -48,7 +48,7 @@ pub struct DefinitionBuilder {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct PoseSettings {
     minor: Vec<usize>,
-    /// The joint of each operation that a layer above the stage may add.
+    /// The joint of each operation that code above the stage, such as `units`, may add.
     driven: Vec<usize>,
     outputs: Outputs,
     private_poses: Option<usize>,
@@ -121,17 +121,17 @@ impl DefinitionBuilder {
         self.graph.allow_actions(layer)
     }
 
-    /// Adds a layer over those that are there.
+    /// Adds a layer over the existing layers.
     pub fn add_layer(&mut self, name: &str, settings: LayerSettings) -> Result<Layer> {
         self.graph.add_layer(name, &settings)
     }
 
-    /// Adds a state. The first of each layer, and of each machine, is its default.
+    /// Adds a state. The first state of each layer, and of each machine, is its default.
     pub fn add_state(&mut self, name: &str, settings: StateSettings) -> Result<State> {
         self.graph.add_state(name, settings)
     }
 
-    /// Makes `state` the one that its layer, or the machine that it is within, starts in.
+    /// Makes `state` the default state of its layer, or of the machine that holds it.
     pub fn default_state(&mut self, state: State) -> Result<()> {
         self.graph.set_default_state(state)
     }
@@ -141,7 +141,7 @@ impl DefinitionBuilder {
         self.graph.add_transition(&transition)
     }
 
-    /// Adds a constraint, applied after those that are there.
+    /// Adds a constraint, which is applied after the existing constraints.
     pub fn add_constraint(&mut self, constraint: Constraint) -> Result<()> {
         self.graph.add_constraint(constraint)
     }
@@ -166,7 +166,8 @@ impl DefinitionBuilder {
         self.graph.add_spring(spring)
     }
 
-    /// Leaves out the springs that came with the model, as a VRM file's do. By default they swing after all other constraints.
+    /// Leaves out the springs that came with the model, such as a VRM file's. By default those
+    /// springs swing after all other constraints.
     pub fn without_model_springs(&mut self) -> &mut Self {
         self.adds_model_springs = false;
         self
@@ -182,8 +183,9 @@ impl DefinitionBuilder {
         self.graph.set_operation(name, Arc::new(code))
     }
 
-    /// As [`Self::add_socket`], but undoes the scale and the mirroring that `joint` has at rest. `offset` is
-    /// then in model units, and what rides on the socket keeps its size, as on an armature scaled by 0.01.
+    /// As [`Self::add_socket`], but undoes the scale and the mirroring that `joint` has at rest.
+    /// `offset` is then in model units, and an attached instance keeps its size, even on an
+    /// armature scaled by 0.01.
     pub fn add_unscaled_socket(
         &mut self,
         name: &str,
@@ -228,8 +230,9 @@ impl DefinitionBuilder {
         self
     }
 
-    /// Lets [some tiers](crate::Tier::without_minor_joints) leave `joint` and all below it at rest
-    /// within their parents. Joints that carry a socket or a constraint stay exact all the same.
+    /// Lets [some tiers](crate::Tier::without_minor_joints) leave `joint` and its descendants at
+    /// rest within their parents. Joints that carry a socket or a constraint stay exact all the
+    /// same.
     pub fn minor_joint(&mut self, joint: usize) -> Result<()> {
         require(
             joint < self.model().joints().len(),
@@ -239,8 +242,9 @@ impl DefinitionBuilder {
         Ok(())
     }
 
-    /// Makes a [minor joint](Self::minor_joint) of each whose skin, with that of the joints below
-    /// it, stays within `share` of the model's size from it. At 0.07 that is a person's fingers.
+    /// Marks every small branch as [minor](Self::minor_joint). A joint is marked if its skin and
+    /// its descendants' skin stay within `fraction` of the model's size from it. A fraction of 0.07
+    /// selects a person's fingers.
     pub fn minor_joints_under(&mut self, share: f32) -> Result<()> {
         require(
             (0.0..=1.0).contains(&share),
@@ -255,12 +259,13 @@ impl DefinitionBuilder {
         Ok(())
     }
 
-    /// Bakes palettes of every clip and blend at 30 a second, for far instances to share. Those in
-    /// a [shared tier](crate::Tier::shared) use them, as do those that the budget would freeze; the
-    /// `keep_private` most significant instances of the stage get private poses. A shared pose shows
-    /// the base layer with no constraints, so an instance with an override, a ragdoll, a set morph or an
-    /// action over its base layer never shares. Far sharers are ranked only every 4th frame, so their
-    /// significance and their leaving the view may be three frames late.
+    /// Bakes 30 palettes per second of every clip and blend, for far instances to share. Instances
+    /// in a [shared tier](crate::Tier::shared) use these poses, and so do instances that the budget
+    /// would freeze. The `keep_private` most significant instances of the stage get private poses.
+    /// A shared pose shows the base layer with no constraints, so an instance with an override, a
+    /// ragdoll, a set morph or an action over its base layer never shares. Far instances that share
+    /// are ranked only every 4th frame, so a change in their significance or visibility may be seen
+    /// three frames late.
     pub fn share_poses(&mut self, keep_private: usize) -> &mut Self {
         self.settings.private_poses = Some(keep_private);
         self
@@ -325,7 +330,8 @@ impl DefinitionBuilder {
         Ok(Some(graph))
     }
 
-    /// The definition of `graph`, which stands in for the builder's own, with no shared poses.
+    /// Builds the definition with no shared poses, using `graph` instead of the builder's own
+    /// graph.
     pub(super) fn unshared(&self, mut graph: Graph) -> DefinitionData {
         if self.adds_model_springs {
             graph.add_model_springs();
@@ -361,7 +367,7 @@ impl DefinitionBuilder {
     }
 }
 
-/// For each joint, how far from it the skin of it and of all below it reaches, at rest.
+/// For each joint, how far its skin and its descendants' skin extend from it at rest.
 fn reaches(model: &ModelData) -> Vec<f32> {
     let matrices = model
         .skeleton

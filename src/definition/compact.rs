@@ -5,11 +5,12 @@ use crate::error::{Error, Result};
 use crate::pose::distortion;
 use glam::Vec3;
 
-/// How far from uniform the scales above a palette entry may be, all together. Exporters round, so
-/// few files are exactly uniform. It is a fifth of the pose error limit.
+/// The most distortion that the scales above a palette entry may add up to. Exporters round, so few
+/// files are exactly uniform. The value is a fifth of the pose error limit.
 const MOST_DISTORTION: f32 = 1e-4;
 
-/// A scale's keys are as fine as 16 bits over its size, so equal scales may differ by this part of the largest.
+/// Scale keys have 16 bits over their range, so equal scales may differ by this fraction of the
+/// largest scale.
 const KEY_STEP: f32 = 1.0 / 65_535.0;
 
 /// The worst of one joint's scales.
@@ -17,7 +18,7 @@ const KEY_STEP: f32 = 1.0 / 65_535.0;
 struct Flaw<'a> {
     distortion: f32,
     is_negative: bool,
-    /// `None` is the rest pose.
+    /// The clip that has the scale, or `None` for the rest pose.
     clip: Option<&'a str>,
 }
 
@@ -96,8 +97,9 @@ pub(super) fn check(model: &Model) -> Result<()> {
 }
 
 impl<'a> Flaw<'a> {
-    /// Takes in a `scale` of `clip`, whose numbers may be off by `noise`. It is judged by its own size,
-    /// since a child's scale or an additive layer can make a tiny scale large again.
+    /// Keeps a `scale` of `clip` if it is the worst so far. Its numbers may be off by `noise`. A
+    /// scale is judged relative to its own size, since a child's scale or an additive layer can
+    /// make a tiny scale large again.
     fn include(&mut self, scale: Vec3, noise: f32, clip: Option<&'a str>) {
         let uniform = (scale.element_sum() / 3.0).max(0.0);
         let gap = (scale - uniform).abs().max_element() - noise;

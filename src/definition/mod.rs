@@ -26,8 +26,8 @@ handle! {
     Socket
 }
 
-/// A model with its graph, sockets and tiers. It holds no runtime state, never changes, and clones
-/// share it.
+/// A model with its graph, sockets and tiers. A definition holds no runtime state and never
+/// changes, and its clones share the same data.
 ///
 /// ```
 /// let robot = animstage::Definition::load("examples/robot.toml")?;
@@ -38,20 +38,20 @@ handle! {
 #[derive(Clone, Debug)]
 pub struct Definition(pub(crate) Arc<DefinitionData>);
 
-/// What a shader finds at a pose's [offset](crate::Pose::offset). The palette comes first, and the
-/// other places are in bytes from its start. Each is a multiple of 16.
+/// What a shader finds at a pose's [offset](crate::Pose::offset). The palette comes first. The
+/// offsets here are in bytes from the palette's start, and each is a multiple of 16.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PoseLayout {
     /// What the palette's entries are.
     pub format: PaletteFormat,
-    /// A [`Mat3x4`] for each of [`Definition::sockets`], in that order.
+    /// The offset of the sockets: a [`Mat3x4`] for each of [`Definition::sockets`], in that order.
     pub sockets: usize,
-    /// A [`Mat3x4`] for each joint, if the definition keeps them.
+    /// The offset of the joint matrices, if the definition keeps them: a [`Mat3x4`] for each joint.
     pub joint_matrices: Option<usize>,
-    /// An `f32` for each morph.
+    /// The offset of the morph weights: an `f32` for each morph.
     pub morph_weights: usize,
-    /// The [`Bounds`](crate::Bounds), if the definition keeps them.
+    /// The offset of the [`Bounds`](crate::Bounds), if the definition keeps them.
     pub bounds: Option<usize>,
 }
 
@@ -64,7 +64,7 @@ pub(crate) struct DefinitionData {
     pub(crate) shared: Option<SharedPoses>,
     /// The most operations in one pose request.
     pub(crate) most_ops: usize,
-    /// Whether a layer above the stage adds operations on single joints.
+    /// Whether code above the stage, such as `units`, adds operations on single joints.
     pub(crate) is_driven: bool,
     pub(crate) signature: signature::Signature,
     settings: builder::PoseSettings,
@@ -175,12 +175,14 @@ impl Definition {
         self.0.graph.sections(action)
     }
 
-    /// The joints of the [ragdoll](crate::Ragdoll), in the order of its bodies. There are none without one.
+    /// The joints of the [ragdoll](crate::Ragdoll), in the order of its bodies. The list is empty
+    /// if the definition has no ragdoll.
     pub fn ragdoll_joints(&self) -> &[usize] {
         self.0.graph.ragdoll_joints()
     }
 
-    /// What is probably a mistake: each state that no transition reaches, and each operation with no code.
+    /// Lists probable mistakes: each state that no transition reaches, and each operation with no
+    /// code.
     pub fn warnings(&self) -> Vec<String> {
         self.0.graph.warnings()
     }
@@ -216,7 +218,8 @@ macro_rules! lookups {
                 $data.graph.states.find("state", name).map(State)
             }
 
-            /// The action called `name`. A clip or a blend converts to one.
+            /// The action called `name`. To play a clip or a blend as an action, convert its handle
+            /// instead.
             pub fn action(&$this, name: &str) -> Result<Action> {
                 $data.graph.actions.find("action", name).map(Action)
             }

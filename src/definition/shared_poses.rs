@@ -1,7 +1,7 @@
 //! Palettes baked once for all far instances of a definition.
 //!
-//! A sharing instance keeps only where it is in a strip of them and how fast it moves, so it costs
-//! nothing until its graph next changes.
+//! A sharing instance keeps only its place in a strip of palettes and its rate, so it costs nothing
+//! until its record next changes.
 
 use super::DefinitionData;
 use crate::error::Result;
@@ -11,10 +11,11 @@ use crate::math::{Backend, Quad};
 use crate::pose::{Op, PoseRequest, Register, Term, Upcoming, evaluate};
 use crate::time::{self, Ticks};
 
-/// The pose drawn is at most half a step, or one frame at 60 Hz, from the instance's own.
+/// At this rate, a shared pose is at most half a step, or one frame at 60 Hz, from the instance's
+/// own.
 const POSES_PER_SECOND: f64 = 30.0;
 
-/// Between two neighbours of a 1D blend.
+/// The number of steps between two neighbouring clips of a 1D blend.
 const BLEND_STEPS: usize = 8;
 
 const CYCLE: f64 = 4_294_967_296.0;
@@ -34,11 +35,12 @@ pub(crate) struct SharedPoses {
     buffer_len: usize,
     /// Pose buffers without the previous palette. The first is the rest pose.
     pub(crate) quads: Vec<Quad>,
-    /// By playable, then by member times [`BLEND_STEPS`] plus the steps towards the next.
+    /// The strips of each playable. The inner index is the member times [`BLEND_STEPS`], plus the
+    /// steps towards the next member.
     strips: Vec<Vec<Strip>>,
 }
 
-/// An instance's place among the [`SharedPoses`], at the time it was taken.
+/// An instance's place among the [`SharedPoses`], at the time when the place was found.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(Rust, packed(4))]
 pub(crate) struct SharedPose {
@@ -47,16 +49,16 @@ pub(crate) struct SharedPose {
     /// The fraction of the cycle, in units of 2⁻³².
     progress: u32,
     first: u32,
-    /// Negative for a one-shot.
+    /// The number of steps in the strip, negated for a one-shot.
     steps: i32,
 }
 
 impl SharedPose {
-    /// The pose to draw `elapsed` later, and how many seconds of its clip that is off by.
+    /// Returns the pose to draw `elapsed` later, and that pose's error in seconds of the clip.
     #[inline]
     pub(crate) fn at(self, elapsed: Ticks) -> (u32, f32) {
         let step = u64::from(self.progress_at(elapsed)) * u64::from(self.steps.unsigned_abs());
-        // The low half, read as signed, is the way to the nearest step.
+        // The low half, read as signed, is the distance to the nearest step.
         let gap = (step as i32 as f32).abs() * (1.0 / (CYCLE * POSES_PER_SECOND)) as f32;
         (self.first + ((step + (1 << 31)) >> 32) as u32, gap)
     }
@@ -132,7 +134,7 @@ impl SharedPoses {
                 history: &mut [],
                 output,
             };
-            // No operation of the host is among these.
+            // The result can be ignored, since these lists hold no operation of the host.
             _ = evaluate(
                 backend,
                 &mut [request],

@@ -1,15 +1,16 @@
-//! How a save knows a definition again.
+//! The digests by which a save recognizes a definition.
 
 use crate::bytes::{Digest, Sink};
 use crate::graph::{Graph, Outline};
 
 #[derive(Debug)]
 pub(crate) struct Signature {
-    /// It is equal for definitions whose logic is the same, and a save needs no more than that.
+    /// A digest that is equal for definitions with the same logic. Restoring a save needs only this
+    /// to match.
     pub(crate) logic: u64,
-    /// It tells apart the kinds that differ only in their skeletons or meshes.
+    /// A digest that tells apart kinds that differ only in their skeletons or meshes.
     pub(crate) look: u64,
-    /// The stored form of its [`Outline`].
+    /// The stored form of the graph's [`Outline`].
     pub(crate) outline: Vec<u8>,
 }
 

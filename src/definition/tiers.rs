@@ -10,14 +10,16 @@ pub(crate) const MOST_TIERS: usize = 7;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Rate {
     Every(u32),
-    /// At the camera height of the row before, and at this row's own.
+    /// The rates at the previous row's camera height and at this row's camera height.
     Hertz(f32, f32),
     Held,
 }
 
-/// One row of a tier table: a treatment, and when it applies.
+/// One row of a tier table: a rate and a level of detail, and the conditions under which they
+/// apply.
 ///
-/// A row fits if any of its conditions holds. The last row takes whatever is left.
+/// A row fits an instance if any of its conditions holds. The last row takes all remaining
+/// instances.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tier {
     pub(crate) rate: Rate,
@@ -68,23 +70,24 @@ impl Tier {
         }
     }
 
-    /// Posed on every `frames`-th frame, and held between.
+    /// Poses an instance on every `frames`-th frame, and holds the pose in between.
     pub fn every(frames: u32) -> Self {
         Self::new(Rate::Every(frames))
     }
 
-    /// Posed `rate` times a second, whatever the frame rate, and held between.
+    /// Poses an instance `rate` times a second, whatever the frame rate, and holds the pose in
+    /// between.
     pub fn hertz(rate: f32) -> Self {
         Self::new(Rate::Hertz(rate, rate))
     }
 
     /// As [`Self::hertz`], at a rate that goes from `low_camera` to `high_camera` as the camera
-    /// climbs from the [height](Self::camera_below) of the row before to that of this one.
+    /// climbs from the previous row's [height](Self::camera_below) to this row's height.
     pub fn hertz_by_height(low_camera: f32, high_camera: f32) -> Self {
         Self::new(Rate::Hertz(low_camera, high_camera))
     }
 
-    /// One pose, replaced when the state changes. A one-shot shows its end.
+    /// Holds one pose, which is replaced when the state changes. A one-shot shows its end.
     pub fn held() -> Self {
         Self::new(Rate::Held)
     }
@@ -126,7 +129,8 @@ impl Tier {
         self
     }
 
-    /// Fits an instance of at least this significance: its share of the screen's height.
+    /// Fits an instance of at least this significance, which is the fraction of the screen's height
+    /// that the instance covers.
     pub fn from_significance(mut self, significance: f32) -> Self {
         self.significance = significance;
         self
@@ -138,21 +142,21 @@ impl Tier {
         self
     }
 
-    /// Fits all while the first view is less than `height` above the ground.
+    /// Fits all instances while the first view is less than `height` above the ground.
     pub fn camera_below(mut self, height: f32) -> Self {
         self.camera_height = height;
         self
     }
 
-    /// Fits all while fewer than `instances` were in view on the frame before.
+    /// Fits all instances while fewer than `instances` were in view on the previous frame.
     pub fn fewer_in_view_than(mut self, instances: u32) -> Self {
         self.crowd = instances;
         self
     }
 }
 
-/// A tier table. An instance in view gets the first row that fits; one out of view is frozen, and
-/// its tier is the number of rows.
+/// A tier table. An instance in view gets the first row that fits. An instance out of view is
+/// frozen, and its tier is the number of rows.
 ///
 /// ```
 /// # use animstage::{Tier, Tiers};
@@ -202,8 +206,9 @@ impl Tiers {
         Ok(Self { rows })
     }
 
-    /// For a camera among the characters, and the default: every frame from a tenth of the screen
-    /// or within 8 units; every 2nd, interpolated, from a twenty-fifth; else every 4th.
+    /// The default table, for a camera among the characters. An instance that covers a tenth of the
+    /// screen's height, or is within 8 units, is posed on every frame. From a twenty-fifth of the
+    /// screen it is posed on every 2nd frame and interpolated, and below that on every 4th.
     pub fn action() -> Self {
         let near = Tier::every(1).from_significance(0.1).within(8.0);
         let middle = Tier::every(2).interpolated().from_significance(0.04);
@@ -212,8 +217,9 @@ impl Tiers {
         }
     }
 
-    /// For a camera above a battle: every frame under 30 units or with fewer than 80 in view; 30
-    /// falling to 15 Hz with no blends or IK up to 60 units; above that one held pose.
+    /// A table for a camera above a battle. Instances are posed on every frame while the camera is
+    /// under 30 units, or fewer than 80 are in view. From there up to 60 units, the rate falls from
+    /// 30 to 15 Hz, with no blends or IK. Above that, each instance holds one pose.
     pub fn rts() -> Self {
         let close = Tier::every(1).camera_below(30.0).fewer_in_view_than(80);
         let middle = Tier::hertz_by_height(30.0, 15.0)

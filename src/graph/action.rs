@@ -1,4 +1,4 @@
-//! Actions as a definition has them: sequences of sections that play over a layer.
+//! The actions of a definition: sequences of sections that play over a layer.
 
 use super::machine::check_speed;
 use super::motion::{Playable, SHORTEST_CYCLE};
@@ -35,8 +35,8 @@ impl From<Blend> for Action {
     }
 }
 
-/// How an action plays. What a call leaves unsaid comes from the action's definition, and what that
-/// leaves unsaid has the default that is given here.
+/// How an action plays. An option that a call does not set comes from the action's definition. If
+/// neither sets it, the default that is given here applies.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ActionOptions {
     pub(super) layer: Option<Layer>,
@@ -51,7 +51,7 @@ pub struct ActionOptions {
 }
 
 impl ActionOptions {
-    /// Options that leave everything unsaid.
+    /// Creates options with nothing set.
     pub fn new() -> Self {
         Self::default()
     }
@@ -81,20 +81,21 @@ impl ActionOptions {
         self
     }
 
-    /// Plays at this speed; 1 by default. At a negative one, each section starts from its end.
+    /// Plays at this speed; 1 by default. At a negative speed, each section starts from its end.
     pub fn speed(mut self, speed: f32) -> Self {
         self.speed = Some(speed);
         self
     }
 
-    /// An action interrupts one of the same or a lower priority on its layer; 0 by default.
+    /// Sets the priority, which is 0 by default. An action interrupts the running action on its
+    /// layer unless that action has a higher priority.
     pub fn priority(mut self, priority: i32) -> Self {
         self.priority = Some(priority);
         self
     }
 
-    /// Whether its root motion replaces that of the base layer. By default only an action over the base
-    /// layer does that.
+    /// Sets whether the action's root motion replaces the base layer's. By default it does so only
+    /// if the action plays over the base layer.
     pub fn root_motion(mut self, replaces: bool) -> Self {
         self.root_motion = Some(replaces);
         self
@@ -106,7 +107,8 @@ impl ActionOptions {
         self
     }
 
-    /// Whether to repeat the section that it starts with, until it is stopped or given another.
+    /// Sets whether the starting section repeats until the action is stopped or given another
+    /// section.
     pub fn looping(mut self, looping: bool) -> Self {
         self.looping = Some(looping);
         self
@@ -126,7 +128,7 @@ impl ActionOptions {
         }
     }
 
-    /// The fades in and out, after checking all the numbers.
+    /// Checks the speed and the fades, and returns the durations of the fade in and the fade out.
     pub(super) fn fades(&self) -> Result<[Ticks; 2]> {
         check_speed(self.speed.unwrap_or(1.0))?;
         let ticks = |seconds: Option<f32>| time::checked_ticks(seconds.unwrap_or(0.1));
@@ -134,7 +136,7 @@ impl ActionOptions {
     }
 }
 
-/// One section of an action. By default it goes on to the next in the list.
+/// One section of an action. By default the action goes on to the next section in the list.
 ///
 /// ```
 /// # use animstage::{ActionOptions, SectionSettings};
@@ -183,7 +185,7 @@ impl SectionSettings {
         self
     }
 
-    /// Goes on to the section called `name`. With its own name, it loops.
+    /// Goes on to the section called `name`. A section that names itself loops.
     pub fn then(mut self, name: impl Into<String>) -> Self {
         self.next = Next::Named(name.into());
         self
@@ -205,7 +207,7 @@ impl SectionSettings {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct SectionData {
     pub(super) playable: u16,
-    /// [`NONE`] ends the action.
+    /// The section that follows, or [`NONE`] if the action ends here.
     pub(super) next: u16,
     pub(super) fade: Ticks,
 }
@@ -220,7 +222,7 @@ pub(crate) struct ActionData {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(crate) struct ActionId {
-    /// One of the two is [`NONE`].
+    /// Exactly one of `action` and `playable` is [`NONE`].
     pub(super) action: u16,
     pub(super) playable: u16,
 }
@@ -273,7 +275,8 @@ impl Graph {
         self.section(section, &[], 0, &mut Vec::new()).map(drop)
     }
 
-    /// Number `at` of `all`. If it plays a part of a clip, that is added to `parts`.
+    /// Resolves `section`, which is at index `at` of `all`. If the section plays a range of a clip,
+    /// a playable for that range is added to `parts`.
     fn section(
         &self,
         section: &SectionSettings,
@@ -289,7 +292,7 @@ impl Graph {
                 .ok_or_else(|| Error::invalid("only a clip can have a range"))?
                 .duration;
             let (start, end) = (time::checked_ticks(start)?, time::checked_ticks(end)?);
-            // People type a length such as 4/24 s to three or four places.
+            // Authors round a length such as 4/24 s to three or four places, so allow some slack.
             require(
                 end <= duration + SHORTEST_CYCLE,
                 "its range ends after its clip does",
@@ -358,7 +361,7 @@ impl Graph {
         )
     }
 
-    /// Section `at` of an action. A clip or a blend has one.
+    /// Returns section `at` of an action. A clip or a blend counts as a single section.
     pub(super) fn section_of(&self, id: ActionId, at: u16) -> SectionData {
         match self.actions.items.get(usize::from(id.action)) {
             Some(action) => action.sections.items[usize::from(at)],
@@ -377,7 +380,8 @@ impl Graph {
             .section_index(section)
     }
 
-    /// The playable of the section here that has the names of the one in `old` that plays `playable`.
+    /// Finds the section of `old` that plays `playable`, and returns the playable of this graph's
+    /// section with the same action name and section name.
     pub(super) fn section_like(&self, old: &Self, playable: u16) -> Option<u16> {
         old.actions
             .items

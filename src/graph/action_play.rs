@@ -15,23 +15,23 @@ use crate::math::set_bits;
 use crate::time::{self, Ticks};
 use bytemuck::{Pod, Zeroable};
 
-/// Where the action over a layer stands. It is exact at every tier.
+/// The playback state of the action over a layer. The values are exact at every tier.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ActionPlayback {
-    /// What plays.
+    /// The action that is playing.
     pub action: Action,
-    /// `None` for a clip or a blend.
+    /// The current section, or `None` if the action is a clip or a blend.
     pub section: Option<Section>,
     /// Seconds into the section.
     pub time: f32,
-    /// The same as a share, from 0 to 1.
+    /// The time as a fraction of the section, from 0 to 1.
     pub progress: f32,
-    /// How much of the layer it covers, as its fades have it.
+    /// The blend weight of the action over its layer, which the fades raise and lower.
     pub weight: f32,
 }
 
-/// The action of one track. It is all zero when none runs.
+/// The action that runs on one track. All fields are zero when no action runs.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct RunningAction {
@@ -41,7 +41,7 @@ pub(super) struct RunningAction {
     pub(super) speed: f32,
     priority: i32,
     pub(super) section: u16,
-    /// [`NONE`] ends the action.
+    /// The section that follows, or [`NONE`] if the action ends after this section.
     pub(super) next: u16,
     pub(super) is_running: u32,
     /// A [`Shape`].
@@ -50,7 +50,8 @@ pub(super) struct RunningAction {
 }
 
 impl RunningAction {
-    /// The same action in `graph`, if that has it and its section.
+    /// Translates `was` from the `old` graph to `graph`. Returns `None` if `graph` lacks the action
+    /// or its current section.
     pub(super) fn inherited(graph: &Graph, old: &Graph, was: Self) -> Option<Self> {
         if was.is_running == 0 {
             return Some(was);
@@ -92,7 +93,7 @@ impl RunningAction {
         }
     }
 
-    /// What its section plays.
+    /// The playable of the current section.
     pub(super) fn playable(&self, graph: &Graph) -> u16 {
         graph.section_of(self.id, self.section).playable
     }
@@ -104,7 +105,7 @@ impl RunningAction {
 }
 
 impl<'a> Record<'a> {
-    /// The track of the actions over `layer`, if it shows anything.
+    /// The track of the actions over `layer`, if that track plays anything.
     #[inline(always)]
     pub(super) fn playing_actions(&self, layer: usize) -> Option<usize> {
         self.graph
@@ -112,7 +113,7 @@ impl<'a> Record<'a> {
             .filter(|track| self.faders[*track].vacant == 0)
     }
 
-    /// How much of `layer` the actions over it let through at `time`.
+    /// The blend weight that the actions over `layer` leave to the layer itself at `time`.
     #[inline]
     pub(super) fn uncovered(&self, layer: usize, time: Ticks) -> f32 {
         self.playing_actions(layer).map_or(1.0, |track| {
@@ -135,8 +136,8 @@ impl<'a> Record<'a> {
             .find(|playhead| playhead.is(Playhead::ACTING))
     }
 
-    /// Whether the action on `track` has come to the end of one range of a clip, and goes on with the
-    /// range that touches it. A window that spans the two stays open.
+    /// Whether the action on `track` has reached the end of a range of a clip, and goes on with the
+    /// adjacent range. A window that spans both ranges stays open.
     pub(super) fn is_between_ranges(&self, track: usize, now: Ticks) -> bool {
         let Some(playhead) = self
             .acting(track)
@@ -179,7 +180,7 @@ impl<'a> Record<'a> {
         })
     }
 
-    /// The tracks that `id` runs on, as bits.
+    /// Returns a mask of the tracks that the action `id` runs on.
     fn tracks_of(&self, id: ActionId) -> u64 {
         let runs =
             |track: &usize| self.running(*track).is_running != 0 && self.running(*track).id == id;
@@ -311,7 +312,7 @@ impl RecordMut<'_> {
             .map(|it| it.at)
         {
             let clock = self.view().clock(&self.playheads[at]);
-            // A loop that runs backwards has all of its lap before it at its seam.
+            // A backward loop at position 0 still has a whole lap to play, so move it to the end.
             if clock.looping && !loops && clock.rate < 0.0 && clock.position == 0 {
                 self.playheads[at].position = clock.length;
             }
@@ -319,8 +320,8 @@ impl RecordMut<'_> {
         }
     }
 
-    /// Starts `section` with a `fade`. With none it takes the place of the last section, within any fade
-    /// that is under way.
+    /// Starts `section` with a `fade`. Without a fade, the section replaces the previous section's
+    /// playhead, and any fade that is under way continues.
     fn enter_section(
         &mut self,
         track: usize,
@@ -391,7 +392,7 @@ impl RecordMut<'_> {
         }
     }
 
-    /// Fires the `ending` of the action on `track`, if one runs.
+    /// Ends the action on `track`, if an action runs there, and fires its `ending` event.
     pub(super) fn end_action(
         &mut self,
         track: usize,
@@ -410,7 +411,7 @@ impl RecordMut<'_> {
         }
     }
 
-    /// Does what the action on `track` has due at `now`, and returns when it next has something.
+    /// Handles what is due at `now` for the action on `track`, and returns the next due time.
     pub(super) fn run_action(
         &mut self,
         track: usize,
@@ -424,7 +425,7 @@ impl RecordMut<'_> {
             if running.is_running == 0 || !course.may_go_on() {
                 return NEVER;
             }
-            // A fade that outlasted the action's playhead has ended it.
+            // If a fade has already dropped the action's playhead, the action is finished.
             let Some(playhead) = record.acting(track) else {
                 self.end_action(track, Happening::ActionFinished, now, fire);
                 return NEVER;
@@ -446,7 +447,8 @@ impl RecordMut<'_> {
                     (end - running.fade_out).max(time_of(clock.position_at(0.5)))
                 }
                 (NONE, true) | (_, false) => end,
-                // A section that is set this late is faded to at once, or the layer would show between the two.
+                // The next section was set during the fade out. Fade to it at once, or the layer
+                // would show between the two sections.
                 (_, true) => now,
             };
             if due > now {
@@ -463,7 +465,7 @@ impl RecordMut<'_> {
                             .filter(|fade| *fade > 0),
                     };
                     self.enter_section(track, next, fade, now, fire);
-                    // A loop that the host asked for lasts until it asks for something else.
+                    // A loop that the host asked for lasts until the host asks for another section.
                     if next == running.section {
                         self.set_next(track, next, now);
                     }

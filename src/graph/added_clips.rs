@@ -1,4 +1,4 @@
-//! A graph for its model with more clips.
+//! Extending a graph to a model that has gained clips.
 
 use super::{Graph, NONE, Playable};
 use crate::asset::Model;
@@ -6,7 +6,8 @@ use crate::error::Result;
 use crate::limits;
 
 impl Graph {
-    /// The same graph for `model`, which has the clips of the graph's own and then more.
+    /// Returns a copy of the graph for `model`, whose clips are those of the graph's current model
+    /// followed by new clips.
     pub(crate) fn with_model(&self, model: &Model) -> Result<Self> {
         let added = self.model.0.clips.items.len()..model.0.clips.items.len();
         limits::check(

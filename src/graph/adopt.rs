@@ -1,6 +1,7 @@
 //! Carrying a saved record over to a graph that has changed since, by the names in the save's [`Outline`].
 //!
-//! It follows the rules of a [reload](super::inherit), which has the old graph itself to go by.
+//! The rules are the same as for a [reload](super::inherit), but a reload can read the old graph
+//! itself.
 
 use super::action::ActionId;
 use super::action_play::RunningAction;
@@ -16,7 +17,7 @@ use crate::math::{Transform, set_bits};
 use crate::time::Ticks;
 use std::collections::HashMap;
 
-/// For each of the `old` names, its place among the `new`. Names that repeat pair off in order.
+/// For each `old` name, finds its index among the `new` names. Repeated names pair off in order.
 fn pair<'a>(
     old: impl Iterator<Item = &'a String>,
     new: impl DoubleEndedIterator<Item = &'a String> + ExactSizeIterator,
@@ -28,7 +29,7 @@ fn pair<'a>(
     old.map(|name| places.get_mut(name)?.pop()).collect()
 }
 
-/// Where each name of a saved graph is in a present one.
+/// Maps the indices of a saved graph to those of the current graph, by name.
 pub(crate) struct Translation<'a> {
     graph: &'a Graph,
     old: &'a Outline,
@@ -44,7 +45,7 @@ pub(crate) struct Translation<'a> {
     pub(crate) sockets: Vec<Option<u16>>,
 }
 
-/// The counterpart of number `at`, or else what to call the thing that has none.
+/// Returns the new index for the old index `at`. If there is none, the error is the item's name.
 fn find(
     places: &[Option<u16>],
     at: u16,
@@ -84,8 +85,8 @@ impl<'a> Translation<'a> {
         }
     }
 
-    /// The record of the present graph that goes on from a `saved` one at `now`. What has no counterpart starts
-    /// from its default, and is named to `dropped`.
+    /// Converts a `saved` record to a record of the current graph at `now`. An item with no
+    /// counterpart starts from its default, and its name is passed to `dropped`.
     pub(crate) fn record(
         &self,
         saved: &[u64],
@@ -158,8 +159,9 @@ impl<'a> Translation<'a> {
         }
     }
 
-    /// Changes nothing if what the old track plays has no counterpart. If only a motion that it fades from has none,
-    /// the fade ends. The playheads that must take their inputs anew are added to `unlike`, with their track.
+    /// Copies one track. If the old track's current motion has no counterpart, nothing changes. If
+    /// only a motion that is fading out has none, the fade ends. Playheads that must read their
+    /// inputs again are added to `unlike`, with their track.
     fn carry_track(
         &self,
         old: &BareRecord,
@@ -274,7 +276,7 @@ impl<'a> Translation<'a> {
         Ok(running)
     }
 
-    /// The playhead on `track` that goes on from the one that `was` in the `old` record.
+    /// Converts playhead number `was` of the `old` record to a playhead for `track`.
     fn playhead(
         &self,
         old: &BareRecord,
@@ -319,7 +321,7 @@ impl<'a> Translation<'a> {
         Ok(playhead)
     }
 
-    /// A window that stays open here ends with the next step, if nothing plays it any more.
+    /// Copies a track's open windows. A window that no clip plays any more ends on the next step.
     fn carry_windows(
         &self,
         old: &BareRecord,

@@ -10,17 +10,18 @@ use crate::asset::RootDelta;
 use crate::time::{TICKS_PER_SECOND, Ticks};
 use arrayvec::ArrayVec;
 
-/// Conditions that hold both ways would chain for ever, and tiny exit times nearly so. After this
-/// many transitions in one millisecond, the track waits for the next step.
+/// Transitions whose conditions hold in both directions would chain for ever, and so nearly would
+/// tiny exit times. After this many transitions in one millisecond, a track waits for the next
+/// step.
 const MOST_TRANSITIONS_AT_ONCE: u32 = 8;
 
 /// What one track has done so far in a step.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Course {
-    /// How far it moved in the tick that just ended. What it crossed on the way to the step's start
-    /// was the step before's to act on.
+    /// How far the track moved in the tick that just ended. This is zero at the start of a step,
+    /// because the previous step handled the exit times up to there.
     last_move: Ticks,
-    /// The transitions that it took in this millisecond of the stage's clock.
+    /// How many transitions the track took in this millisecond of the stage's clock.
     taken: u32,
     millisecond: u32,
 }
@@ -44,16 +45,17 @@ impl Course {
 pub(crate) struct Outcome {
     pub(crate) cursor: EventCursor,
     pub(crate) root_delta: RootDelta,
-    /// A rate, weight or playhead changed; not only events fired.
+    /// Whether a rate, a weight or a playhead changed. Firing events alone does not count.
     pub(crate) altered: bool,
-    /// That change was more than the end of a fade, which leaves the current playheads as they were.
+    /// Whether the change was more than the end of a fade, which leaves the current playheads as
+    /// they were.
     pub(crate) steered: bool,
     /// A current playhead was replaced or moved.
     pub(crate) restated: bool,
     pub(crate) fading: bool,
     /// A layer above the base plays something.
     pub(crate) layered: bool,
-    /// The host has taken over some of the pose, so no shared pose is near it.
+    /// Whether the host has overridden part of the pose, so that no shared pose resembles it.
     pub(crate) overridden: bool,
     /// How many clips the pose mixes.
     pub(crate) clips: usize,
@@ -61,7 +63,7 @@ pub(crate) struct Outcome {
 
 impl RecordMut<'_> {
     /// Moves the record over the step from `from` to `end`. Until the deadline of the
-    /// [`Outcome::cursor`], that cursor can take the steps in its place.
+    /// [`Outcome::cursor`], later steps can advance that cursor instead of the record.
     pub(crate) fn advance(
         &mut self,
         from: Ticks,
@@ -96,7 +98,7 @@ impl RecordMut<'_> {
                 break next;
             }
             now = until;
-            // Before any layer's transition moves the anchor that they all share.
+            // Measure the moves first, since any layer's transition moves the common anchor.
             for (track, course) in courses.iter_mut().enumerate() {
                 let clock = self.view().clock(&self.view().current(track));
                 course.last_move = clock.at(now) - clock.at(now - 1);
@@ -125,7 +127,7 @@ impl RecordMut<'_> {
         outcome
     }
 
-    /// Does all that is due at `now`, and returns when something next is.
+    /// Handles all that is due at `now`, and returns the next due time.
     fn settle(
         &mut self,
         now: Ticks,
@@ -224,7 +226,7 @@ impl RecordMut<'_> {
                 .graph
                 .path(std::mem::replace(&mut self.faders[track].announced, state));
             let entered = self.graph.path(state);
-            // The innermost state is left and entered even if it is the same.
+            // The innermost state is exited and entered again even if it has not changed.
             let machines = exited
                 .iter()
                 .zip(&entered)
@@ -261,7 +263,7 @@ impl Fader {
 }
 
 impl Record<'_> {
-    /// What the last advance left beside the record, found again from the `deadline` that it gave.
+    /// Rebuilds the event cursor that the last advance returned, given that cursor's `deadline`.
     pub(crate) fn resume(&self, now: Ticks, deadline: Ticks) -> EventCursor {
         let mut cursor = (deadline > now)
             .then(|| self.event_cursor(now))
@@ -271,7 +273,7 @@ impl Record<'_> {
         cursor
     }
 
-    /// The outcome of a change that has put this record in the place of another.
+    /// The outcome to report when this record has replaced another record.
     pub(crate) fn restated(&self, now: Ticks) -> Outcome {
         let mut outcome = Outcome {
             altered: true,
@@ -283,7 +285,7 @@ impl Record<'_> {
         outcome
     }
 
-    /// Says in `outcome` what the record plays at `now`.
+    /// Fills in the fields of `outcome` that describe what the record plays at `now`.
     fn summarize(&self, now: Ticks, outcome: &mut Outcome) {
         outcome.overridden = self.is_overridden();
         for (track, fader) in self.faders.iter().enumerate() {

@@ -18,8 +18,8 @@ handle! {
 /// One node of a blend tree: children along one or two float parameters, a choice, an additive pair or
 /// a mirrored copy. A child is a clip, or a blend that was added before.
 ///
-/// All the clips of a tree are synced: they share one phase, and a cycle takes the weighted mean of their
-/// lengths. Events come from the heaviest clip alone, so a footstep fires once.
+/// All the clips of a tree are synced: they have a common phase, and a cycle takes the weighted
+/// mean of their lengths. Events come from the heaviest clip alone, so a footstep fires once.
 ///
 /// ```
 /// # use animstage::{BlendSpace, StateSettings};
@@ -37,7 +37,7 @@ handle! {
 #[derive(Clone, Debug)]
 pub struct BlendSpace {
     form: Form,
-    /// Each with its place, if the form has places.
+    /// Each child with its position on the line or the plane. The other forms ignore the position.
     children: Vec<([f32; 2], Motion)>,
     unsynced: Vec<Motion>,
     markers: Vec<EventName>,
@@ -71,7 +71,8 @@ impl BlendSpace {
         }
     }
 
-    /// Clips at values of `parameter`. The two around its value blend; past an end, that clip plays.
+    /// Places clips at values of `parameter`. The two clips on either side of the parameter's value
+    /// blend. Past an end of the line, the clip at that end plays alone.
     pub fn line(parameter: Parameter<f32>, clips: impl IntoIterator<Item = (f32, Clip)>) -> Self {
         Self::nested_line(parameter, clips)
     }
@@ -87,8 +88,8 @@ impl BlendSpace {
         line
     }
 
-    /// Clips at points of a plane. The three of the Delaunay triangle around (`x`, `y`) blend; a
-    /// point outside them all takes the nearest point on their outline.
+    /// Places clips at points of a plane. The three clips of the Delaunay triangle around (`x`,
+    /// `y`) blend. A point outside all the triangles uses the nearest point on their outline.
     pub fn plane(
         x: Parameter<f32>,
         y: Parameter<f32>,
@@ -106,8 +107,9 @@ impl BlendSpace {
         Self::new(Form::Plane([x, y]), children)
     }
 
-    /// Plays the child that `parameter` numbers from 0, or past an end that child. A change cross-fades
-    /// over `fade` seconds; the pace and the events are the new child's at once.
+    /// Plays the child whose index is `parameter`, counted from 0 and clamped to the list. A change
+    /// cross-fades over `fade` seconds, but the new child sets the pace and fires the events at
+    /// once.
     pub fn choice(
         parameter: Parameter<i32>,
         children: impl IntoIterator<Item = impl Into<Motion>>,
@@ -119,8 +121,8 @@ impl BlendSpace {
         )
     }
 
-    /// Adds to `base` how `additive` differs from `reference`, by a `weight` that is clamped to 0 to 1.
-    /// The pace, the events and the root motion are those of `base`.
+    /// Adds the difference between `additive` and `reference` to `base`, scaled by a `weight` that
+    /// is clamped to 0 to 1. The pace, the events and the root motion come from `base`.
     pub fn additive(
         base: impl Into<Motion>,
         additive: impl Into<Motion>,
@@ -131,9 +133,10 @@ impl BlendSpace {
         Self::new(Form::Additive { reference, weight }, children)
     }
 
-    /// `child` with left and right swapped: its joints, morphs and root motion, and the names of its
-    /// events, windows and curves. [`DefinitionBuilder::mirror_axis`](crate::DefinitionBuilder::mirror_axis)
-    /// says how they are paired.
+    /// Plays `child` with left and right swapped: its joints, morphs and root motion, and the names
+    /// of its events, windows and curves.
+    /// [`DefinitionBuilder::mirror_axis`](crate::DefinitionBuilder::mirror_axis) says how they are
+    /// paired.
     pub fn mirror(child: impl Into<Motion>) -> Self {
         Self::new(Form::Mirror, [([0.0; 2], child)])
     }
@@ -144,7 +147,7 @@ impl BlendSpace {
         self
     }
 
-    /// Likewise for each clip of `blend`.
+    /// Lets each clip of `blend` loop at its own pace.
     pub fn unsynced_blend(mut self, blend: Blend) -> Self {
         self.unsynced.push(blend.into());
         self
@@ -153,8 +156,8 @@ impl BlendSpace {
     /// Syncs by these events, such as footsteps, in place of phase. Every synced clip must have
     /// them in the same cyclic order, but may go through that order more often than the others do.
     ///
-    /// A blend takes on the markers of the blends within it. Its clips that have none of those keep to
-    /// the phase.
+    /// A blend inherits the markers of the blends within it. Its clips that have none of the
+    /// inherited markers are synced by phase.
     pub fn markers(mut self, names: impl IntoIterator<Item = EventName>) -> Self {
         self.markers.extend(names);
         self
@@ -187,11 +190,11 @@ impl BlendSpace {
 #[derive(Clone, Debug)]
 pub(crate) struct BlendData {
     pub(super) playable: u16,
-    /// It is kept for the blends that have this one as a child.
+    /// The host's description, kept so that later blends can have this blend as a child.
     source: BlendSpace,
 }
 
-/// What a node takes from those above it.
+/// What a node inherits from its ancestors.
 #[derive(Clone, Copy, Default)]
 struct Context<'a> {
     depth: usize,
@@ -199,16 +202,16 @@ struct Context<'a> {
     mirrored: bool,
     is_unsynced: bool,
     needs_markers: bool,
-    /// The motions that the nodes above let run free.
+    /// The motions that the node's ancestors have marked as unsynced.
     unsynced: &'a [Motion],
 }
 
-/// Copies a blend, and all those within it, into one playable.
+/// Flattens a blend and its nested blends into one playable.
 struct Flattener<'a> {
     graph: &'a mut Graph,
     tree: Tree,
     members: Vec<Member>,
-    /// By member: whether it is an error if it lacks the markers.
+    /// For each member, whether lacking the markers is an error.
     needs_markers: Vec<bool>,
     /// Indices into the model's event names.
     markers: Vec<u16>,

@@ -26,7 +26,8 @@ fn is_fade(duration: Ticks) -> bool {
 }
 
 impl BareRecord<'_> {
-    /// Checks what needs no graph. Returns how much of the record's own time has passed from its anchor to `now`.
+    /// Makes the checks that need no graph. Returns how much of the record's own time has passed
+    /// from its anchor to `now`.
     #[inline]
     pub(super) fn check(&self, layout: &RecordLayout, now: Ticks) -> Result<Ticks> {
         let header = self.header;
@@ -74,7 +75,7 @@ impl BareRecord<'_> {
 }
 
 impl Playable {
-    /// A little more than its playheads can ever have.
+    /// An upper bound, with a small margin, on the rate of any playhead of this playable.
     pub(super) fn top_rate(&self) -> f32 {
         let spans = self
             .members
@@ -87,7 +88,8 @@ impl Playable {
 }
 
 impl Graph {
-    /// Refuses `memory`, which is as long as a record, unless it is one that may be advanced from `now`.
+    /// Checks that `memory`, which has the length of a record, is a valid record that may be
+    /// advanced from `now`.
     pub(crate) fn check_record(&self, memory: &[u64], now: Ticks) -> Result<()> {
         BareRecord::new(&self.layout, memory).check(&self.layout, now)?;
         self.record(memory).check()

@@ -1,4 +1,5 @@
-//! A position that moves at a steady rate. It is an anchor and a rate; the rest is derived.
+//! A position that moves at a steady rate. A clock stores an anchor and a rate, and derives the
+//! rest.
 
 use crate::asset::clip::ClipEvent;
 use crate::time::{Ticks, divide, wrap};
@@ -8,7 +9,7 @@ pub(crate) const NEVER: Ticks = Ticks::MAX;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Clock {
     pub(super) anchor: Ticks,
-    /// At the anchor.
+    /// The position at the anchor time.
     pub(super) position: Ticks,
     pub(super) rate: f32,
     pub(super) length: Ticks,
@@ -24,7 +25,7 @@ impl Clock {
             .wrapping_add(((time - self.anchor) as f64 * f64::from(self.rate)) as Ticks)
     }
 
-    /// The position at `time`. A loop's goes on counting past its length.
+    /// The position at `time`. The position of a loop goes on counting past the clip's length.
     #[inline(always)]
     pub(super) fn at(&self, time: Ticks) -> Ticks {
         let position = self.unbounded(time);
@@ -45,7 +46,7 @@ impl Clock {
         }
     }
 
-    /// Whether the clock has come to `position` by `time`, in its direction of travel.
+    /// Whether the clock has come to `position` by `time`, in its direction of play.
     pub(super) fn has_reached(&self, position: Ticks, time: Ticks) -> bool {
         if self.rate < 0.0 {
             self.at(time) <= position
@@ -68,7 +69,7 @@ impl Clock {
         }
     }
 
-    /// The position that lies `progress` of the way through the clip, in the direction of travel.
+    /// The position that lies `progress` of the way through the clip, in the direction of play.
     pub(super) fn position_at(&self, progress: f64) -> Ticks {
         let share = if self.rate < 0.0 {
             1.0 - progress
@@ -78,7 +79,7 @@ impl Clock {
         (share * self.length as f64).round() as Ticks
     }
 
-    /// [`Self::time_of`] or a tick or two before it, which is quicker to find.
+    /// A quick lower bound on [`Self::time_of`], at most a tick or two early.
     #[inline(always)]
     pub(super) fn earliest_time_of(&self, position: Ticks) -> Ticks {
         let elapsed = (position - self.position) as f64 / f64::from(self.rate);
@@ -95,10 +96,10 @@ impl Clock {
         if time == NEVER {
             return NEVER;
         }
-        // Rounding can leave the quotient a tick or so off, and `unbounded` has the last word.
+        // Rounding can leave the quotient a tick or so off, so correct it against `unbounded`.
         let direction = if self.rate < 0.0 { -1 } else { 1 };
         let is_short = |time| (position - self.unbounded(time)) * direction > 0;
-        // The first two tries take no branch, since nothing could predict it.
+        // The first two corrections are branchless, since a branch here would be unpredictable.
         time += Ticks::from(is_short(time)) + Ticks::from(is_short(time + 1));
         while is_short(time) {
             time += 1;
@@ -158,7 +159,7 @@ impl Clock {
             (from + 1, to)
         };
         if starting {
-            // At a loop's seam, a start takes the events of the end that it leaves from.
+            // A loop that starts at its seam fires the events of the end that it moves away from.
             let within = if self.looping {
                 wrap(from, self.length)
             } else {

@@ -58,7 +58,8 @@ impl Play {
         }
     }
 
-    /// Plays `motion` over and over. The layer's state machine rests until a state is played.
+    /// Plays `motion` over and over. The layer's state machine is suspended until a state is
+    /// played.
     pub fn looping(motion: impl Into<Motion>) -> Self {
         Self::new(Target::Motion {
             motion: motion.into(),
@@ -123,18 +124,18 @@ impl Play {
     }
 }
 
-/// Where one layer of an instance stands. It is exact at every tier.
+/// The playback state of one layer of an instance. The values are exact at every tier.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Playback {
-    /// `None` if the layer has no states, or the host plays a motion directly. Within machines, it is the
-    /// innermost state.
+    /// The current state, or the innermost state if machines are nested. This is `None` if the
+    /// layer has no states, or if the host plays a motion directly.
     pub state: Option<State>,
     /// What the layer plays, or is fading to.
     pub motion: Motion,
     /// Seconds into the clip, or for a blend into its longest synced clip.
     pub time: f32,
-    /// The same as a share, from 0 to 1.
+    /// The time as a fraction of the motion, from 0 to 1.
     pub progress: f32,
     /// Whether a one-shot has come to its end.
     pub finished: bool,
@@ -143,7 +144,7 @@ pub struct Playback {
 }
 
 impl Record<'_> {
-    /// A playhead for `state`, as it stands `age` after its start.
+    /// Returns a playhead for `state` that has already played for `age`.
     pub(super) fn enter(&self, state: u16, speed: f32, age: Ticks) -> Playhead {
         let state = self.graph.innermost(state, self.words, self.open_windows());
         let data = &self.graph.states.items[usize::from(state)];
@@ -153,7 +154,7 @@ impl Record<'_> {
         )
     }
 
-    /// `playhead` with its rate and leader, as it stands `age` after its start.
+    /// Gives `playhead` its rate, its leader, and the position that it has `age` after its start.
     pub(super) fn started(&self, mut playhead: Playhead, age: Ticks) -> Playhead {
         let inputs = Inputs::live(self.words);
         playhead.rate = self.rate(&playhead, inputs);
@@ -164,7 +165,7 @@ impl Record<'_> {
         let backwards = playhead.rate < 0.0 || (playhead.rate == 0.0 && playhead.speed < 0.0);
         clock.position = if backwards { clock.length } else { 0 };
         playhead.position = clock.at(clock.anchor + age);
-        // A one-shot that was over before it was asked for has nothing left to fire.
+        // A one-shot whose age is past its end has no events left to fire.
         playhead.set(
             Playhead::STARTING,
             playhead.position == clock.unbounded(clock.anchor + age),
@@ -261,7 +262,8 @@ impl RecordMut<'_> {
         }
     }
 
-    /// Ends all that the host would otherwise wait for: the open windows and the running actions.
+    /// Ends the open windows and the running actions, so that the host is not left waiting for
+    /// their end events.
     pub(crate) fn close(&mut self, now: Ticks, mut fire: &mut dyn FnMut(Occurrence)) {
         (0..self.faders.len()).for_each(|track| self.close_track(track, now, &mut fire));
     }
@@ -349,7 +351,8 @@ impl RecordMut<'_> {
         })
     }
 
-    /// Moves the layer's current playhead to `seconds`. With `fire`, the events on the way go there.
+    /// Moves the layer's current playhead to `seconds`. If `fire` is given, it receives the events
+    /// that the move crosses.
     pub(crate) fn seek(
         &mut self,
         layer: usize,

@@ -11,10 +11,10 @@ use crate::pose::{Footing, Moment, Op, OpList, Operand};
 use crate::time::Ticks;
 use glam::{Quat, Vec3};
 
-/// A scale that came out of a matrix is this uneven from rounding alone.
+/// A scale that was decomposed from a matrix can be this uneven from rounding alone.
 const SCALE_NOISE: f32 = 1e-5;
 
-/// What every kind of constraint can be told.
+/// The settings that every kind of constraint has.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Controls {
     pub(super) weight: Option<Parameter<f32>>,
@@ -32,15 +32,16 @@ macro_rules! controls {
             self
         }
 
-        /// Multiplies its weight by the value of a curve, clamped to 0 to 1.
+        /// Multiplies the constraint's weight by the value of a curve, clamped to 0 to 1.
         pub fn weight_curve(mut self, curve: CurveName) -> Self {
             self.controls.curve = Some(curve);
             self
         }
     };
     (space) => {
-        /// Takes its points in world space, where the instance has the position, the
-        /// [rotation](crate::Stage::set_rotation) and the scale that the stage was given.
+        /// Reads the constraint's points in world space, using the position, the
+        /// [rotation](crate::Stage::set_rotation) and the scale that the stage has for the
+        /// instance.
         pub fn in_world(mut self) -> Self {
             self.controls.in_world = true;
             self
@@ -50,7 +51,7 @@ macro_rules! controls {
         controls!(weights);
         controls!(space);
 
-        /// Leaves it, and all constraints after it, to the second phase of a
+        /// Defers this constraint, and all constraints after it, to the second phase of a
         /// [two-phase frame](crate::Stage::begin_update).
         pub fn after_physics(mut self) -> Self {
             self.controls.is_after_physics = true;
@@ -63,12 +64,12 @@ pub(super) use controls;
 /// What a graph's constraints need of the rest of the stage.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Needs {
-    /// The instance's place in the world.
+    /// Whether a constraint reads the instance's placement in the world.
     pub(crate) world: bool,
-    /// Poses while the clips and parameters stand still.
+    /// Whether the pose can change while the clips and parameters stand still.
     pub(super) time: bool,
     curves: bool,
-    /// Bounds that follow the parameters.
+    /// Whether the bounds depend on the parameters.
     pub(crate) bounds: bool,
     /// The first constraint that waits for the host's physics.
     pub(crate) physics: Option<u16>,
@@ -102,7 +103,8 @@ pub(super) enum Input {
     Curve(usize),
 }
 
-/// Curves are indices into the model's names, and modifiers into the graph's.
+/// What a constraint does, with its handles resolved. A curve is an index into the model's curve
+/// names, and a modifier is an index into the graph's modifiers.
 #[derive(Clone, Debug)]
 pub(super) enum Bound {
     TwoBoneIk {
@@ -120,7 +122,7 @@ pub(super) enum Bound {
         joint: u16,
         transform: Word<Transform>,
     },
-    /// Those of one `run` are blended together.
+    /// Consecutive placements with the same `run` are blended together.
     Place {
         joint: u16,
         run: u16,
@@ -166,7 +168,7 @@ pub(crate) struct BoundConstraint {
 }
 
 impl BoundConstraint {
-    /// Its weight, but for its curve.
+    /// The weight that the constraint's parameter gives, before its curve is applied.
     #[inline]
     pub(super) fn weight(&self, words: &[u32]) -> f32 {
         self.weight.map_or(1.0, |word| word.read(words).min(1.0))
@@ -185,7 +187,7 @@ impl BoundConstraint {
         }
     }
 
-    /// Whether tiers without IK leave it out.
+    /// Whether tiers without IK leave the constraint out.
     fn is_ik(&self) -> bool {
         use Bound::{Aim, AimChain, Feet, Spring, TwoBoneIk};
         matches!(
@@ -195,7 +197,7 @@ impl BoundConstraint {
     }
 }
 
-/// Carries what the host says in the world into model space.
+/// Converts the host's world-space inputs to model space.
 #[derive(Clone, Copy)]
 pub(super) struct ToModel {
     site: Site,
@@ -381,8 +383,8 @@ impl Listing<'_> {
 }
 
 impl Record<'_> {
-    /// Lists the operations of the constraints, which follow those of the layers, and then of the morphs
-    /// that the host has set. `site` is called only if they need it.
+    /// Lists the operations that follow the layers': first the constraints, then the morphs that
+    /// the host has set. `site` is called only if a constraint needs the world.
     #[inline(always)]
     pub(crate) fn emit_constraints(
         &self,
@@ -447,14 +449,15 @@ impl Record<'_> {
 }
 
 impl Graph {
-    /// Adds a constraint whose own parts have been checked. If it is refused, nothing changes.
+    /// Adds a constraint whose own settings have been checked. If it is refused, nothing changes.
     pub(super) fn push_constraint(&mut self, bound: Bound, controls: Controls) -> Result<()> {
         crate::limits::check("constraints", self.constraints.len() + 1, 4096)?;
         let curve = controls
             .curve
             .map(|curve| self.model.0.curve_index(curve))
             .transpose()?;
-        // Whether an instance may share a pose is decided when its record advances.
+        // An override rules out a shared pose, which is decided when the record advances. A change
+        // to an override's weight must therefore wake the record.
         let overrides = matches!(bound, Bound::Replace { .. } | Bound::Place { .. });
         let weight = controls.weight.map(|weight| {
             if overrides {
@@ -501,7 +504,7 @@ impl Graph {
         Ok(())
     }
 
-    /// The lowest joints that the constraints read or change.
+    /// The deepest joints that the constraints read or change.
     pub(crate) fn constrained_joints(&self) -> Vec<usize> {
         let own = self
             .constraints
@@ -531,8 +534,8 @@ impl Graph {
         self.constraints.iter().map(ops).sum::<usize>() + self.model.morphs().len()
     }
 
-    /// From now on, refuses the values of parameters at which a constraint would mirror a joint or
-    /// scale it unevenly. It is an error if a constraint always would, or does at the defaults.
+    /// Marks the parameters that scale joints, so that a value that would mirror a joint or scale
+    /// it unevenly is refused. Fails if a constraint always does so, or does so at the defaults.
     pub(crate) fn require_uniform_scales(&mut self) -> Result<()> {
         for index in 0..self.parameters.items.len() {
             let slot = &self.parameters.items[index];

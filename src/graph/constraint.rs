@@ -9,7 +9,7 @@ use crate::math::Transform;
 use glam::Vec3;
 
 /// A change to a few joints, made after the layers, in the order that constraints were added.
-/// Points are in model space, unless it is [in the world](Self::in_world).
+/// Points are in model space, unless the constraint is [in the world](Self::in_world).
 ///
 /// ```
 /// # use animstage::Constraint;
@@ -22,7 +22,7 @@ use glam::Vec3;
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Constraint {
-    /// For a morph, its number.
+    /// The joint to change. For a morph constraint, this is the morph's number.
     joint: usize,
     action: Action,
     controls: Controls,
@@ -58,8 +58,8 @@ impl Constraint {
     /// Two-bone IK on a root, a middle and a tip joint, each below the one before: the tip goes to
     /// `target`, or as near as it reaches, and the middle bends towards `pole`.
     ///
-    /// The middle joint hinges the way that the pose has it bent. Within 20° of straight, the way that
-    /// the model's clips usually bend it takes over, so an overextended knee does not turn round.
+    /// The middle joint hinges in the direction that the pose has it bent. Within 20° of straight,
+    /// it hinges as the model's clips usually bend it, so an overextended knee does not flip.
     pub fn two_bone_ik(
         [root, middle, tip]: [usize; 3],
         target: Parameter<[f32; 3]>,
@@ -78,7 +78,8 @@ impl Constraint {
     }
 
     /// Points the joint's own `forward` axis at `target`, turning it by at most `limit` radians
-    /// from where the animation has it. An [`Aim`](crate::Aim) can also keep it upright, and share the turn.
+    /// from its animated direction. An [`Aim`](crate::Aim) can also keep the joint upright, and
+    /// split the turn over a chain.
     pub fn aim(
         joint: usize,
         forward: impl Into<[f32; 3]>,
@@ -108,9 +109,9 @@ impl Constraint {
         }
     }
 
-    /// Puts the joint at a position and rotation in model space, ignoring the scale. Add those of
-    /// parents before those of their children. Those that follow each other are blended together, within
-    /// their parents, so a weight changes no bone's length. For a whole body, use a [`Ragdoll`](crate::Ragdoll).
+    /// Puts the joint at a position and rotation in model space, ignoring the scale. Add a parent's
+    /// override before its children's. Consecutive overrides are blended together in parent space,
+    /// so a weight changes no bone's length. For a whole body, use a [`Ragdoll`](crate::Ragdoll).
     pub fn override_model(joint: usize, transform: Parameter<Transform>) -> Self {
         Self {
             joint,
@@ -159,8 +160,8 @@ impl Constraint {
         }
     }
 
-    /// Has a [translation](Self::translate) move by lengths of model space, whatever the scale of the
-    /// joint's parent is at rest.
+    /// Makes a [translation](Self::translate) move in model units, whatever scale the joint's
+    /// parent has at rest.
     pub fn unscaled(mut self) -> Self {
         if let Action::Drive { is_unscaled, .. } = &mut self.action {
             *is_unscaled = true;
@@ -171,7 +172,7 @@ impl Constraint {
     controls!(in_world);
 }
 
-/// `axis` at unit length.
+/// Normalizes `axis`, or refuses it if it has no length or is not finite.
 pub(super) fn direction(axis: Vec3) -> Result<Vec3> {
     axis.try_normalize()
         .ok_or_else(|| Error::invalid("an axis has no length or is not finite"))

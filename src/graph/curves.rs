@@ -10,7 +10,7 @@ use crate::limits;
 use crate::time::Ticks;
 use arrayvec::ArrayVec;
 
-/// By the model's curve names.
+/// A value for each of the model's curve names.
 pub(super) type CurveValues = ArrayVec<f32, { limits::CURVE_NAMES }>;
 
 impl Record<'_> {
@@ -20,8 +20,9 @@ impl Record<'_> {
         Ok(values[index])
     }
 
-    /// Fills an empty list with the `values` at a `time` of the stage. On the base layer, a clip that lacks
-    /// a curve counts as 0 for it. On any other it lets the value beneath show, as its mask would.
+    /// Fills the empty list `values` with the curves' values at a `time` of the stage. On the base
+    /// layer, a clip that lacks a curve contributes 0. On an upper layer, such a clip lets the
+    /// value beneath show through, as a mask would.
     pub(super) fn blend_curves(&self, time: Ticks, values: &mut CurveValues) {
         let (time, graph) = (self.own_time(time), self.graph);
         values.extend(graph.model.0.curve_names.items.iter().map(|()| 0.0));

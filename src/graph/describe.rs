@@ -14,7 +14,7 @@ use std::fmt::{self, Display, Formatter};
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Description {
-    /// Lowest first.
+    /// The layers, lowest first.
     pub layers: Vec<LayerDescription>,
     /// The names of the open windows.
     pub windows: Vec<String>,
@@ -22,7 +22,8 @@ pub struct Description {
     pub curves: Vec<(String, f32)>,
     /// Each parameter's name, and its value as text.
     pub parameters: Vec<(String, String)>,
-    /// The last transitions, newest first. There is room for at least two, and for more in a smaller graph.
+    /// The last transitions that were taken, newest first. At least two are kept, and more in a
+    /// graph with few transitions.
     pub transitions: Vec<TransitionDescription>,
     /// See [`Stage::set_time_scale`](crate::Stage::set_time_scale).
     pub time_scale: f32,
@@ -32,11 +33,11 @@ pub struct Description {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LayerDescription {
-    /// The layer's.
+    /// The layer's name.
     pub name: String,
-    /// From 0 to 1.
+    /// The layer's weight, from 0 to 1.
     pub weight: f32,
-    /// The active state, after the machines that it is within.
+    /// The machines that hold the active state, outermost first, and then the state itself.
     pub states: Vec<String>,
     /// The running action, and its section if it has sections.
     pub action: Option<(String, Option<String>)>,
@@ -48,13 +49,13 @@ pub struct LayerDescription {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NodeDescription {
-    /// The clip's or the blend's.
+    /// The name of the clip or the blend.
     pub name: String,
-    /// How many blends it is within.
+    /// How many blends the node is nested in.
     pub depth: usize,
-    /// Its part of the layer.
+    /// The node's blend weight within the layer.
     pub weight: f32,
-    /// For a clip, the seconds into it.
+    /// The seconds into the clip, or `None` for a blend.
     pub time: Option<f32>,
 }
 
@@ -62,9 +63,9 @@ pub struct NodeDescription {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct TransitionDescription {
-    /// `None` for one from any state.
+    /// The state that the transition left, or `None` for a transition from any state.
     pub from: Option<String>,
-    /// A state or a machine.
+    /// The state or the machine that the transition entered.
     pub to: String,
     /// The conditions that held, and the exit time.
     pub condition: String,

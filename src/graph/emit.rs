@@ -15,10 +15,10 @@ const FAINTEST_LAYER: f32 = 1e-5;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Detail {
     pub(crate) layers: bool,
-    /// Without, a blend plays its heaviest clip alone.
+    /// Whether blends are mixed. If not, a blend plays its heaviest clip alone.
     pub(crate) blends: bool,
     pub(crate) ik: bool,
-    /// The pose is to be held, so it shows where the state will come to rest.
+    /// Whether the pose will be held, and so must show where the state comes to rest.
     pub(crate) settled: bool,
 }
 
@@ -41,7 +41,8 @@ impl Detail {
 pub(crate) struct Progress {
     pub(crate) playable: usize,
     pub(crate) mix: Mix,
-    /// The fraction of the cycle, and how much of it passes in a tick.
+    /// The fraction of the cycle that has passed. The next field is the fraction that passes in a
+    /// tick.
     pub(crate) progress: f64,
     pub(crate) progress_per_tick: f64,
     pub(crate) looping: bool,
@@ -66,7 +67,8 @@ impl<'a, 'b> Sum<'a, 'b> {
         }
     }
 
-    /// Adds `member` at its clip's `time`, or the rest pose. A reference is of first frames.
+    /// Adds `member` at its clip's `time`, or the rest pose for `None`. A sum into the reference
+    /// register samples first frames instead.
     #[inline(always)]
     fn add(&mut self, member: Option<&Member>, time: Ticks, weight: f32) {
         let is_reference = self.into == Register::Reference;
@@ -87,7 +89,8 @@ impl<'a, 'b> Sum<'a, 'b> {
         self.terms += 1;
     }
 
-    /// Has the signs of the rotations searched for, if enough terms have a choice of sign.
+    /// Asks the kernels to search for the rotations' signs if three or more terms have a positive
+    /// weight.
     #[inline(always)]
     fn finish(self) {
         let listed = self.ops.last_mut(self.terms);
@@ -105,8 +108,8 @@ impl<'a, 'b> Sum<'a, 'b> {
 impl<'a> Record<'a> {
     pub(crate) const PREFETCH_DEPTH: usize = 4;
 
-    /// Asks for one link of the chain from the record to the clips of its base layer. Each `depth`
-    /// reads what the one before asked for.
+    /// Prefetches one link of the pointer chain from the record to the clips of its base layer.
+    /// Each `depth` reads what the previous depth prefetched.
     #[inline(always)]
     pub(crate) fn prefetch_motion(&self, depth: usize) {
         let (Some(playable), model) = (self.playable(&self.current(0)), &*self.graph.model.0)
@@ -287,8 +290,9 @@ impl<'a> Record<'a> {
         });
     }
 
-    /// Calls `visit` with each playhead of `layer` and of the actions over it, and with what it and its
-    /// ghost add to the pose at `time`. The weights sum to 1; those of ghosts are negative.
+    /// Calls `visit` with each playhead of `layer` and of the actions over it, and with what the
+    /// playhead and its ghost add to the pose at `time`. The weights sum to 1, and a ghost's weight
+    /// is negative.
     pub(super) fn for_each_playing(
         &self,
         layer: usize,
@@ -325,7 +329,8 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// As [`Self::for_each_playing`], with each share that has any weight.
+    /// As [`Self::for_each_playing`], but visits each contribution alone, and only if it has
+    /// weight.
     pub(super) fn for_each_drawn(
         &self,
         layer: usize,
@@ -343,7 +348,8 @@ impl<'a> Record<'a> {
         });
     }
 
-    /// Calls `visit` with each member that `playhead` draws, with the time in its clip and its weight.
+    /// Calls `visit` with each member that `playhead` samples, the time in the member's clip, and
+    /// its weight.
     #[inline(always)]
     pub(super) fn for_each_sample(
         &self,
@@ -385,7 +391,8 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// Whether a clip that is drawn jumps between two times of the stage, so that no pose lies between those.
+    /// Whether a playing clip jumps between two times of the stage, so that the poses at those
+    /// times must not be interpolated.
     pub(crate) fn jumps_between(&self, ends: [Ticks; 2]) -> bool {
         let (ends, mut jumps) = (ends.map(|time| self.own_time(time)), false);
         for playhead in (0..self.faders.len()).flat_map(|track| self.playheads(track)) {
@@ -409,8 +416,9 @@ impl<'a> Record<'a> {
         jumps
     }
 
-    /// `None` if the base layer is at rest. With `alone`, or unless the motion is a flat blend of synced
-    /// clips, the mix is of the heaviest clip only.
+    /// Finds where the base layer is in its cycle, or `None` if the layer plays nothing. The mix
+    /// holds only the heaviest clip if `alone` is set, or if the motion is not a flat blend of
+    /// synced clips.
     pub(crate) fn progress(&self, time: Ticks, alone: bool) -> Option<Progress> {
         let playhead = self.current(0);
         let (playable, inputs) = (self.playable(&playhead)?, self.inputs(playhead));

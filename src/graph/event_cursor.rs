@@ -1,4 +1,4 @@
-//! The shortcut for a steady loop. In a crowd, nearly every wake is a footstep and nothing else.
+//! The fast path for a steady loop. In a crowd, nearly every wake only fires a footstep.
 
 use super::clock::{Clock, NEVER};
 use super::events::{Happening, Occurrence};
@@ -7,14 +7,14 @@ use super::record::Record;
 use super::{Graph, NONE};
 use crate::time::Ticks;
 
-/// All that it takes to fire the events of a base layer that only loops, without its record.
+/// Fires the events of a base layer that only loops, without reading the record.
 #[derive(Clone, Copy, Debug)]
 #[repr(align(32))]
 pub(crate) struct EventCursor {
-    /// The record must be advanced by the step that reaches this.
+    /// The step that reaches this time must advance the record itself.
     pub(crate) deadline: Ticks,
     anchor: Ticks,
-    /// From the position at the anchor to that of the next event.
+    /// The distance from the position at the anchor to the position of the next event.
     distance: Ticks,
     rate: f32,
     playable: u16,
@@ -23,7 +23,7 @@ pub(crate) struct EventCursor {
 }
 
 impl EventCursor {
-    /// Nothing fires until `deadline`.
+    /// A cursor that fires nothing until `deadline`.
     pub(crate) const fn silent(deadline: Ticks) -> Self {
         Self {
             deadline,
@@ -36,7 +36,8 @@ impl EventCursor {
         }
     }
 
-    /// Fires the events up to `to`, and returns a time at or just before the next one or the deadline.
+    /// Fires the events up to `to`. Returns a time at or just before the next event, or the
+    /// deadline if that is sooner.
     #[inline(always)]
     pub(crate) fn advance(
         &mut self,

@@ -19,7 +19,7 @@ pub(crate) enum Happening {
     ActionInterrupted(ActionId),
 }
 
-/// An event, before the stage says whose it is.
+/// An event that the stage has not yet tagged with its instance.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Occurrence {
     pub(crate) time: Ticks,
@@ -29,7 +29,7 @@ pub(crate) struct Occurrence {
 }
 
 impl Occurrence {
-    /// One that has the whole weight.
+    /// Creates an event with a weight of 1.
     pub(super) fn new(what: Happening, layer: usize, time: Ticks) -> Self {
         Self {
             time,
@@ -64,7 +64,7 @@ impl Record<'_> {
         (self.playable(playhead)).filter(|_| !playhead.is(Playhead::SILENT | Playhead::MUTED))
     }
 
-    /// Whether `playhead` is one whose end is an event.
+    /// Whether reaching the end of `playhead` fires a `Finished` event.
     #[inline(always)]
     fn finishes(&self, playhead: PlayheadRef) -> bool {
         playhead.is_current
@@ -137,7 +137,8 @@ impl Record<'_> {
         };
         let leader = u16::from(playhead.leader);
         if starting {
-            // A clip of no length has only its start to fire at, so it does not wait to lead.
+            // A clip of no length can fire only at its start, so it fires even if it is not the
+            // leader.
             playable.for_each_term(self.inputs(playhead), None, |index, _| {
                 let member = playable.member(index);
                 if index != leader && member.duration == 0 && member.group == 0 {

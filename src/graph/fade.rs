@@ -7,7 +7,8 @@ use super::tree::Inputs;
 use crate::time::{TICKS_PER_SECOND, Ticks};
 use std::ops::Range;
 
-/// Two moments of one motion that are this far apart differ as much as two motions do.
+/// Two moments of a motion that are this far apart are taken to differ as much as two unrelated
+/// motions.
 const UNLIKE: Ticks = TICKS_PER_SECOND / 2;
 
 /// How a cross-fade's weight goes from 0 to 1.
@@ -64,7 +65,8 @@ pub(super) struct Fade {
     /// The factor on the weights of the older playheads.
     pub(super) older: f32,
     pub(super) current: f32,
-    /// How much of the current motion, at `older_time`, is subtracted.
+    /// The weight of the *ghost*: the current motion at `older_time`, which is subtracted from the
+    /// pose.
     pub(super) ghost: f32,
     /// The time that the older playheads are read at, and how fast that runs.
     pub(super) older_time: Ticks,
@@ -72,16 +74,18 @@ pub(super) struct Fade {
 }
 
 impl Fader {
-    /// The share of its weight that a leaving playhead has handed over by `time`. It is done a
-    /// third of the way through the fade, so that the next interruption finds a place free.
+    /// The fraction of its weight that a leaving playhead has handed to its heir by `time`. The
+    /// handover ends a third of the way through the fade, so that the next interruption finds a
+    /// free place.
     fn handed_over(&self, time: Ticks) -> f32 {
         Shape::IN_OUT
             .ease((3.0 * (time - self.start) as f32 / self.duration as f32).clamp(0.0, 1.0))
     }
 
-    /// Inertialization draws `new(t) + a·(old(τ) − new(τ))`. With `a` a smoothstep and `τ` slowing
-    /// to a stop, that is the cubic that takes the offset and its velocity to zero. It needs no
-    /// stored pose, so it is the same for an instance that was not being posed.
+    /// Evaluates the fade at `time`. Inertialization shows `new(t) + a·(old(τ) − new(τ))`. With `a`
+    /// a smoothstep and `τ` slowing to a stop, this is the cubic that takes the offset and its
+    /// velocity to zero. It needs no stored pose, so it also works for an instance that was not
+    /// being posed.
     #[inline(always)]
     pub(super) fn at(&self, time: Ticks) -> Fade {
         let elapsed = time - self.start;
@@ -111,7 +115,8 @@ impl Fader {
     }
 }
 
-/// One term of a layer's pose: a playhead at `time`, `lag` behind its position.
+/// What a playhead adds to a layer's pose. The playhead is sampled at `time`, `lag` behind its
+/// position.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Share {
     pub(super) time: Ticks,
@@ -120,7 +125,7 @@ pub(super) struct Share {
 }
 
 impl Fade {
-    /// What `playhead` weighs, for its events and its travel.
+    /// The weight of `playhead` for events and root motion.
     #[inline(always)]
     pub(super) fn weight(&self, playhead: PlayheadRef) -> f32 {
         if playhead.is_current {
@@ -130,7 +135,7 @@ impl Fade {
         }
     }
 
-    /// The playhead that is faded to at `time`, and its ghost.
+    /// The contributions of the playhead that is fading in, and of its ghost, at `time`.
     #[inline(always)]
     fn of_current(&self, time: Ticks, scale: f32) -> [Share; 2] {
         [(time, self.current), (self.older_time, -self.ghost)].map(|(time, weight)| Share {
@@ -140,7 +145,7 @@ impl Fade {
         })
     }
 
-    /// A playhead that is faded from, and its ghost.
+    /// The contributions of a playhead that is fading out, and of its ghost.
     #[inline(always)]
     fn of_older(&self, playhead: &Playhead, scale: f32) -> [Share; 2] {
         [
@@ -156,8 +161,8 @@ impl Fade {
 }
 
 impl<'a> Record<'a> {
-    /// The fade that the track's inertialization interrupted, which runs on in the slowing time of
-    /// the older playheads. Stopping it dead would put a kink in the pose.
+    /// The fade that the track's inertialization interrupted. That fade runs on in the slowing time
+    /// of the older playheads, because stopping it dead would put a kink in the pose.
     #[inline(always)]
     fn inner_fader(&self, track: usize) -> Option<Fader> {
         let fader = &self.faders[track];
@@ -172,8 +177,8 @@ impl<'a> Record<'a> {
         })
     }
 
-    /// Calls `visit` with each playhead of the track, and what it and its ghost add to the pose at
-    /// `time`. All the weights sum to 1; those of ghosts are negative.
+    /// Calls `visit` with each playhead of the track, and with what the playhead and its ghost add
+    /// to the pose at `time`. The weights sum to 1, and a ghost's weight is negative.
     pub(super) fn for_each_share(
         &self,
         track: usize,
@@ -249,7 +254,8 @@ impl RecordMut<'_> {
         }
     }
 
-    /// Marks the older playhead of a full track whose loss shows least, and its heir.
+    /// On a full track, marks the older playhead whose loss would show least as leaving, and marks
+    /// the heir that takes its weight.
     fn choose_leaver(&mut self, track: usize, now: Ticks) {
         let (mut weights, mut count) = ([0.0; MOST_PLAYHEADS], 0);
         self.view().for_each_share(track, now, |_, [own, _]| {
@@ -266,8 +272,9 @@ impl RecordMut<'_> {
         }
     }
 
-    /// Turns the track's playheads into the older ones of a fade that starts at `now`, beneath which the
-    /// present fade may run on. Returns the free place after them.
+    /// Turns the track's playheads into the older playheads of a fade that starts at `now`. With
+    /// `runs_on`, the present fade continues beneath the new fade. Returns the free place after the
+    /// playheads.
     fn leave_behind(&mut self, track: usize, now: Ticks, inertial: bool, runs_on: bool) -> usize {
         let (record, current) = (self.view(), self.view().current(track));
         let held = Inputs {
@@ -347,7 +354,7 @@ impl RecordMut<'_> {
     }
 }
 
-/// Makes the `share` that a leaving playhead has handed over its heir's for good.
+/// Moves a `fraction` of the leaving playhead's weight to its heir for good, and clears both marks.
 fn hand_over(playheads: &mut [Playhead], share: f32) {
     let mut handed = 0.0;
     if let Some(leaver) = playheads
@@ -366,7 +373,8 @@ fn hand_over(playheads: &mut [Playhead], share: f32) {
     }
 }
 
-/// The playhead whose loss would show least, and the nearest other of the same motion.
+/// Finds the playhead whose loss would show least, and the nearest other playhead with the same
+/// motion.
 fn faintest(playheads: &[Playhead], weight: impl Fn(usize) -> f32) -> (usize, Option<usize>) {
     let gap = |at: usize, other: usize| (playheads[at].position - playheads[other].position).abs();
     let twin = |at: usize| {
@@ -382,8 +390,8 @@ fn faintest(playheads: &[Playhead], weight: impl Fn(usize) -> f32) -> (usize, Op
     (lost, twin(lost))
 }
 
-/// Gives up the faintest of `playheads`, and returns which that is. Its weight goes to another of the
-/// same motion if there is one, and otherwise to all in proportion.
+/// Picks the faintest of `playheads` to be dropped, and returns its index. Its weight goes to a
+/// playhead with the same motion if there is such a playhead, and otherwise to all in proportion.
 fn shed_one(playheads: &mut [Playhead]) -> usize {
     let (lost, twin) = faintest(playheads, |at| playheads[at].weight);
     let share = playheads[lost].weight - playheads[lost].ghost();

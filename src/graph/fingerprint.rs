@@ -1,7 +1,8 @@
 //! A hash of all that a graph's logic depends on, which tells whether a save is for it.
 //!
-//! It takes only what an author gave, and nothing that baking derives, so it stays the same from one release to
-//! the next. Poses, constraints, tiers and outputs are left out, so a server may have other ones than its clients.
+//! The hash covers only what an author gave, and nothing that baking derives, so it stays the same
+//! from one release to the next. Poses, constraints, tiers and outputs are left out, so a server
+//! and its clients may differ in those.
 
 use super::Graph;
 use super::blend_space::Space;
@@ -11,7 +12,7 @@ use super::tree::{Mixer, Node};
 use crate::bytes::Sink;
 
 impl Graph {
-    /// Writes what an [`Outline`](super::Outline) does not.
+    /// Writes the parts of the logic that an [`Outline`](super::Outline) does not hold.
     pub(crate) fn write_behaviour(&self, sink: &mut impl Sink) {
         sink.list(&self.defaults);
         self.model

@@ -1,10 +1,10 @@
-//! A graph as a whole: its picture for Graphviz, and what in it can never play.
+//! A graph as a whole: its diagram for Graphviz, and warnings about the parts that can never play.
 
 use super::describe::Origin;
 use super::tree::Node;
 use super::{Graph, Motion, NONE};
 
-/// `lines` as one label, in which nothing is markup.
+/// Joins `lines` into a DOT label, escaping all markup.
 fn label(lines: &[&str]) -> String {
     let escape = |letter: char| match letter {
         '"' | '\\' => format!("\\{letter}"),
@@ -20,7 +20,8 @@ fn label(lines: &[&str]) -> String {
 }
 
 impl Graph {
-    /// For each state, whether transitions can lead to it, or into it, from where its layer starts.
+    /// For each state, whether transitions can lead from the layer's default state to that state or
+    /// to a state within it.
     fn reachable(&self) -> Vec<bool> {
         let states = &self.states.items;
         let (mut is_reached, mut is_entered) =
@@ -135,7 +136,8 @@ impl Graph {
         lines.join("\n") + "\n}\n"
     }
 
-    /// The states of `layer` that are directly within `parent`. A machine's own node is its entry.
+    /// Draws the states of `layer` that are directly within `parent`. A machine's own node is its
+    /// entry.
     fn draw_states(&self, layer: usize, parent: u16, is_reached: &[bool], lines: &mut Vec<String>) {
         let states = self.states.items.iter().enumerate();
         for (at, state) in

@@ -13,8 +13,8 @@ use arrayvec::ArrayVec;
 
 impl RecordMut<'_> {
     /// Takes over the parameters, states, fades, actions and windows of a record of another graph.
-    /// Whatever has no match starts from its default, and `old` fires its end. It `keeps_history` only if
-    /// the graph [has the same transitions](Graph::has_transitions_of).
+    /// An item with no match starts from its default, and `old` fires the item's end event. Set
+    /// `keeps_history` only if the graph [has the same transitions](Graph::has_transitions_of).
     pub(crate) fn inherit(
         &mut self,
         old: &mut RecordMut,
@@ -82,8 +82,8 @@ impl RecordMut<'_> {
         }
     }
 
-    /// Returns `None`, and changes nothing, if what the old track plays has no counterpart. If only a
-    /// motion that it fades from has none, the fade ends.
+    /// Copies one track. Returns `None`, and changes nothing, if the old track's current motion has
+    /// no counterpart. If only a motion that is fading out has none, the fade ends.
     fn inherit_track(
         &mut self,
         track: usize,
@@ -164,7 +164,8 @@ impl RecordMut<'_> {
 }
 
 impl Playhead {
-    /// Goes on in `state`, which had an `old_speed`.
+    /// Continues the playhead in the new version of its `state`, whose speed used to be
+    /// `old_speed`.
     pub(super) fn take_over(&mut self, state: &StateData, old_speed: f32) {
         self.playable = state.playable;
         self.set(Self::LOOPING, state.looping);
@@ -180,7 +181,7 @@ impl Playhead {
 }
 
 impl Record<'_> {
-    /// The playhead on `track` of this graph that goes on from one that `was` in `old`.
+    /// Converts the playhead `was` of the `old` record to a playhead for `track` of this graph.
     fn counterpart(&self, track: usize, old: &Record, was: PlayheadRef) -> Option<Playhead> {
         let mut playhead = *was;
         if let Some(old_state) = old.graph.states.items.get(usize::from(was.state)) {
@@ -224,14 +225,15 @@ impl Record<'_> {
 }
 
 impl Graph {
-    /// The playable here that has the names of one in `old`.
+    /// Finds this graph's playable with the same name as `playable` has in `old`.
     pub(super) fn playable_like(&self, old: &Self, playable: u16) -> Option<u16> {
         let motion = old.motion(playable);
         if old.playable_index(motion) != Ok(playable) {
             return self.section_like(old, playable);
         }
         let motion = match motion {
-            // A clip's handle is refused once the skeleton has changed, but its name holds.
+            // A clip's handle is refused once the skeleton has changed, so look the clip up by
+            // name.
             Motion::Clip(clip) if self.model.0.clip_index(clip).is_err() => self
                 .model
                 .clip(old.model.0.clips.name(clip.0)?)

@@ -12,17 +12,17 @@ const FADE_TRAVEL: f32 = 0.15;
 /// How long the fade of a choice is taken to be, in seconds.
 const CHOICE_SECONDS: f32 = 0.25;
 
-/// The speed of a pose whose constraints may move while its clips and parameters do not.
+/// The speed assumed for a pose whose constraints may move while its clips and parameters do not.
 const RESTLESS_SPEED: f32 = 0.02;
 
 const MOST_LOOK_AHEADS: Ticks = 8;
 
 /// How a pose goes on from one moment, if nothing changes its record.
 #[derive(Clone, Copy, Debug, Default)]
-// Every task of a frame holds one, and its padding would make a task a sixth larger.
+// Every task of a frame holds this struct, and padding would make a task a sixth larger.
 #[repr(C, packed)]
 pub(crate) struct JointMotion {
-    /// The mean speed of the joints, in the model's sizes a second.
+    /// The mean speed of the joints, in model sizes per second.
     pub(crate) speed: f32,
     /// Whether the pose stays exactly as it is.
     pub(crate) is_still: bool,
@@ -69,7 +69,8 @@ impl Record<'_> {
             if self.next_choice_end(track, time) != NEVER {
                 motion.add(weight * FADE_TRAVEL / CHOICE_SECONDS);
             }
-            // The weights of a fade change too fast to be worth reading, so its playheads count alike.
+            // The weights of a fade change too fast to be worth reading, so its playheads count
+            // equally.
             for playhead in self.playheads(track) {
                 self.add_playhead(playhead, time, weight / f32::from(fader.count), &mut motion);
             }
@@ -99,8 +100,8 @@ impl Record<'_> {
                 false => position,
             };
             let rate = clock.rate.abs() * member.span() as f32 / clock.length.max(1) as f32;
-            // An entry looks ahead at the clip's own speed, so a faster or a backward playhead
-            // reads those for the rest of its way too.
+            // A table entry looks ahead at the clip's own speed. A faster or a backward playhead
+            // therefore also reads the entries for the rest of its way.
             let (more, step) = match clock.rate < 0.0 {
                 true => (rate.ceil(), -LOOK_AHEAD),
                 false => (rate.ceil() - 1.0, LOOK_AHEAD),

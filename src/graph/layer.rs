@@ -1,4 +1,4 @@
-//! Layers: each has its own state machine, and lies over those before it.
+//! Layers. Each layer has its own state machine, and lies over the layers before it.
 
 use super::parameter::{Parameter, Word};
 use super::transition::TransitionData;
@@ -10,7 +10,7 @@ use crate::pose::Op;
 use crate::time::{self, Ticks};
 
 handle! {
-    /// A layer of a definition. Every definition has a first one, called `base`.
+    /// A layer of a definition. Every definition has a first layer, called `base`.
     Layer
 }
 
@@ -26,7 +26,7 @@ pub enum Reference {
     Clip(Clip, f32),
 }
 
-/// How a layer combines with those under it. By default it replaces the whole pose.
+/// How a layer combines with the layers under it. By default it replaces the whole pose.
 ///
 /// ```
 /// # use animstage::{LayerSettings, StateSettings};
@@ -45,14 +45,15 @@ pub struct LayerSettings {
 }
 
 impl LayerSettings {
-    /// Adds how the layer differs from `reference`, in place of replacing the pose.
+    /// Adds the layer's difference from `reference` to the pose, instead of replacing the pose.
     pub fn additive(mut self, reference: Reference) -> Self {
         self.additive = Some(reference);
         self
     }
 
-    /// Gives `joint` and all below it this `weight`, from 0 to 1, down to joints that are given
-    /// their own. Once any joint has one, those above all such joints have 0.
+    /// Gives `joint` and its descendants this `weight`, from 0 to 1, down to joints that are given
+    /// their own weight. Once a layer has a mask, the joints outside every masked branch have
+    /// weight 0.
     pub fn mask(mut self, joint: usize, weight: f32) -> Self {
         self.branches.push((joint, weight));
         self
@@ -133,7 +134,7 @@ impl Graph {
         Ok(Layer(key))
     }
 
-    /// How a difference from `reference` is added, or with `None` how a pose replaces another.
+    /// Resolves the `reference` of an additive layer or pair. `None` gives an override.
     pub(super) fn combine(&self, reference: Option<Reference>) -> Result<Combine> {
         Ok(match reference {
             None => Combine::Override,
@@ -159,7 +160,7 @@ impl Graph {
         Some(self.layers.items.len() + number)
     }
 
-    /// The layer that `track` is, or plays actions over.
+    /// The layer that `track` belongs to, either as the layer's own track or as its action track.
     #[inline(always)]
     pub(super) fn layer_of(&self, track: usize) -> usize {
         match track.checked_sub(self.layers.items.len()) {

@@ -1,15 +1,16 @@
 //! Following a blend's parameters: what a playhead holds of them, and which member leads.
 //!
-//! The events and windows of a blend are those of its *leader*, which is the heaviest member. Two clips
-//! may have one event at different phases. If the lead passed between those, the event would come twice or
-//! never, so it passes only where both clips have had each event equally often.
+//! The events and windows of a blend come from its *leader*, which is the heaviest member. Two
+//! clips may have the same event at different phases. If the lead passed between those phases, the
+//! event would fire twice or never. So the lead passes only where both clips have fired each event
+//! equally often.
 
 use super::clock::{Clock, NEVER};
 use super::motion::Playable;
 use super::record::{Fader, Playhead, PlayheadRef, Record, RecordMut};
 use crate::time::{Ticks, wrap};
 
-/// Something that a member does at one position.
+/// An event or a window edge, which a member has at some position.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mark {
     Event(u16),
@@ -49,7 +50,8 @@ fn marks(
     })
 }
 
-/// When to ask again whether the lead can pass between two `members`, or `None` if it can at `now`.
+/// Returns `None` if the lead can pass between two `members` at `now`, and otherwise the time to
+/// ask again.
 fn next_chance(playable: &Playable, members: [u16; 2], clock: Clock, now: Ticks) -> Option<Ticks> {
     let ([old, new], position) = (
         members.map(|member| marks(playable, member, clock)),
@@ -76,7 +78,8 @@ fn next_chance(playable: &Playable, members: [u16; 2], clock: Clock, now: Ticks)
 }
 
 impl RecordMut<'_> {
-    /// Has playhead `at` hold the parameters as they are. Returns whether that made its pose jump.
+    /// Copies the current parameters into the words that playhead `at` holds. Returns whether that
+    /// made the pose jump.
     #[inline]
     pub(super) fn hold_inputs(&mut self, at: usize, now: Ticks, is_new: bool) -> bool {
         let Some(playable) = self
@@ -90,7 +93,7 @@ impl RecordMut<'_> {
         !held.is_empty() && playable.tree.hold(parameters, held, now, is_new)
     }
 
-    /// Gives the lead of playhead `at` to its heaviest member, wherever it is.
+    /// Makes the heaviest member the leader of playhead `at`, whatever the playhead's position.
     pub(super) fn choose_leader(&mut self, track: usize, at: usize) {
         let (record, playhead) = (self.view(), self.view().playhead(track, at));
         let heaviest = record
@@ -99,7 +102,8 @@ impl RecordMut<'_> {
         self.playheads[at].leader = heaviest.unwrap_or(0) as u8;
     }
 
-    /// Has the current playhead of `track` follow the parameters. Returns when the track next needs that.
+    /// Updates the held inputs and the leader of the current playhead of `track`. Returns when the
+    /// track next needs this update.
     #[inline]
     pub(super) fn follow_inputs(&mut self, track: usize, now: Ticks) -> Ticks {
         if self.graph.layout.held_words == 0 {

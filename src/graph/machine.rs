@@ -18,7 +18,7 @@ handle! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Motion {
-    /// The rest pose on the base layer. On any other, the layers under it show through.
+    /// The rest pose on the base layer. On an upper layer, the layers under it show through.
     Nothing,
     /// One clip.
     Clip(Clip),
@@ -72,9 +72,10 @@ impl StateSettings {
         }
     }
 
-    /// A state that holds other states, and plays nothing itself. To enter it is to enter the first that
-    /// was added [within](Self::within) it, unless an [entry](crate::Transition::entry) chooses another.
-    /// Its transitions apply in all of them.
+    /// A state that holds other states, and plays nothing itself. Entering a machine enters the
+    /// first state that was added [within](Self::within) it, unless an
+    /// [entry](crate::Transition::entry) chooses another. The machine's transitions apply in all of
+    /// its states.
     pub fn machine() -> Self {
         Self {
             is_machine: true,
@@ -94,7 +95,7 @@ impl StateSettings {
         self
     }
 
-    /// Plays at this speed. At a negative one, the state starts from its end.
+    /// Plays at this speed. At a negative speed, the state starts from its end.
     pub fn speed(mut self, speed: f32) -> Self {
         self.speed = speed;
         self
@@ -115,7 +116,7 @@ pub(crate) struct StateData {
     pub(super) speed: f32,
     pub(super) speed_word: Option<Word<f32>>,
     pub(super) transitions: Vec<TransitionData>,
-    /// The machine that it is within.
+    /// The machine that the state is within, or [`NONE`].
     pub(super) parent: u16,
     pub(super) machine: Option<Machine>,
 }
@@ -248,7 +249,8 @@ impl Graph {
         }
     }
 
-    /// It is empty for no state.
+    /// The machines that hold `state`, outermost first, and then the state. The path of [`NONE`] is
+    /// empty.
     #[inline]
     pub(super) fn path(&self, mut state: u16) -> Path {
         let mut path = Path::new();

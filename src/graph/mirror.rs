@@ -9,11 +9,11 @@ use glam::{DVec3, Vec3};
 
 #[derive(Clone, Debug)]
 pub(super) struct Mirror {
-    /// The unit normal of its plane, in model space.
+    /// The unit normal of the mirror's plane, in model space.
     normal: Vec3,
-    /// The joints that the host has paired, in place of their names.
+    /// The joints that the host has paired. These pairs override pairing by name.
     pairs: Vec<[usize; 2]>,
-    /// They are found when the first clip is mirrored.
+    /// The opposite names, which are found when the first clip is mirrored.
     names: Option<OppositeNames>,
 }
 
@@ -27,7 +27,7 @@ impl Default for Mirror {
     }
 }
 
-/// For each of the model's names, the index of that on the other side.
+/// For each of the model's names, the index of the opposite side's name.
 #[derive(Clone, Debug)]
 pub(super) struct OppositeNames {
     pub(super) events: Vec<u16>,
@@ -51,7 +51,7 @@ impl Graph {
         })
     }
 
-    /// The name that a clip's curve has when the clip is `mirrored` or not.
+    /// The index of a curve's `name`, or of the opposite name if the clip is `mirrored`.
     pub(super) fn curve_name(&self, name: u16, mirrored: bool) -> usize {
         match self.mirror.names.as_ref().filter(|_| mirrored) {
             Some(names) => names.curves[usize::from(name)].into(),

@@ -82,8 +82,8 @@ const MOST_LAYERS: usize = 32;
 /// The fastest that a clip plays, forwards or backwards.
 const TOP_SPEED: f32 = 100.0;
 
-/// A record has a *track* of playheads for each layer, and after those one for the actions of each
-/// layer that allows them.
+/// The logic of a definition. A record of the graph has a *track* of playheads for each layer,
+/// followed by an action track for each layer that allows actions.
 #[derive(Clone, Debug)]
 pub(crate) struct Graph {
     pub(crate) model: Model,
@@ -101,7 +101,7 @@ pub(crate) struct Graph {
     action_layers: Vec<u8>,
     pub(crate) actions: Table<action::ActionData>,
     pub(crate) states: Table<machine::StateData>,
-    /// How many the states and layers hold.
+    /// How many transitions the states and layers hold.
     transitions: usize,
     pub(crate) constraints: Vec<constrain::BoundConstraint>,
     /// The root, middle and tip of each limb that IK moves.
@@ -154,7 +154,8 @@ impl Graph {
     }
 }
 
-/// A window counts, since it can be warped to a target even if its clip stays in place.
+/// Whether a clip of `model` can move an instance. A window counts, since it can be warped to a
+/// target even if its clip stays in place.
 fn has_root_motion(model: &Model) -> bool {
     (model.0.clips.items.iter()).any(|clip| clip.root.is_some() || !clip.windows().is_empty())
 }
@@ -166,7 +167,8 @@ pub(crate) mod tests {
     use crate::math::{Mat3x4, Transform};
     use crate::time::{Ticks, ticks};
 
-    /// One joint, whose x is the time in a clip of a second with an event at its middle.
+    /// A model of one joint and one clip. The clip lasts a second, has an event at its middle, and
+    /// sets the joint's x to the time.
     pub(crate) fn model() -> Model {
         let (mut model, mut clip) = (ModelBuilder::new(), ClipBuilder::new("run"));
         model.add_joint("body", None, Transform::IDENTITY);
@@ -176,8 +178,8 @@ pub(crate) mod tests {
         model.add_clip(clip).build().unwrap()
     }
 
-    /// The times of the events that the clip fires when it loops at `speed` for six seconds, in
-    /// so many `steps`.
+    /// Loops the clip at `speed` for six seconds, divided into `steps`, and returns the times of
+    /// its events.
     fn event_times(speed: f32, steps: Ticks) -> Vec<Ticks> {
         let graph = Graph::new(&model());
         let mut memory = vec![0; graph.record_len()];

@@ -1,4 +1,4 @@
-//! What a playhead plays: one clip, or a blend of several on one shared cycle.
+//! What a playhead plays: one clip, or a blend of several clips on a common cycle.
 
 use super::Motion;
 use super::blend_space::Space;
@@ -8,18 +8,19 @@ use crate::asset::clip::ClipEvent;
 use crate::asset::{Clip, ModelData};
 use crate::time::{TICKS_PER_SECOND, Ticks};
 
-/// A shorter clip is a steady pose. Looping it would fire events without bound.
+/// A clip shorter than this counts as a still pose, since looping it would fire events without
+/// bound.
 pub(super) const SHORTEST_CYCLE: Ticks = TICKS_PER_SECOND / 1000;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Playable {
-    /// The length that positions are counted in. For a blend it is that of the longest synced
-    /// member, whatever the weights: those change the rate, and never move a position.
+    /// The length that positions are counted in. For a blend this is the length of the longest
+    /// synced member, whatever the weights. Weights change the rate, and never move a position.
     pub(crate) cycle: Ticks,
     /// The clips at the leaves of its tree.
     pub(crate) members: Box<[Member]>,
-    /// The space of the members, if they are all children of the root. Most motions are so flat, and
-    /// then posing them never reads the tree.
+    /// The blend space of the members, if they are all children of the root. Most motions are flat
+    /// like this, and posing them never reads the tree.
     pub(super) space: Option<Space>,
     pub(super) tree: Box<Tree>,
 }
@@ -27,20 +28,21 @@ pub(crate) struct Playable {
 #[derive(Clone, Debug)]
 pub(crate) struct Member {
     pub(crate) clip: u16,
-    /// Whether it follows the cycle. The others loop on the free clock of their track.
+    /// Whether the member follows the cycle. An unsynced member loops on the free clock of its
+    /// track.
     pub(crate) synced: bool,
     pub(crate) mirrored: bool,
-    /// How often it plays in one cycle.
+    /// How many times the member plays in one cycle.
     pub(super) laps: u8,
-    /// Zero, or one more than the number of the additive pair whose additive side it is on.
+    /// The additive pair, counted from 1, whose additive side holds the member. Zero means none.
     pub(super) group: u8,
-    /// The part of the clip that it plays.
+    /// The start of the range of the clip that the member plays. The range lasts for `duration`.
     pub(super) start: Ticks,
     pub(crate) duration: Ticks,
-    /// Matching positions in the cycle and in the clip, over one whole cycle from the first marker.
-    /// Empty if the two are in proportion.
+    /// Pairs of a position in the cycle and a time in the clip, over a whole cycle from the first
+    /// marker. The list is empty if position and time are in proportion.
     pub(super) warp: Box<[[Ticks; 2]]>,
-    /// At their positions on the clock that the member follows.
+    /// The events, at their positions on the clock that the member follows.
     pub(super) events: Box<[ClipEvent]>,
 }
 
@@ -58,7 +60,7 @@ impl Member {
         } else {
             end - start
         };
-        // An event between two ranges belongs to the later one.
+        // An event on the border between two ranges belongs to the later range.
         let is_inside =
             |event: &&ClipEvent| event.time >= start && (event.time < end || end == baked.duration);
         let events = baked
@@ -101,7 +103,7 @@ impl Member {
         (member, windows)
     }
 
-    /// The time that it plays in one cycle.
+    /// How much of its clip's time the member plays in one cycle.
     pub(crate) fn span(&self) -> Ticks {
         self.duration * Ticks::from(self.laps)
     }
@@ -252,8 +254,8 @@ impl Playable {
         matches!(self.space, Some(Space::Line { .. }))
     }
 
-    /// Calls `visit` with the index and the weight of each member that has any. The weights of group 0
-    /// sum to 1. With no `time`, every choice counts as having finished its fade.
+    /// Calls `visit` with the index and the weight of each member that has weight. The weights of
+    /// group 0 sum to 1. With no `time`, every choice counts as having finished its fade.
     #[inline(always)]
     pub(super) fn for_each_term(
         &self,
@@ -283,7 +285,7 @@ impl Playable {
         best.0
     }
 
-    /// The rate at which one cycle takes the weighted mean of the synced members' times for it.
+    /// The rate at which a cycle lasts for the weighted mean of the synced members' spans.
     pub(super) fn tempo(&self, inputs: Inputs) -> f32 {
         let (mut weights, mut duration) = (0.0, 0.0);
         self.for_each_term(inputs, None, |member, weight| {

@@ -24,9 +24,9 @@ pub(crate) struct Outline {
     pub(super) action_layers: Vec<u8>,
     pub(super) states: Vec<String>,
     pub(super) state_speeds: Vec<f32>,
-    /// By playable.
+    /// An outline of each playable.
     pub(super) motions: Vec<MotionOutline>,
-    /// Each with its sections.
+    /// Each action's name, with the names of its sections.
     pub(super) actions: Vec<(String, Vec<String>)>,
     pub(super) windows: Vec<String>,
     pub(super) morphs: Vec<String>,
@@ -36,10 +36,10 @@ pub(crate) struct Outline {
 
 #[derive(Debug)]
 pub(super) struct MotionOutline {
-    /// With its sort, as in `clip "walk"`.
+    /// The sort of motion and its name, as in `clip "walk"`.
     pub(super) name: String,
     pub(super) cycle: Ticks,
-    /// It is equal for two motions whose playheads hold the same things in the same words.
+    /// A hash that is equal for two motions whose playheads hold the same inputs in the same words.
     pub(super) shape: u32,
 }
 
@@ -139,7 +139,7 @@ impl Outline {
         }
     }
 
-    /// Reads one that is to describe records of so many `cells`.
+    /// Reads an outline, and checks that it describes records that are `cells` long.
     pub(crate) fn read(bytes: &[u8], cells: usize) -> Result<Self> {
         let outline: Self = Reader::new(bytes).get()?;
         let Self {

@@ -12,21 +12,22 @@ use crate::time::{self, Ticks};
 use bytemuck::{Pod, Zeroable};
 use glam::{Quat, Vec3};
 
-/// The bits of a morph's weight that the host has not set. They are no finite number.
+/// The bits stored for a morph weight that the host has not set. As a float they are a NaN.
 pub(super) const NOT_SET: u32 = u32::MAX;
 
-/// It is all zero until the host sets the bodies, and once they have faded out.
+/// The state of a ragdoll. All fields are zero until the host sets the bodies, and again once the
+/// bodies have faded out.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct RagdollState {
     pub(super) released_at: Ticks,
-    /// Zero while the host holds the ragdoll.
+    /// The duration of the release's fade, or zero while the host holds the ragdoll.
     pub(super) fade: Ticks,
     pub(super) is_set: u64,
 }
 
 impl Graph {
-    /// In the order that the host gives their bodies.
+    /// The ragdoll's joints, in the order that the host gives their bodies.
     pub(crate) fn ragdoll_joints(&self) -> &[usize] {
         let joints = self
             .constraints
@@ -77,12 +78,12 @@ impl<'a> Record<'a> {
         (self.part::<RagdollState>(self.graph.layout.ragdoll).first()).filter(|it| it.is_set != 0)
     }
 
-    /// In world space.
+    /// The ragdoll's bodies, in world space.
     pub(super) fn bodies(&self) -> &'a [Transform] {
         self.part(self.graph.layout.bodies)
     }
 
-    /// How much of the ragdoll its release has left at a `time` of the stage.
+    /// The ragdoll's weight at a `time` of the stage. A release fades the weight from 1 to 0.
     pub(super) fn ragdoll_weight(&self, time: Ticks) -> f32 {
         self.ragdoll().map_or(0.0, |ragdoll| match ragdoll.fade {
             0 => 1.0,
@@ -93,7 +94,8 @@ impl<'a> Record<'a> {
         })
     }
 
-    /// Whether the ragdoll is fading out, so that [`Self::reach`] will change with no word from the host.
+    /// Whether the ragdoll is fading out, so that [`Self::reach`] will change without a call from
+    /// the host.
     pub(crate) fn is_releasing_ragdoll(&self) -> bool {
         self.ragdoll().is_some_and(|ragdoll| ragdoll.fade > 0)
     }
@@ -111,8 +113,8 @@ impl<'a> Record<'a> {
                 })
     }
 
-    /// How far beyond its model's radius the host may have put the skin, in model units. It is above
-    /// zero if it depends on the `site`.
+    /// How far beyond the model's radius the host may have put the skin, in model units. The result
+    /// is above zero whenever it depends on the `site`.
     pub(crate) fn reach(&self, site: Site) -> f32 {
         let (model, world) = (&self.graph.model, self.model_space(site));
         let beyond = |joint: Vec3| joint.length() + model.size() - model.radius();
@@ -170,7 +172,7 @@ impl RecordMut<'_> {
         self.part_mut(self.graph.layout.morphs).fill(NOT_SET);
     }
 
-    /// A graph that has no use for the rotation does not keep it.
+    /// Stores the rotation, unless the graph has no use for it.
     pub(crate) fn set_rotation(&mut self, rotation: Quat) {
         self.part_mut(self.graph.layout.rotation)
             .fill(rotation.to_array());
@@ -237,7 +239,7 @@ impl RecordMut<'_> {
         Ok(())
     }
 
-    /// Ends a release that is over, and returns when one that is not will be.
+    /// Clears the ragdoll if its release is over. Otherwise returns when the release will end.
     #[inline]
     pub(super) fn update_ragdoll(&mut self, now: Ticks, restated: &mut bool) -> Ticks {
         let releasing = self.view().ragdoll().filter(|ragdoll| ragdoll.fade > 0);
@@ -251,7 +253,7 @@ impl RecordMut<'_> {
         NEVER
     }
 
-    /// Takes over, by name, those of a record of another graph.
+    /// Takes over the overrides of a record of another graph, matching them by name.
     pub(super) fn inherit_overrides(&mut self, old: &Record) {
         let (graph, layout) = (self.graph, &self.graph.layout);
         self.set_rotation(old.rotation());

@@ -31,7 +31,7 @@ impl<T> Parameter<T> {
 }
 
 impl<T: ParameterValue> Parameter<T> {
-    /// Its key, and the type that it must hold.
+    /// The parameter's key, and the type that it must hold.
     pub(super) fn untyped(self) -> (Key, ParameterType) {
         (self.key, T::TYPE)
     }
@@ -180,7 +180,7 @@ pub(crate) struct Slot {
     pub(crate) holds: ParameterType,
     pub(super) word: usize,
     pub(super) count: usize,
-    /// Whether clocks or transitions depend on it, and not only the pose.
+    /// Whether clocks or transitions depend on the parameter, and not only the pose.
     pub(super) steers: bool,
     /// Whether its values must pass [`Graph::check_scaling`].
     pub(super) is_checked: bool,
@@ -191,7 +191,7 @@ pub(crate) struct Slot {
 pub(crate) struct Word<T>(pub(super) usize, PhantomData<T>);
 
 impl<T: ParameterValue> Word<T> {
-    /// It reads a value from the start of the words that it is given.
+    /// Reads a value from the start of the words that it is given.
     pub(super) const FIRST: Self = Self(0, PhantomData);
 
     #[inline(always)]

@@ -28,13 +28,13 @@ pub(super) struct Fader {
     pub(super) duration: Ticks,
     /// The last state whose entry was an event.
     pub(super) announced: u16,
-    /// Of playheads, oldest first. The last is the current one.
+    /// How many playheads are in use. They lie oldest first, so the last is the current playhead.
     pub(super) count: u8,
     /// Nonzero when the track plays nothing, so that emitting need not look at its playheads.
     pub(super) vacant: u8,
     /// A [`Shape`](super::fade::Shape).
     pub(super) shape: u8,
-    /// That of the fade that an inertialization interrupted, or zero if none runs on beneath it.
+    /// The shape of the fade that an inertialization interrupted, or zero if no such fade runs on.
     pub(super) inner_shape: u8,
     /// The [`Interruption`](super::Interruption) of the transition that began the fade.
     pub(super) interruption: u8,
@@ -46,7 +46,8 @@ impl Fader {
     pub(super) const ENTERING: u8 = 1;
     /// The current playhead was replaced or moved since the last advance.
     pub(super) const RESTATED: u8 = 2;
-    /// A parameter has changed since the rates were derived. The base layer has it for all tracks.
+    /// A parameter has changed since the rates were derived. The base layer holds this flag for all
+    /// tracks.
     pub(super) const STEERED: u8 = 4;
 
     /// Clears `flag`, and returns whether it was set.
@@ -63,12 +64,14 @@ impl Fader {
 pub(super) struct Playhead {
     pub(super) position: Ticks,
     pub(super) rate: f32,
-    /// What it weighed when the fade began.
+    /// The playhead's weight when the fade began.
     pub(super) weight: f32,
-    /// The playhead that an inner fade goes to is silent and has no ghost. It keeps that fade's duration
-    /// here, and how much of it had passed in `ghost_lag`.
+    /// The speed that the playhead was started with. The target of an inner fade is silent and has
+    /// no ghost, so the save format reuses two of its fields: this field holds the inner fade's
+    /// duration, and `ghost_lag` holds how much of that had passed.
     pub(super) speed: f32,
-    /// An interrupted inertialization leaves the same motion, this far behind, to be subtracted.
+    /// How far the ghost is behind the playhead. The ghost is the copy of the motion that an
+    /// interrupted inertialization leaves to be subtracted.
     pub(super) ghost_lag: f32,
     ghost_weight: u16,
     pub(super) playable: u16,
@@ -82,16 +85,17 @@ impl Playhead {
     pub(super) const LOOPING: u8 = 1;
     /// The events at its start have not fired yet.
     pub(super) const STARTING: u8 = 2;
-    /// Left behind by inertialization: it keeps its rate, fires nothing and travels nowhere.
+    /// An inertialization left the playhead behind. It keeps its rate, fires nothing and has no
+    /// root motion.
     pub(super) const SILENT: u8 = 4;
-    /// Left behind by a synced transition, whose new motion fires the events of both.
+    /// A synced transition left the playhead behind, and the new motion fires the events of both.
     pub(super) const MUTED: u8 = 8;
-    /// The track is full, so this one hands its weight to the [`Self::HEIR`] early in the fade.
+    /// The track is full, so the playhead hands its weight to the [`Self::HEIR`] early in the fade.
     pub(super) const LEAVING: u8 = 16;
     pub(super) const HEIR: u8 = 32;
-    /// It is an action's, and leaves the root motion to the base layer.
+    /// The playhead belongs to an action that leaves the root motion to the base layer.
     pub(super) const IN_PLACE: u8 = 64;
-    /// It plays the section of a running action, which it goes on doing while that fades out.
+    /// The playhead plays the section of a running action. The flag stays set during the fade out.
     pub(super) const ACTING: u8 = 128;
 
     pub(super) fn new(playable: u16, state: u16, speed: f32, looping: bool) -> Self {
@@ -105,7 +109,7 @@ impl Playhead {
         }
     }
 
-    /// Whether it has any of `flags`.
+    /// Whether the playhead has any of `flags`.
     #[inline(always)]
     pub(super) fn is(&self, flags: u8) -> bool {
         self.flags & flags != 0
@@ -237,7 +241,8 @@ pub(crate) struct RecordMut<'a> {
 }
 
 impl<'a> Record<'a> {
-    /// It is empty if the graph has no use for it.
+    /// Returns an optional part of the record. The slice is empty if the graph has no use for the
+    /// part.
     #[inline(always)]
     pub(super) fn part<T: Pod>(&self, part: Part) -> &'a [T] {
         cast_slice(&self.parts[part.range()])
@@ -260,7 +265,7 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// Oldest first.
+    /// The track's playheads that are in use, oldest first.
     #[inline(always)]
     pub(super) fn playheads(
         &self,
@@ -280,8 +285,8 @@ impl<'a> Record<'a> {
         self.graph.playables.get(usize::from(playhead.playable))
     }
 
-    /// What decides the weights within the playhead's motion. One that is fading out keeps those that it
-    /// had, since the parameter that ended it may be the one that it blends by.
+    /// The inputs that decide the weights within the playhead's motion. A playhead that is fading
+    /// out keeps its last inputs, since the parameter that ended it may also drive its blend.
     #[inline(always)]
     pub(super) fn inputs(&self, playhead: PlayheadRef) -> Inputs<'a> {
         Inputs {
@@ -373,7 +378,8 @@ impl RecordMut<'_> {
         }
     }
 
-    /// Takes the playhead `at` out of those before `end`, with the inputs that it holds.
+    /// Removes playhead `at` and the inputs that it holds, and moves the playheads before `end`
+    /// down.
     pub(super) fn remove_playhead(&mut self, at: usize, end: usize) {
         let layout = &self.graph.layout;
         self.playheads.copy_within(at + 1..end, at);
@@ -381,12 +387,12 @@ impl RecordMut<'_> {
             layout.held(at + 1).start..layout.held(end).start,
             layout.held(at).start,
         );
-        // A save of one instance leaves out the words that are zero.
+        // Zero the freed place, because a save of one instance leaves out the words that are zero.
         self.playheads[end - 1] = Playhead::zeroed();
         self.words[layout.held(end - 1)].fill(0);
     }
 
-    /// Takes every position anew at `now`.
+    /// Moves the anchor to `now`, and recomputes every position for that time.
     pub(super) fn move_anchor(&mut self, now: Ticks) {
         for track in 0..self.faders.len() {
             for at in self.view().in_use(track) {

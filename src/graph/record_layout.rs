@@ -10,7 +10,8 @@ use crate::math::Transform;
 use crate::time::Ticks;
 use std::ops::Range;
 
-/// The most motions that a track mixes while fading: that of an upper layer, and any other.
+/// The most motions that an upper layer's track mixes while fading. Every other track mixes up to
+/// [`MOST_PLAYHEADS`].
 const UPPER_PLAYHEADS: usize = 3;
 pub(super) const MOST_PLAYHEADS: usize = 4;
 
@@ -55,17 +56,18 @@ pub(super) struct RecordLayout {
     /// The longest list of operations that one playhead emits.
     playhead_ops: u32,
     pub(super) has_additives: bool,
-    /// By track: the position of the clock that unsynced members follow, and the open windows.
+    /// For each track, the position of the clock that unsynced members follow. The next part holds
+    /// each track's mask of open windows.
     pub(super) free_clocks: Part,
     pub(super) windows: Part,
-    /// By action track.
+    /// The running action of each action track.
     pub(super) actions: Part,
     pub(super) warp: Part,
     /// The instance's rotation in the world.
     pub(super) rotation: Part,
     pub(super) ragdoll: Part,
     pub(super) bodies: Part,
-    /// How many morphs the host overrides, and the weight of each.
+    /// How many morphs the host overrides. The next part holds the weight of each morph.
     pub(super) morph_count: Part,
     pub(super) morphs: Part,
     part_cells: u32,
@@ -133,7 +135,7 @@ impl RecordLayout {
         }
     }
 
-    /// It says nothing of pose operations.
+    /// Lays out a record. The fields that describe pose operations are left empty.
     pub(super) fn new(sizes: Sizes) -> Self {
         let Sizes {
             parameter_words,
@@ -225,7 +227,7 @@ impl Graph {
         self.layout.cells_before(last.start + 1)
     }
 
-    /// How much of it is read for a pose when, also, no upper layer plays.
+    /// How much of a record is read for a pose when no layer fades and no upper layer plays.
     pub(crate) fn steady_record_len(&self) -> usize {
         self.layout.cells_before(1)
     }

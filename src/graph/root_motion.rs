@@ -5,12 +5,13 @@ use crate::asset::RootDelta;
 use crate::time::Ticks;
 
 impl Record<'_> {
-    /// The travel between two times of the stage, between which no playhead starts or ends.
+    /// The root delta between two times of the stage. No playhead may start or end between the
+    /// times.
     pub(crate) fn root_delta(&self, from: Ticks, to: Ticks) -> RootDelta {
         self.own_root_delta(self.own_time(from), self.own_time(to))
     }
 
-    /// The same between two of the record's own times.
+    /// As [`Self::root_delta`], between two of the record's own times.
     pub(super) fn own_root_delta(&self, from: Ticks, to: Ticks) -> RootDelta {
         let (mut total, _) = self.track_travel(0, from, to);
         for layer in 0..self.graph.layers.items.len() {
@@ -23,7 +24,8 @@ impl Record<'_> {
         total
     }
 
-    /// The weighted travel of a track's playheads, and the mean weight of those that count for it.
+    /// The weighted root delta of a track's playheads, and the total mean weight of the playheads
+    /// that have root motion.
     fn track_travel(&self, track: usize, from: Ticks, to: Ticks) -> (RootDelta, f64) {
         let (fader, mut total, mut coverage) = (&self.faders[track], RootDelta::default(), 0.0);
         for playhead in self.playheads(track) {
@@ -32,7 +34,8 @@ impl Record<'_> {
             {
                 continue;
             }
-            // Weights are about linear in time, so those halfway through the movement are the mean.
+            // Weights are about linear in time, so the weight halfway through the movement is the
+            // mean.
             let cycle = self.clock(&playhead);
             let stop = if fader.duration == 0 || cycle.looping {
                 to
@@ -46,7 +49,8 @@ impl Record<'_> {
         (total, coverage)
     }
 
-    /// How much of a playhead's travel moves the instance at `time`, if no action covers it.
+    /// The weight with which a playhead's root delta moves the instance at `time`, if no action
+    /// covers the playhead.
     pub(super) fn root_share(&self, playhead: PlayheadRef, time: Ticks) -> f64 {
         let layer = self.graph.layer_of(playhead.track);
         let counts = !playhead.is(Playhead::IN_PLACE) && (layer == 0 || layer != playhead.track);
@@ -55,7 +59,7 @@ impl Record<'_> {
         f64::from(weight) * f64::from(counts)
     }
 
-    /// How far one playhead travels at its full weight.
+    /// The root delta of one playhead at its full weight.
     pub(super) fn travel(&self, playhead: PlayheadRef, from: Ticks, to: Ticks) -> RootDelta {
         let mut total = RootDelta::default();
         let Some(playable) = self.playable(&playhead) else {

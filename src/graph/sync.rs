@@ -114,7 +114,7 @@ pub(super) fn align(
     Ok(cycle)
 }
 
-/// The stretch of a loop between two events that follow each other.
+/// The span of a loop between two consecutive events.
 #[derive(Clone, Copy)]
 struct Interval {
     names: [u16; 2],
@@ -122,7 +122,7 @@ struct Interval {
     length: Ticks,
 }
 
-/// The intervals between those of `events` whose names `others` have too.
+/// The intervals between consecutive `events`, counting only the names that `others` have too.
 fn intervals<'a>(
     events: &'a [ClipEvent],
     others: &'a [ClipEvent],
@@ -145,8 +145,8 @@ fn intervals<'a>(
         .filter(|interval| interval.length > 0)
 }
 
-/// The position on the second of two `clocks` that is in step with the first at `now`, and how fast the
-/// first must run, over the second's rate, to stay so.
+/// Returns the position on the new clock that is in step with the old clock at `now`, and the ratio
+/// of the old rate to the new rate that keeps the clocks in step.
 fn same_phase(
     [old_events, new_events]: [&[ClipEvent]; 2],
     [old, new]: [Clock; 2],
@@ -178,8 +178,8 @@ fn same_phase(
 }
 
 impl RecordMut<'_> {
-    /// Starts `next` in step with the current playhead of `track`. If that goes on playing, it is given
-    /// the pace of `next`, and leaves the events to it.
+    /// Starts `next` in step with the current playhead of `track`. If the current playhead
+    /// `goes_on` playing, it takes the pace of `next` and is muted.
     pub(super) fn sync_with_current(
         &mut self,
         track: usize,

@@ -23,7 +23,8 @@ impl Record<'_> {
     }
 }
 
-/// The stage's time at which a record's own is `time`, if the two were equal at `since`. It is rounded down.
+/// Converts a record's own `time` to the stage's time, given that the two were equal at `since`.
+/// The result is rounded down.
 #[inline(always)]
 pub(super) fn stage_time(time: Ticks, since: Ticks, scale: f32) -> Ticks {
     if scale == 1.0 || time == since || time == NEVER {
@@ -41,7 +42,7 @@ impl RecordMut<'_> {
         }
     }
 
-    /// Moves every time in the record, so that its moment `own` is called `now`.
+    /// Moves every time in the record, so that the record's own time `own` becomes `now`.
     #[inline(never)]
     pub(super) fn relabel(&mut self, own: Ticks, now: Ticks) {
         self.move_anchor(own);

@@ -44,12 +44,12 @@ impl Comparison {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Interruption {
-    /// Any that applies in the new state.
+    /// Any transition that applies in the new state.
     #[default]
     Always,
-    /// Only those from any state, and those from the machines that the new state is within.
+    /// Only transitions from any state, and transitions from the machines that hold the new state.
     FromOutside,
-    /// None. They are tried again when the fade ends.
+    /// No transition. Transitions are tried again when the fade ends.
     Never,
 }
 
@@ -63,8 +63,9 @@ enum Source {
 
 /// A move to another state, taken as soon as all of its conditions hold.
 ///
-/// Transitions from any state are tried first, then those of the machines that the current state is
-/// within, outermost first, and then its own; each in the order they were added.
+/// Transitions from any state are tried first. Next come the transitions of the machines that hold
+/// the current state, outermost first, and last the state's own. Each group is tried in the order
+/// that it was added.
 ///
 /// ```
 /// # use animstage::{StateSettings, Transition, Trigger};
@@ -96,7 +97,7 @@ pub struct Transition {
 }
 
 impl Transition {
-    /// From one state to another of the same layer, with no fade.
+    /// A transition from one state to another of the same layer, with no fade.
     pub fn new(from: State, to: State) -> Self {
         Self {
             from: Source::State(from),
@@ -104,8 +105,9 @@ impl Transition {
         }
     }
 
-    /// From any state of the layer of `to`. It restarts `to` itself only on a trigger; otherwise,
-    /// while its conditions hold there, it keeps later transitions from any state from firing.
+    /// A transition from any state on the layer of `to`. While the layer is already in `to`, the
+    /// transition restarts that state only if it has a trigger. Without a trigger, it blocks later
+    /// transitions from any state for as long as its conditions hold.
     pub fn from_any(to: State) -> Self {
         let (floats, ints, bools, triggers) = Default::default();
         Self {
@@ -126,8 +128,8 @@ impl Transition {
         }
     }
 
-    /// Chooses `to`, in place of the default state, when the [machine](crate::StateSettings::machine)
-    /// that it is within is entered. It has conditions and nothing else, and no trigger among them.
+    /// Chooses `to` instead of the default state when the [machine](crate::StateSettings::machine)
+    /// that holds `to` is entered. An entry has only conditions, and none of them may be a trigger.
     pub fn entry(to: State) -> Self {
         Self {
             from: Source::Entry,
@@ -163,7 +165,7 @@ impl Transition {
         self
     }
 
-    /// Adds the condition that a window of this name is `open` on any layer, or that none is.
+    /// Adds the condition that `window` is open on some layer or, if `open` is false, on no layer.
     pub fn when_window(mut self, window: WindowName, open: bool) -> Self {
         self.windows.push((window, open));
         self
@@ -175,8 +177,8 @@ impl Transition {
         self
     }
 
-    /// Waits for this share of the state, from 0 to 1. A one-shot may leave from then on; a loop
-    /// only at that moment of each lap.
+    /// Waits for this fraction of the state, from 0 to 1. A one-shot may leave at any time from
+    /// then on. A loop may leave only at that moment of each lap.
     pub fn exit_at(mut self, progress: f32) -> Self {
         self.exit = Some(progress);
         self
@@ -201,15 +203,16 @@ impl Transition {
         self
     }
 
-    /// Starts the new state at this share of it, from 0 to 1. Its earlier events do not fire.
+    /// Starts the new state at this fraction of its length, from 0 to 1. Earlier events do not
+    /// fire.
     pub fn start_at(mut self, progress: f32) -> Self {
         self.start = progress;
         self
     }
 
-    /// Starts the new state in step with the old. Two loops meet by the events that both have, such as
-    /// footsteps, and other motions by their progress. In a cross-fade the old state then takes the new
-    /// one's pace, and fires no more events.
+    /// Starts the new state in step with the old state. Two loops are matched by the events that
+    /// both have, such as footsteps, and other motions by their progress. In a cross-fade the old
+    /// state then takes the new state's pace, and fires no more events.
     pub fn synced(mut self) -> Self {
         self.synced = true;
         self
@@ -235,7 +238,7 @@ pub(super) enum Condition {
 #[derive(Clone, Debug)]
 pub(super) struct TransitionData {
     pub(super) to: u16,
-    /// Its number in the graph, from 1.
+    /// The transition's number in the graph, from 1.
     pub(super) number: u16,
     pub(super) conditions: Vec<Condition>,
     pub(super) exit: Option<f64>,
@@ -347,7 +350,7 @@ impl Graph {
         )?;
         limits::check("conditions", conditions.len(), limits::CONDITIONS)?;
         limits::check("transitions", self.transitions + 1, limits::TRANSITIONS)?;
-        // Through ticks, which take 0.8 for the number that was typed and not its rounding.
+        // Going through ticks turns the `f32` nearest to 0.8 back into the 0.8 that was typed.
         let as_typed = |share: f32| time::seconds(time::ticks(share));
         let data = TransitionData {
             to: to as u16,

@@ -15,12 +15,12 @@ pub(super) struct Inputs<'a> {
     pub(super) words: &'a [u32],
     /// The first of the words that the playhead holds.
     pub(super) held: usize,
-    /// Whether it reads the parameters themselves, and not the values that it holds.
+    /// Whether the playhead reads the live parameters instead of the values that it holds.
     pub(super) is_live: bool,
 }
 
 impl<'a> Inputs<'a> {
-    /// For a playhead that is not in a record yet.
+    /// The inputs of a playhead that is not in a record yet.
     pub(super) fn live(words: &'a [u32]) -> Self {
         Self {
             words,
@@ -34,7 +34,7 @@ impl<'a> Inputs<'a> {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Axis {
     pub(super) word: u32,
-    /// Its place among the words that a playhead holds.
+    /// The float's index among the words that a playhead holds.
     pub(super) held: u32,
 }
 
@@ -54,7 +54,7 @@ impl Axis {
 
 /// A node that plays one of its children, and fades when that changes.
 ///
-/// A playhead holds the child that is chosen, the time when it was, and each child's weight at that time.
+/// A playhead holds the chosen child, the time of the choice, and each child's weight at that time.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Choice {
     pub(super) word: Word<i32>,
@@ -74,7 +74,7 @@ impl Choice {
         self.word.read(words).clamp(0, self.children as i32 - 1) as usize
     }
 
-    /// `held` is the playhead's words, here and below.
+    /// The time of the last choice. Here and below, `held` is the words that a playhead holds.
     fn start(&self, held: &[u32]) -> Ticks {
         bytemuck::cast([held[self.held + 1], held[self.held + 2]])
     }
@@ -102,9 +102,9 @@ pub(super) enum Mixer {
     Clip(u16),
     Space(Space),
     Choice(Choice),
-    /// The first child whole, and the second at this weight.
+    /// Plays the first child at full weight, and adds the second child at this weight.
     Additive(Option<Axis>),
-    /// Its members know that they are mirrored.
+    /// Passes its child through. The members below carry the mirroring themselves.
     Mirror,
 }
 
@@ -124,7 +124,8 @@ impl Node {
         }
     }
 
-    /// Calls `visit` with this node and each below it that has weight, and with their depths and weights.
+    /// Calls `visit` with this node and each descendant that has weight, and with their depths and
+    /// weights.
     pub(super) fn walk(
         &self,
         inputs: Inputs,
@@ -184,7 +185,7 @@ pub(super) struct Additive {
     pub(super) mirrored: bool,
 }
 
-/// All of a playable that a steady pose does not read.
+/// The parts of a playable that posing a flat motion does not read.
 #[derive(Clone, Debug)]
 pub(super) struct Tree {
     pub(super) root: Node,
@@ -193,7 +194,8 @@ pub(super) struct Tree {
     pub(super) additives: Vec<Additive>,
     /// How many words a playhead holds for the axes and the choices.
     pub(super) held_words: usize,
-    /// By member, on the clock that it follows. The members after the last with any may be left out.
+    /// Each member's windows, on the clock that the member follows. Trailing members with no
+    /// windows may be left out.
     pub(super) windows: Vec<Vec<ClipWindow>>,
 }
 
@@ -234,8 +236,9 @@ impl Tree {
             });
     }
 
-    /// Copies the `parameters` that the tree reads to the words that a playhead has `held`. A choice that
-    /// has changed begins its fade, unless the playhead `is_new`. Returns whether any changed with no fade.
+    /// Copies the `parameters` that the tree reads to the words that a playhead has `held`. A
+    /// choice that has changed begins its fade, unless the playhead `is_new`. Returns whether a
+    /// choice changed with no fade.
     #[inline]
     pub(super) fn hold(
         &self,
@@ -283,7 +286,7 @@ impl Tree {
         }
     }
 
-    /// Whether the words that a playhead has `held` are some that it could have come to hold.
+    /// Whether the words that a playhead has `held` are valid for this tree.
     pub(super) fn could_hold(&self, held: &[u32], is_time: impl Fn(Ticks) -> bool) -> bool {
         let could_choose = |choice: &Choice| {
             let weights = &held[choice.held + Choice::FIRST_WEIGHT..][..choice.children];

@@ -1,7 +1,8 @@
 //! Bending root motion so that a window ends on a target.
 //!
-//! The target is kept relative to the instance, and is carried back by each step's travel. While the
-//! window is open, each step takes its part of the gap between the target and where the clip would end.
+//! The target is kept relative to the instance, so each step's root delta moves it back. While the
+//! window is open, each step closes part of the gap between the target and where the clip would
+//! end.
 
 use super::Site;
 use super::clock::NEVER;
@@ -13,13 +14,13 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DQuat, DVec3, Quat, Vec3};
 use std::f64::consts::{PI, TAU};
 
-/// A clip that has less than this far to go, in its model's sizes, counts as staying in place.
+/// A clip that has less than this distance to go, in model sizes, counts as staying in place.
 const SHORTEST_TRAVEL: f64 = 0.01;
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Warp {
-    /// From where the instance is.
+    /// The target, relative to the instance.
     pub(super) target: RootDelta,
     /// An index into the model's window names.
     pub(super) window: u16,
@@ -30,14 +31,14 @@ pub(super) struct Warp {
 }
 
 impl Record<'_> {
-    /// Whether there is a target, which every step must then carry.
+    /// Whether a warp target is set, which every step must then update.
     pub(super) fn is_warping(&self) -> bool {
         (self.part::<Warp>(self.graph.layout.warp).first()).is_some_and(|warp| warp.is_pending != 0)
     }
 }
 
 impl RecordMut<'_> {
-    /// Has `window` end at a `position` and a `rotation` in the world.
+    /// Sets the `position` and the `rotation` in the world at which `window` should end.
     pub(crate) fn set_warp(
         &mut self,
         window: WindowName,
@@ -76,7 +77,8 @@ impl RecordMut<'_> {
         self.part_mut(self.graph.layout.warp).fill(Warp::zeroed());
     }
 
-    /// What becomes of the `travel` from `from` to `to`, between which no window opens or closes.
+    /// Bends the root `delta` from `from` to `to` towards the target. No window may open or close
+    /// between the times.
     #[inline]
     pub(super) fn warp(&mut self, mut travel: RootDelta, from: Ticks, to: Ticks) -> RootDelta {
         let (record, part) = (self.view(), self.graph.layout.warp);
@@ -91,7 +93,8 @@ impl RecordMut<'_> {
                 record.travel(playhead, from, to),
                 record.travel(playhead, to, close),
             );
-            // The clip may move the instance only in part. All else is taken to go on as it does now.
+            // The clip may give only part of the root motion. The other playheads are assumed to go
+            // on as they do now.
             let [share, later_share] = [from.midpoint(to), to.midpoint(close)]
                 .map(|time| record.root_share(playhead, time));
             let others = travel.plus(step, -share);

@@ -1,7 +1,8 @@
 //! Windows: events with a length.
 //!
-//! A record has a bit for each window that is open on a track. A step stops at every edge of a window,
-//! and each begin or end is a change of that bit. So the two alternate, whatever the playhead does.
+//! A record has a bit for each window that is open on a track. A step stops at every edge of a
+//! window, and each begin or end event is a change of that bit. So begins and ends alternate,
+//! whatever the playhead does.
 
 use super::clock::{Clock, NEVER};
 use super::events::{Happening, Occurrence};
@@ -12,7 +13,8 @@ use crate::math::set_bits;
 use crate::time::{Ticks, wrap};
 
 impl ClipWindow {
-    /// A window is open at the edge that a clock enters by, and not at the other.
+    /// Whether the window is open at `now`. It includes the edge that the clock enters by, and
+    /// excludes the other edge.
     fn is_open(&self, clock: &Clock, now: Ticks) -> bool {
         let position = clock.wrapped(now);
         let has_stopped = !clock.looping && position == clock.end();
@@ -52,7 +54,7 @@ impl<'a> Record<'a> {
             .fold(0, |all, own| all | own)
     }
 
-    /// The names of those.
+    /// The names of the open windows.
     pub(crate) fn windows(&self) -> impl Iterator<Item = WindowName> + use<'a> {
         let names = &self.graph.model.0.window_names;
         set_bits(self.open_windows()).map(|name| WindowName(names.key(name)))
@@ -62,8 +64,8 @@ impl<'a> Record<'a> {
         Ok(self.open_windows() >> self.graph.model.0.window_index(name)? & 1 == 1)
     }
 
-    /// The playhead whose windows count on `track`, with those windows and their clock. It is the current
-    /// one of a layer, so an interrupted state's windows end at once.
+    /// The playhead whose windows count on `track`, with those windows and their clock. On a layer
+    /// this is the current playhead, so an interrupted state's windows end at once.
     fn windows_of(&self, track: usize) -> Option<(PlayheadRef<'a>, &'a [ClipWindow], Clock)> {
         let playhead = match track < self.graph.layers.items.len() {
             true => self.current(track),
@@ -109,7 +111,8 @@ impl<'a> Record<'a> {
 }
 
 impl RecordMut<'_> {
-    /// Ends and begins windows, so that the open ones of `track` are those that its playhead is in.
+    /// Ends and begins windows, so that `track` has exactly the windows open that its playhead is
+    /// in.
     #[inline]
     pub(super) fn update_windows(
         &mut self,
@@ -129,7 +132,8 @@ impl RecordMut<'_> {
         }
     }
 
-    /// Ends the windows of `track` that are not in `open`, and then begins those that are.
+    /// Ends the windows of `track` that are not in the mask `open`, and then begins the new
+    /// windows.
     pub(super) fn set_windows(
         &mut self,
         track: usize,

@@ -12,9 +12,9 @@ use std::ops::Range;
 impl ModelBuilder {
     /// Adds every clip of `other`, a model of the same rig, and returns their numbers.
     ///
-    /// Tracks find their joints and morphs by name; a namespace such as `mixamorig:` may differ.
-    /// Tracks that find nothing are left out with a warning, and it is an error if all are. If the two were
-    /// exported in different units or axes, the keys are converted.
+    /// Tracks find their joints and morphs by name, and a namespace such as `mixamorig:` may
+    /// differ. A track with no match is left out with a warning, and it is an error if no track
+    /// matches. If the two models were exported in different units or axes, the keys are converted.
     ///
     /// ```
     /// # use animstage::ModelBuilder;
@@ -105,7 +105,8 @@ impl ModelBuilder {
         Ok(first..self.clips.len())
     }
 
-    /// Small files can name each other many times over, so the sum is bounded too.
+    /// Checks that the `added` clips fit within the limits. Small files can import each other many
+    /// times over, so the total number of keys is bounded too.
     pub(super) fn check_room_for(&self, added: &[ClipBuilder]) -> Result<()> {
         limits::check("clips", self.clips.len() + added.len(), limits::CLIPS)?;
         let tracks = self.clips.iter().chain(added).flat_map(|clip| &clip.tracks);

@@ -15,7 +15,7 @@ use glam::{DAffine3, DMat3, DQuat, DVec3, DVec4};
 /// The cosine of 20°. Directions that differ by more are in different frames.
 const SAME_FRAME: f64 = 0.94;
 
-/// A bone that is off by more than this fraction of its length is another bone.
+/// Two bones that differ by more than this fraction of their length do not match.
 const SAME_BONE: f64 = 0.1;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,7 +39,8 @@ impl FrameChange {
 struct JointChange {
     before: FrameChange,
     after: FrameChange,
-    /// It keeps a node above the bones at its own rig's place.
+    /// An offset that keeps a carrier, which is a node above the bones, where the target rig has
+    /// it.
     shift: DVec3,
 }
 
@@ -76,14 +77,15 @@ impl<'a> Rest<'a> {
 }
 
 pub(super) struct Conversion {
-    /// By joint of the source. It is `None` where keys carry over as they are.
+    /// The change for each joint of the source, or `None` where keys carry over as they are.
     changes: Vec<Option<JointChange>>,
-    /// The source's joints whose bones differ from the target's even so.
+    /// The source's joints whose bones differ from the target's even after conversion.
     pub(super) differing: Vec<usize>,
 }
 
 impl Conversion {
-    /// `joints` has the namesake in `model` of each joint of `from`.
+    /// Finds the conversion from the skeleton `from` to `model`. `joints` maps each joint of `from`
+    /// to the joint of the same name in `model`.
     pub(super) fn new(
         from: &Skeleton,
         model: &ModelBuilder,
@@ -95,7 +97,7 @@ impl Conversion {
             differing: Vec::new(),
         };
         let (source, order) = (Rest::new(from)?, from.clone().check()?);
-        // What is wrong with the target is for its own build to report.
+        // The target's own build reports what is wrong with its skeleton.
         let Ok(target) = Rest::new(to) else {
             return Ok(conversion);
         };
@@ -258,7 +260,7 @@ impl Conversion {
             return;
         };
         let is_cubic = track.curve.interpolation == Interpolation::Cubic;
-        // The turn of a joint's own axes trades its scales among them.
+        // Turning a joint's own axes swaps its scales among them.
         let axes = DMat3::from_quat(after.turn.inverse());
         let axes = DMat3::from_cols(
             axes.x_axis * axes.x_axis,

@@ -9,10 +9,11 @@ use std::path::Path;
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 pub(crate) use super::node_files::read_start;
 
-/// Returns the bytes of a file that another names.
+/// Returns the bytes of a file that the imported file names.
 pub(super) type Resolver<'a> = &'a mut dyn FnMut(&str) -> io::Result<Vec<u8>>;
 
-/// What a file may decode to. Nothing is ever given back, so it bounds time as well as memory.
+/// How many bytes a file may decode to. Spent bytes are never returned, so this bounds time as well
+/// as memory.
 pub(super) struct Allowance {
     pub(super) bytes_read: usize,
     bytes_spent: usize,
@@ -92,7 +93,7 @@ pub(super) fn malformed(message: impl Into<Cow<'static, str>>) -> Error {
 
 /// `path` with forward slashes and no needless dots, unless it is absolute or a URL.
 pub(super) fn relative_path(path: &str) -> Result<String> {
-    // A colon anywhere: `./C:/x` is a drive once its dot is gone.
+    // Refuse a colon anywhere, since `./C:/x` is a drive once its dot is gone.
     if path.starts_with(['/', '\\']) || path.contains([':', '\0']) {
         let message = "only relative paths are read, not URLs or absolute paths";
         return Err(malformed(message));
@@ -108,7 +109,7 @@ pub(super) fn relative_path(path: &str) -> Result<String> {
     Ok(parts.join("/"))
 }
 
-/// Fails unless `bytes` begin as an image that hosts are given.
+/// Fails unless `bytes` begin with the signature of an image format that hosts are promised.
 pub(super) fn check_image(bytes: &[u8]) -> Result<()> {
     let signatures: [&[u8]; 4] = [b"\x89PNG", b"\xff\xd8\xff", b"RIFF", b"\xabKTX"];
     if !signatures.iter().any(|start| bytes.starts_with(start)) {

@@ -17,7 +17,7 @@ enum Format {
 }
 
 impl Format {
-    /// The first bytes decide where they can, and otherwise the `name` does.
+    /// Tells the format from the first bytes, or from the `name` if the bytes do not decide.
     fn of(name: &str, bytes: &[u8]) -> Self {
         let start = bytes
             .strip_prefix(b"\xef\xbb\xbf")
@@ -75,8 +75,9 @@ impl Importer {
         })
     }
 
-    /// Imports the `bytes` of the file called `name`. The name tells the format where the bytes do not, and names a
-    /// BVH file's clip. `resolver` returns the other files that it names, as for [`ModelBuilder::from_gltf`].
+    /// Imports the `bytes` of the file called `name`. The name tells the format where the bytes do
+    /// not, and names a BVH file's clip. `resolver` returns the other files that the file names, as
+    /// for [`ModelBuilder::from_gltf`].
     pub fn read(
         &self,
         name: &str,
@@ -115,7 +116,7 @@ impl Importer {
     }
 }
 
-/// Hands `read` the name and the bytes of a file, and a resolver for those beside it.
+/// Hands `read` the name and the bytes of a file, and a resolver for the files beside it.
 fn with_file<T>(path: &Path, read: impl FnOnce(&str, &[u8], Resolver) -> Result<T>) -> Result<T> {
     let (name, folder) = (
         path.display().to_string(),

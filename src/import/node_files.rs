@@ -1,4 +1,5 @@
-//! Reading files from WebAssembly, where the standard library cannot. Node has them, and a browser has none.
+//! Reading files from WebAssembly, where the standard library cannot. This works in Node, and fails
+//! in a browser.
 
 use std::io;
 use std::path::Path;

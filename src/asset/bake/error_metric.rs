@@ -11,12 +11,14 @@ use crate::error::{Result, require};
 use crate::math::slerp_series;
 use glam::DAffine3;
 
-/// An error is relative to the size that a matrix has at that moment, but to no less than this fraction of
-/// its largest in the clip, so a joint that shrinks to nothing does not ask for endless precision.
+/// An error is relative to a matrix's size at that moment, but to no less than this fraction of the
+/// matrix's largest size in the clip. Otherwise a joint that shrinks to nothing would ask for
+/// endless precision.
 const SMALLEST_SIZE: f64 = 0.5;
 
-/// A clip that travels far must not get coarse, so an error in place is relative to no more than so many of its
-/// model's sizes. It is still relative to so much of the travel, which lets 16 bits span that.
+/// A clip that moves far must not get coarse, so a position error is relative to at most this many
+/// model sizes. [`LEAST_OF_DISTANCE`] bounds that size from below, as a fraction of the distance
+/// moved, so that 16 bits can still span the distance.
 const MOST_MODEL_SIZES: f64 = 2.0;
 const LEAST_OF_TRAVEL: f64 = 1.0 / 16.0;
 
@@ -24,14 +26,14 @@ const LEAST_OF_TRAVEL: f64 = 1.0 / 16.0;
 pub(super) struct ReferencePose {
     pub(super) pose: SourcePose,
     pub(super) matrices: Vec<DAffine3>,
-    /// For each probe.
+    /// The sizes for each probe.
     sizes: Vec<Sizes>,
 }
 
 /// What the errors of one matrix are relative to.
 #[derive(Clone, Copy, Default)]
 struct Sizes {
-    /// The largest element of its basis.
+    /// The largest element of the matrix's basis.
     basis: f64,
     translation: f64,
 }
@@ -42,7 +44,7 @@ struct Probe {
     joint: usize,
     inverse_bind: Option<DAffine3>,
     is_drawn: bool,
-    /// Its largest at any key.
+    /// The matrix's largest sizes at any key.
     largest: Sizes,
 }
 
@@ -56,14 +58,14 @@ impl Probe {
 pub(super) struct ErrorMetric<'a> {
     skeleton: &'a Skeleton,
     layout: &'a Layout,
-    /// What poses are compared with.
+    /// The clip that poses are compared with.
     pub(super) clip: &'a ClipBuilder,
     rest: SourcePose,
     /// Every joint as it is, then every joint of a skin with its inverse bind matrix.
     probes: Vec<Probe>,
-    /// Of any probe that is drawn, at any key.
+    /// The longest translation of any probe that carries skin, at any key.
     longest_translation: f64,
-    /// It is infinite for a model with no extent.
+    /// The model's size, or infinity for a model with no extent.
     model_size: f64,
 }
 
@@ -140,8 +142,8 @@ impl<'a> ErrorMetric<'a> {
         }
     }
 
-    /// Takes `frame` into the sizes that errors are relative to, and returns how far from the
-    /// origin its skin reaches.
+    /// Includes `frame` in the sizes that errors are relative to. Returns how far from the origin
+    /// the skin reaches in that frame.
     pub(super) fn survey(&mut self, frame: Frame, extent: &Extent) -> Result<f64> {
         let matrices = self
             .skeleton
@@ -162,7 +164,7 @@ impl<'a> ErrorMetric<'a> {
         Ok(extent.reach(&matrices))
     }
 
-    /// The size that errors in place are relative to, where translations are so `long`.
+    /// The size that position errors are relative to, for translations of length `long`.
     fn size_for(&self, long: f64) -> f64 {
         or_one(
             (self.model_size * MOST_MODEL_SIZES)
@@ -171,7 +173,7 @@ impl<'a> ErrorMetric<'a> {
         )
     }
 
-    /// The size that errors in the place of `joint` are relative to, in the units of its parent.
+    /// The size that position errors of `joint` are relative to, in the units of its parent.
     pub(super) fn local_size(&self, joint: usize) -> f64 {
         let magnification =
             self.layout.parents[joint].map_or(1.0, |parent| self.probes[parent].largest.basis);
@@ -181,7 +183,8 @@ impl<'a> ErrorMetric<'a> {
         ) / or_one(magnification)
     }
 
-    /// The error of interpolating, as the kernels do, the share `t` of the way between two frames.
+    /// The error of interpolating, as the kernels do, at the fraction `t` of the way between two
+    /// frames.
     pub(super) fn blending_error(
         &self,
         ends: [&SourcePose; 2],
@@ -209,8 +212,9 @@ impl<'a> ErrorMetric<'a> {
         worst
     }
 
-    /// Calls `visit` with the errors of `pose`: those of each joint's basis, as its rotation's, those of its
-    /// place, as its translation's, and that of each morph.
+    /// Calls `visit` with each error of `pose`. The error of a joint's basis is reported as its
+    /// rotation channel, and the error of its position as its translation channel. Each morph has
+    /// an error too.
     pub(super) fn each_error(
         &self,
         pose: &SourcePose,

@@ -1,4 +1,5 @@
-//! Exporters key every channel of every joint. Most of those tracks never move.
+//! Folding constant tracks. Exporters key every channel of every joint, and most of those tracks
+//! never move.
 
 use super::FOLDING_SHARE;
 use crate::asset::curve::{Curve, Interpolation};
@@ -7,8 +8,8 @@ use crate::asset::skeleton::Skeleton;
 use crate::asset::{Channel, ClipBuilder};
 use glam::DVec4;
 
-/// Drops the tracks of `clip` that stay at rest or that a later track replaces, and cuts those
-/// that stay elsewhere down to one key.
+/// Drops the tracks of `clip` that stay at rest or that a later track replaces, and reduces the
+/// other constant tracks to one key.
 pub(super) fn fold_constants(
     clip: &mut ClipBuilder,
     skeleton: &Skeleton,
@@ -71,6 +72,6 @@ pub(super) fn fold_constants(
         }
         true
     });
-    // The clip keeps its length when its longest track goes.
+    // The clip must keep its length even if its longest track was dropped.
     clip.duration = Some(length);
 }

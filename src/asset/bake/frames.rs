@@ -13,10 +13,12 @@ pub(super) type Frame = (Ticks, Side);
 /// square of their length to check.
 const LONGEST_SPAN: usize = 8;
 
-/// Some 20 µs. A spline through zero turns infinitely fast, and no frames could follow it.
+/// About 20 µs. Shorter spans are not subdivided, since a spline through zero turns infinitely fast
+/// and no frames could follow it.
 pub(super) const SHORTEST_SPAN: Ticks = 1 << 14;
 
-/// Where a span is checked. The shares are uneven, so that a symmetric error cannot hide.
+/// The fractions of a span at which it is checked. They are uneven, so that a symmetric error
+/// cannot hide.
 const PROBES: [f64; 4] = [0.5, 0.2, 0.8, 0.37];
 
 /// The start, the end, every key of every track, and both sides of every jump.
@@ -45,22 +47,22 @@ pub(crate) fn source_frames(tracks: &[Track], length: Ticks) -> Vec<Frame> {
 #[derive(Clone, Copy)]
 pub(super) struct Chosen {
     pub(super) frame: Frame,
-    /// The error of interpolating from the frame before to this one.
+    /// The error of interpolating from the previous frame to this frame.
     pub(super) error: f64,
 }
 
 /// The errors that interpolation may have.
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
-    /// Across a frame of the source that is dropped.
+    /// The most error that dropping a frame of the source may cause.
     pub(super) dropping: f64,
-    /// Past this, a frame is added.
+    /// The error above which a frame is added.
     pub(super) adding: f64,
 }
 
-/// At least two frames between which interpolation stays within `limits`: `keyed` without the
-/// frames that their neighbours imply, and with more wherever the motion bends. `spend` is called
-/// for each frame added, and may refuse.
+/// Chooses at least two frames between which interpolation stays within `limits`. It drops the
+/// `keyed` frames that their neighbours imply, and adds frames wherever the motion bends. `spend`
+/// is called for each added frame, and may refuse.
 pub(super) fn choose(
     metric: &ErrorMetric,
     keyed: &[Frame],
@@ -93,14 +95,15 @@ pub(super) fn choose(
     Ok(chosen)
 }
 
-/// The largest of `errors`, unless one is over `limit`.
+/// The largest of `errors`, or `None` if any error is over `limit`.
 fn largest_within(mut errors: impl Iterator<Item = f64>, limit: f64) -> Option<f64> {
     errors.try_fold(0.0_f64, |largest, error| {
         (error <= limit).then(|| largest.max(error))
     })
 }
 
-/// How many of the spans that start `keyed` can be stored as one, and if that is several, with what error.
+/// Returns how many spans at the start of `keyed` can be merged into one, and the error of merging
+/// them.
 fn longest_span(metric: &ErrorMetric, keyed: &[Frame], limit: f64) -> (usize, f64) {
     let from = metric.pose(keyed[0]);
     let mut inner: Vec<(Ticks, ReferencePose)> = Vec::new();
@@ -119,7 +122,7 @@ fn longest_span(metric: &ErrorMetric, keyed: &[Frame], limit: f64) -> (usize, f6
         let Some(at_keys) = largest_within(inner.iter().map(error_at), limit) else {
             break;
         };
-        // Between keys too: a spline can leave the line that its keys lie on.
+        // Check between the keys too, since a spline can leave the line that its keys lie on.
         let checked = inner.len();
         for pair in keyed[if span == 1 { 0 } else { span }..span + 2].windows(2) {
             for t in [0.25, 0.65] {
@@ -137,7 +140,7 @@ fn longest_span(metric: &ErrorMetric, keyed: &[Frame], limit: f64) -> (usize, f6
     (span, error)
 }
 
-/// Adds the frames that are needed between `ends`, and then the later of those.
+/// Adds the frames that are needed between `ends`, and then the later end.
 fn subdivide(
     metric: &ErrorMetric,
     ends: [Frame; 2],

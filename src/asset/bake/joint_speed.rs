@@ -5,14 +5,14 @@ use crate::asset::clip::{JointSpeeds, LOOK_AHEAD};
 use crate::asset::extent::Extent;
 use crate::time::{self, TICKS_PER_SECOND, Ticks};
 
-/// A morph that goes from 0 to 1 counts as this much travel, in the model's sizes.
+/// A morph that goes from 0 to 1 counts as this distance, in model sizes.
 const MORPH_TRAVEL: f64 = 0.05;
 
 /// A table has an entry for every eighth of a second, up to this many rows.
 pub(in crate::asset) const MOST_ROWS: Ticks = 16;
 const TICKS_PER_ROW: Ticks = TICKS_PER_SECOND / 8 * JointSpeeds::PER_ROW as Ticks;
 
-/// What the travel of one model's joints is measured with.
+/// Measures how far a model's joints move from one pose to another.
 pub(super) struct TravelMetric<'a> {
     pub(super) extent: &'a Extent,
     pub(super) model_size: f64,
@@ -37,10 +37,12 @@ impl TravelMetric<'_> {
     }
 }
 
-/// The speeds of a clip whose joints have covered `travelled` by each of its `times`.
+/// Builds the speed table of a clip whose joints have covered the distances `travelled` by each of
+/// its `times`.
 ///
-/// A pose may be held for as long as [`LOOK_AHEAD`], so an entry is the highest mean speed from its
-/// start to any moment that soon after. A character at rest is then posed in time for its punch.
+/// A pose may be held for as long as [`LOOK_AHEAD`], so an entry is the highest mean speed from the
+/// entry's start to any moment within that time. A character at rest is then posed in time for its
+/// punch.
 pub(super) fn speed_table(times: &[Ticks], travelled: &[f64]) -> Vec<u16> {
     let duration = times[times.len() - 1].max(1);
     let rows = ((duration - 1) / TICKS_PER_ROW + 1).min(MOST_ROWS);

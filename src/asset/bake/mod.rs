@@ -1,8 +1,8 @@
 //! Baking a clip to a tolerance.
 //!
-//! The tolerance is shared out: a tenth for tracks taken as constant, up to a half for the choice of
-//! frames, and at each frame whatever that leaves for the rounding of keys. The last two are measured in
-//! model space.
+//! The tolerance is split three ways: a tenth for tracks that are taken as constant, up to a half
+//! for the choice of frames, and at each frame the remainder for the rounding of keys. The last two
+//! are measured in model space.
 
 mod error_metric;
 mod fold;
@@ -27,13 +27,14 @@ use quantize::Quantizer;
 
 const FOLDING_SHARE: f64 = 0.1;
 const ADDING_SHARE: f64 = 0.5;
-/// It is the smaller, because what one dropped frame takes of the tolerance costs bits in all the others.
+/// This is smaller than [`ADDING_FRACTION`], because the tolerance that one dropped frame uses up
+/// costs bits in all the other frames.
 const DROPPING_SHARE: f64 = 0.2;
 
 /// A loop whose ends are further apart than this, in the model's sizes, is taken to jump there.
 const WIDEST_SEAM: f64 = 0.005;
 
-/// Counts the frames times joints of one model's clips, which a limit bounds.
+/// Counts frames times joints over a model's clips, to enforce the limit on baked samples.
 pub(super) struct SampleCount {
     per_frame: usize,
     total: usize,
@@ -161,7 +162,8 @@ impl<'a> Baker<'a> {
     }
 }
 
-/// The largest error of `keys`, at each of the source's `keyed` frames and half way between the `chosen`.
+/// The largest error of `keys`, at each of the source's `keyed` frames and halfway between the
+/// `chosen` frames.
 fn measure(metric: &ErrorMetric, keys: &ClipKeys, chosen: &[Chosen], keyed: &[Frame]) -> f64 {
     let pose = |frame: usize| {
         let mut pose = metric.rest().clone();

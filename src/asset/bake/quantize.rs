@@ -1,8 +1,9 @@
 //! Giving each track as few bits as its error in model space allows.
 //!
-//! Rotations are rounded from the root down, and each makes up for the rounding of those above it, so
-//! errors do not add up along a limb. Every track starts with a coarse step. A joint that is then too far
-//! off in any frame gets a finer step, and if that does not help, so do more and more of its ancestors.
+//! Rotations are rounded from the root down, and each makes up for the rounding of its ancestors,
+//! so errors do not add up along a limb. Every track starts with a coarse step. A joint that is
+//! then too far off in any frame gets a finer step, and if that does not help, so do more and more
+//! of its ancestors.
 
 use super::error_metric::ErrorMetric;
 use crate::asset::clip_keys::{KeyedTrack, Values};
@@ -12,7 +13,7 @@ use crate::asset::{Channel, Track};
 use crate::math::lanes::{LANES, Row};
 use glam::{DQuat, DVec4};
 
-/// The number is even, so that the middle of a range is a key too.
+/// The most steps of a grid. The number is even, so that the middle of a range is a key too.
 const MOST_STEPS: f64 = 65_534.0;
 
 /// A track's first step, as a fraction of the tolerance.
@@ -21,7 +22,7 @@ const FIRST_STEP: f64 = 0.45;
 /// A clip with no more keys than this keeps 16 bits for each, since fewer would save next to nothing.
 const FEW_KEYS: usize = 1024;
 
-/// After so many tries, every track gets 16 bits.
+/// After this many passes, every track gets 16 bits.
 const MOST_PASSES: usize = 16;
 
 /// The evenly spaced values that one component can take.
@@ -53,13 +54,13 @@ impl Grid {
     }
 }
 
-/// A track on its way to keys.
+/// A track that is being quantized.
 struct Draft {
     channel: Channel,
     target: usize,
     /// The lowest and the highest value of each component.
     ranges: Vec<[f32; 2]>,
-    /// Zero asks for 16 bits.
+    /// The step to try. Zero asks for 16 bits.
     step: f64,
     grids: Vec<Grid>,
     keys: Vec<Vec<u16>>,
@@ -108,7 +109,7 @@ impl Draft {
     }
 }
 
-/// By how many times each joint and each morph was over its allowance, at worst.
+/// Each joint's and each morph's worst error, as a multiple of its allowance.
 struct Excess {
     joints: Vec<f64>,
     morphs: Vec<f64>,
@@ -177,7 +178,8 @@ impl<'a> Quantizer<'a> {
         }
     }
 
-    /// Keys of few bits that keep every frame within its allowance, if they are worth finding and are found.
+    /// Searches for keys of few bits that keep every frame within its allowance. Returns `None` if
+    /// the clip is too small to gain from them, or if the search fails.
     pub(super) fn coarse(&mut self, tolerance: f64) -> Option<Vec<KeyedTrack>> {
         let changing = self
             .drafts
@@ -258,7 +260,7 @@ impl<'a> Quantizer<'a> {
             joints: vec![0.0; rest.joints.len()],
             morphs: vec![0.0; rest.morphs.len()],
         };
-        // For each joint, the turn within it that its children must add to be where they belong.
+        // For each joint, the rotation that its children must add to cancel its rounding error.
         let mut corrections = vec![DQuat::IDENTITY; layout.order.len()];
         for (rows, allowance) in self.frames.iter().zip(&self.allowances) {
             let (mut exact, mut rounded) = (rest.clone(), rest.clone());
@@ -310,7 +312,7 @@ impl<'a> Quantizer<'a> {
                 1.0
             }
         };
-        // The nearest joint at or above each whose tracks change.
+        // For each joint, the nearest joint at or above it whose tracks change.
         let mut movers = vec![None; layout.order.len()];
         for draft in self
             .drafts
@@ -357,14 +359,15 @@ fn read(layout: &Layout, rows: &[Row], draft: &Draft) -> DVec4 {
     }))
 }
 
-/// Any other scale would distort a correction that passes through the joint.
+/// Whether the joint's scale is uniform. Any other scale would distort a correction that passes
+/// through the joint.
 fn has_uniform_scale(pose: &SourcePose, joint: usize) -> bool {
     let scale = pose.get(Channel::Scale, joint).truncate();
     scale.max_element() - scale.min_element() <= 0.01 * scale.x.abs()
 }
 
-/// Negates each rotation that is more than a half turn from the one before, so that sampling needs
-/// no test of signs.
+/// Negates each rotation that is more than a half turn from the previous frame's, so that sampling
+/// needs no test of signs.
 fn keep_hemispheres(groups: usize, frames: &mut [Vec<Row>]) {
     for index in 1..frames.len() {
         let (before, after) = frames.split_at_mut(index);

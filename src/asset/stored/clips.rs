@@ -227,7 +227,8 @@ fn read_values(reader: &mut Reader, keys: &mut KeyReader, frames: usize) -> Resu
     })
 }
 
-/// Sampling takes rotations to be near unit length, and each to be within a half turn of the one before.
+/// Checks what sampling assumes: each rotation is near unit length, and within a half turn of the
+/// previous frame's.
 fn check_rotations(track: &KeyedTrack, frames: usize) -> Result<()> {
     let mut before = Vec4::from(track.at(0));
     let is_right = (0..if track.is_constant() { 1 } else { frames }).all(|frame| {

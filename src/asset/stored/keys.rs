@@ -11,7 +11,7 @@ use crate::error::Result;
 pub(super) enum Prediction {
     /// It equals the key before it.
     Level,
-    /// It goes on from the two keys before it in a straight line.
+    /// A key continues the straight line through the two previous keys.
     Slope,
 }
 
@@ -58,7 +58,7 @@ pub(super) struct KeyWriter {
 }
 
 impl KeyWriter {
-    /// Adds `keys` under the prediction that suits them better, and returns that.
+    /// Adds `keys` under the prediction that suits them better, and returns that prediction.
     pub(super) fn write(&mut self, keys: &[u16]) -> Prediction {
         let bits = |prediction| {
             residuals(keys, prediction)

@@ -44,7 +44,7 @@ pub(super) fn write(meshes: &[Mesh]) -> Vec<u8> {
     sink
 }
 
-/// The caller checks the meshes against their skeleton.
+/// Reads the meshes. The caller checks them against their skeleton.
 pub(super) fn read(bytes: &[u8]) -> Result<Vec<Mesh>> {
     let reader = &mut Reader::new(bytes);
     let images = (0..count(reader, "images")?).map(|_| reader.blob().map(Arc::from));

@@ -1,7 +1,7 @@
 //! The baked file. `docs/formats.md` describes its bytes.
 //!
-//! A checksum only shows that a file is as it was written, so reading also checks all that the rest of the
-//! library relies on.
+//! A checksum only shows that a file is unchanged since it was written, so reading also checks
+//! every invariant that the rest of the library relies on.
 
 mod clips;
 mod keys;
@@ -26,7 +26,7 @@ use std::sync::Arc;
 /// Deflate's usual balance of size and time.
 const COMPRESSION_LEVEL: u8 = 6;
 
-/// Deflate cannot do better than this.
+/// The highest compression ratio that deflate can reach.
 const HIGHEST_RATIO: usize = 1032;
 
 fields!(Transform {
@@ -46,7 +46,7 @@ pub(crate) struct Stored {
 }
 
 impl Stored {
-    /// Whether a file is meant to be a baked one, by its first bytes or by its `name`.
+    /// Whether a file is meant to be a baked file, judging by its first bytes or by its `name`.
     pub(crate) fn is_meant(name: &str, bytes: &[u8]) -> bool {
         Content::of(bytes).is_some() || name.to_ascii_lowercase().ends_with(".animstage")
     }
@@ -85,7 +85,8 @@ impl Stored {
 }
 
 impl Model {
-    /// Reads the bytes of a baked file, which a [`Bake`](crate::Bake) wrote. Of a baked definition, this gives the model.
+    /// Reads the bytes of a baked file, which a [`Bake`](crate::Bake) wrote. For a baked
+    /// definition, this returns the definition's model.
     pub fn from_baked(bytes: &[u8]) -> Result<Self> {
         Stored::read(bytes).map(|stored| stored.model)
     }
@@ -172,7 +173,8 @@ fn read_model(reader: &mut Reader, meshes: &[u8]) -> Result<ModelData> {
     }
     let mut skeleton = builder.skeleton;
     skeleton.morphs = reader.at_most("morphs", limits::MORPHS)?;
-    // The check would normalize the rotations again, which can move their last bits.
+    // Check a clone, since the check normalizes the rotations again, which can change their last
+    // bits.
     let parents_first = skeleton.clone().check()?;
     let is_unit =
         |joint: &Joint| (glam::Vec4::from(joint.rest.rotation).length() - 1.0).abs() < 1e-4;

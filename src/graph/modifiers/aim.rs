@@ -10,7 +10,8 @@ use crate::limits;
 use crate::pose::{AimChain, Modifier};
 use glam::Vec3;
 
-/// A constraint that points the last of a chain of joints at a target, with the others sharing the turn.
+/// A constraint that points the last joint of a chain at a target, and splits the turn over the
+/// chain.
 ///
 /// ```
 /// # use animstage::Aim;
@@ -32,8 +33,9 @@ pub struct Aim {
 }
 
 impl Aim {
-    /// Points the `forward` axis of the last of `joints` at `target`. Each joint lies below the one before,
-    /// and takes a part of the turn in proportion to its number; the last takes all that is left.
+    /// Points the `forward` axis of the last of `joints` at `target`. Each entry is a joint and a
+    /// weight. A joint must lie below the previous joint, and takes a part of the turn in
+    /// proportion to its weight. The last joint takes all that is left.
     pub fn new(
         joints: impl IntoIterator<Item = (usize, f32)>,
         forward: impl Into<[f32; 3]>,
@@ -49,14 +51,14 @@ impl Aim {
         }
     }
 
-    /// Turns about this axis of model space and then up or down, which adds no roll. By default the turn
-    /// is the shortest.
+    /// Turns about this axis of model space and then up or down, which adds no roll. By default the
+    /// aim takes the shortest arc.
     pub fn up(mut self, axis: impl Into<[f32; 3]>) -> Self {
         self.up = Some(axis.into().into());
         self
     }
 
-    /// Aims at most `radians` from where the animation does.
+    /// Aims at most `radians` away from the animated direction.
     pub fn limit(mut self, radians: f32) -> Self {
         self.limit = radians;
         self

@@ -20,8 +20,9 @@ pub struct Foot {
 }
 
 impl Foot {
-    /// A hip, a knee and an ankle, over the ground that has this `point` and `normal`, as a ray cast gives
-    /// them. A normal of zero says that there is no ground, and leaves the foot to its clip.
+    /// Takes a hip, a knee and an ankle, and the `point` and `normal` of the ground under them, as
+    /// a ray cast gives them. A zero normal means that there is no ground, and leaves the foot as
+    /// animated.
     pub fn new(
         joints: [usize; 3],
         point: Parameter<[f32; 3]>,
@@ -36,13 +37,15 @@ impl Foot {
         }
     }
 
-    /// Holds this joint on the ground in place of the ankle, so that the heel can lift while it is locked.
+    /// Holds this joint on the ground instead of the ankle, so that the heel can lift while the
+    /// foot is locked.
     pub fn toe(mut self, joint: usize) -> Self {
         self.toe = Some(joint);
         self
     }
 
-    /// Locks the foot while `curve` is above 0.5, in place of while it is low and nearly still.
+    /// Locks the foot while `curve` is above 0.5. By default the foot locks while it is low and
+    /// nearly still.
     pub fn planted(mut self, curve: CurveName) -> Self {
         self.planted = Some(curve);
         self

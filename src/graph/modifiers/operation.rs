@@ -10,8 +10,8 @@ use crate::pose::{HostOperation, Modifier, PoseOperation};
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
-/// A constraint whose code the host supplies, by its name. That lets a definition file place it and give it
-/// inputs. Until it has code, it does nothing.
+/// A named constraint whose code the host supplies. The name lets a definition file place the
+/// operation and give it inputs. Until the operation has code, it does nothing.
 ///
 /// ```
 /// # use animstage::{Operation, PoseEditor};
@@ -49,7 +49,7 @@ impl Operation {
         }
     }
 
-    /// Adds an input. They are numbered from 0.
+    /// Adds an input. Inputs are numbered from 0.
     pub fn input<T: ParameterValue>(self, parameter: Parameter<T>) -> Self {
         let (key, holds) = parameter.untyped();
         self.untyped_input(key, holds)

@@ -7,8 +7,9 @@ use crate::graph::{Graph, Parameter};
 use crate::limits;
 use crate::pose::{Bodies, Body, Modifier};
 
-/// A constraint that turns joints as the bodies of the host's physics are turned. It does nothing until
-/// [`Stage::set_ragdoll`](crate::Stage::set_ragdoll) gives it those. A definition has at most one.
+/// A constraint that turns joints to match the bodies of the host's physics. It does nothing until
+/// [`Stage::set_ragdoll`](crate::Stage::set_ragdoll) gives it the bodies. A definition has at most
+/// one ragdoll.
 ///
 /// Only the first joint takes its body's position, and weights blend within each joint's parent. So no
 /// bone changes its length, even if the bodies drift apart.
@@ -31,8 +32,8 @@ pub struct Ragdoll {
 }
 
 impl Ragdoll {
-    /// The joints that have bodies, in the order that the host will give those. The first lies above all
-    /// the others, as a pelvis does.
+    /// Takes the joints that have bodies, in the order that the host will give the bodies. The
+    /// first joint must lie above all the others, as a pelvis does.
     pub fn new(joints: impl IntoIterator<Item = usize>) -> Self {
         Self {
             joints: joints.into_iter().collect(),
@@ -42,15 +43,15 @@ impl Ragdoll {
         }
     }
 
-    /// Gives `joint` and all below it this `weight`, from 0 to 1, down to joints that are given their own.
-    /// The others have 1.
+    /// Gives `joint` and its descendants this `weight`, from 0 to 1, down to joints that are given
+    /// their own weight. All other joints have weight 1.
     pub fn mask(mut self, joint: usize, weight: f32) -> Self {
         self.branches.push((joint, weight));
         self
     }
 
-    /// Has the first joint only turn as well, as for an arm that hangs limp. It then need not lie above
-    /// the others.
+    /// Makes the first joint take only its body's rotation, like the other joints, as for an arm
+    /// that hangs limp. The first joint then need not lie above the others.
     pub fn pinned(mut self) -> Self {
         self.is_pinned = true;
         self

@@ -18,13 +18,13 @@ use std::f32::consts::{PI, TAU};
 pub struct Collider(Capsule);
 
 impl Collider {
-    /// All within `radius` of `centre`.
+    /// A sphere of `radius` around `centre`.
     pub fn sphere(joint: usize, centre: impl Into<[f32; 3]>, radius: f32) -> Self {
         let centre = centre.into();
         Self::capsule(joint, centre, centre, radius)
     }
 
-    /// All within `radius` of the line from `start` to `end`.
+    /// A capsule of `radius` around the line from `start` to `end`.
     pub fn capsule(
         joint: usize,
         start: impl Into<[f32; 3]>,
@@ -42,8 +42,8 @@ impl Collider {
 /// A constraint that lets a chain of joints swing behind its animation and the instance's movement in the
 /// world, as hair, a tail or a strip of cloth does. Its bones only turn.
 ///
-/// It is cosmetic: it moves when the instance is posed, by all the time since the last pose, and starts
-/// at rest after a teleport or a time out of view.
+/// A spring is cosmetic. It moves only when the instance is posed, by all the time since the last
+/// pose, and it starts at rest after a teleport or a time out of view.
 ///
 /// ```
 /// # use animstage::{Collider, Spring};
@@ -69,7 +69,7 @@ pub struct Spring {
 }
 
 impl Spring {
-    /// A chain in which each of `joints` is the child of the one before.
+    /// A chain in which each of `joints` is the child of the previous joint.
     pub fn new(joints: impl IntoIterator<Item = usize>) -> Self {
         Self {
             joints: joints.into_iter().collect(),
@@ -85,38 +85,42 @@ impl Spring {
         }
     }
 
-    /// Where the last bone ends, within the last joint. By default that is at the joint's first child, or
-    /// if it has none, as far on again as the joint is from its parent.
+    /// Sets where the last bone ends, in the last joint's space. By default the bone ends at that
+    /// joint's first child. If the joint has no child, the bone repeats the joint's offset from its
+    /// parent.
     pub fn tip(mut self, offset: impl Into<[f32; 3]>) -> Self {
         self.tip = Some(offset.into().into());
         self
     }
 
-    /// How often a second a bone swings when it is let go, from 0.01 to 100; 2 by default.
+    /// Sets how many times a second a bone swings when it is let go, from 0.01 to 100; 2 by
+    /// default.
     pub fn frequency(mut self, hertz: f32) -> Self {
         self.frequency = hertz;
         self
     }
 
-    /// How soon a swing dies away: at 1 a bone just does not overshoot; 0.3 by default.
+    /// Sets the damping ratio, where 1 is critical damping and a bone does not overshoot; 0.3 by
+    /// default.
     pub fn damping(mut self, ratio: f32) -> Self {
         self.damping = ratio;
         self
     }
 
-    /// How hard the still air holds it back, per second; 0 by default.
+    /// Sets the air drag on the chain, per second; 0 by default.
     pub fn drag(mut self, per_second: f32) -> Self {
         self.drag = per_second;
         self
     }
 
-    /// An acceleration in world space; none by default.
+    /// Sets a constant acceleration in world space; none by default.
     pub fn gravity(mut self, acceleration: impl Into<[f32; 3]>) -> Self {
         self.gravity = acceleration.into().into();
         self
     }
 
-    /// Keeps each bone within `radians` of where the animation has it, unless a collider is there.
+    /// Keeps each bone within `radians` of its animated direction, unless a collider pushes it
+    /// further.
     pub fn limit(mut self, radians: f32) -> Self {
         self.limit = radians;
         self
@@ -138,7 +142,8 @@ impl Spring {
 }
 
 impl Graph {
-    /// Adds the springs that came with the model. Its importer has warned of any that cannot swing.
+    /// Adds the springs that came with the model. The importer has warned of any spring that cannot
+    /// swing.
     pub(crate) fn add_model_springs(&mut self) {
         for bones in &self.model.clone().0.avatar.springs {
             let colliders = bones.colliders.iter().copied().map(Collider);

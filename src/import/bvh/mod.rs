@@ -51,8 +51,9 @@ pub(super) fn import(clip_name: &str, bytes: &[u8], source_units: bool) -> Resul
     Ok(builder)
 }
 
-/// Most tools write a joint's whole position, and a few only how far it is from its offset. Read the usual way, such
-/// a file would have all its joints on top of their parents.
+/// Whether the file's positions are relative to the joints' offsets. Most tools write a joint's
+/// whole position, but a few write only its difference from the offset. Read the usual way, such a
+/// file would have all its joints on top of their parents.
 fn positions_add_to_offsets(file: &File) -> bool {
     let (mut from_parent, mut from_offset) = (0.0, 0.0);
     for node in file.nodes.iter().filter(|node| node.parent.is_some()) {
@@ -97,12 +98,12 @@ fn clip(file: &File, name: &str, adds_offsets: bool) -> Result<ClipBuilder> {
     Ok(clip)
 }
 
-/// What a node's `numbers` in one frame make of `channel`.
+/// The value of `channel` that a node's `numbers` give in one frame.
 fn value(node: &Node, channel: Channel, numbers: &[f32], adds_offsets: bool) -> DVec4 {
     let own = (node.channels.iter().zip(numbers)).filter(|((own, _), _)| *own == channel);
     let own = own.map(|((_, axis), number)| (*axis, f64::from(*number)));
     if channel == Channel::Rotation {
-        // Each turn is about an axis that those before it have turned.
+        // Each turn is about an axis that the earlier turns have already turned.
         let turn = |(axis, degrees): (usize, f64)| {
             portable::precise_turn(DVec3::AXES[axis], degrees.to_radians())
         };

@@ -11,14 +11,14 @@ pub(super) struct Node {
     pub(super) name: String,
     pub(super) parent: Option<usize>,
     pub(super) offset: DVec3,
-    /// What each of its numbers in a frame sets, and on which axis.
+    /// The channel and the axis that each of the node's numbers in a frame sets.
     pub(super) channels: Vec<(Channel, usize)>,
-    /// Where those numbers start in a frame.
+    /// Where the node's numbers start in a frame.
     pub(super) first_column: usize,
 }
 
 pub(super) struct File {
-    /// Parents come before their children.
+    /// The nodes, with parents before their children.
     pub(super) nodes: Vec<Node>,
     pub(super) frames: usize,
     pub(super) frame_seconds: f64,
@@ -50,7 +50,7 @@ impl File {
                 "its Frame Time is {frame_seconds}, and must be at least a microsecond"
             )));
         }
-        // A count that the text has no room for is a mistake, which is told below.
+        // A count that the text has no room for is a mistake in the file, which `numbers` reports.
         if frames.saturating_mul(columns) <= cursor.rest().len() {
             limits::check(
                 "samples (frames × joints)",
@@ -159,7 +159,7 @@ fn numbers(cursor: &Cursor, frames: usize, columns: usize) -> Result<Vec<f32>> {
         .split(['\n', '\r'])
         .map(|line| (line, words(line).count()))
         .filter(|(_, count)| *count > 0);
-    // Where no line holds a whole frame, frames may be wrapped, and then no line is to blame.
+    // If no line holds a whole frame, the frames may be wrapped, and then no single line is wrong.
     let is_wrapped = columns > 0
         && found.is_multiple_of(columns)
         && lines.clone().all(|(_, count)| count < columns)

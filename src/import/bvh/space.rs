@@ -1,4 +1,4 @@
-//! A BVH file says neither its unit nor which way is up, so both are guessed from its figure.
+//! Guessing a BVH file's unit and up axis from its figure, since the file states neither.
 
 use crate::asset::curve::Side;
 use crate::asset::skeleton::{Skeleton, SourcePose};
@@ -17,7 +17,7 @@ const UNITS: [(f64, &str); 6] = [
     (0.001, "millimetres"),
 ];
 
-/// The way along a person's bones from a foot to a hand, in metres.
+/// The distance along a person's bones from a foot to a hand, in metres.
 const HUMAN_SPAN: f64 = 2.2;
 
 /// Brings the joints and the clip of `builder` to metres, with y up.
@@ -43,7 +43,7 @@ pub(super) fn convert(builder: &mut ModelBuilder) -> Result<()> {
         .min_by(|a, b| mismatch(a.0).total_cmp(&mismatch(b.0)))
         .unwrap_or(UNITS[0]);
 
-    // A figure may lie down in its clip, or have an odd rest pose, but hardly both along z.
+    // A y-up figure may lie along z in its clip or in its rest pose, but hardly in both.
     let is_z_up = retarget::trunk_ends(builder).is_some_and(|[hips, top]| {
         let [at_rest, posed] = [&rest, &first_frame].map(|pose| {
             let matrices = skeleton.matrices(&order, pose);
@@ -83,7 +83,8 @@ pub(super) fn convert(builder: &mut ModelBuilder) -> Result<()> {
     Ok(())
 }
 
-/// The longest way along the bones between any two joints. It is the same however the joints are turned.
+/// The longest distance along the bones between any two joints. Turning the joints does not change
+/// it.
 fn span(skeleton: &Skeleton, pose: &SourcePose) -> f64 {
     let (mut deepest, mut longest) = (vec![0.0_f64; skeleton.joints.len()], 0.0_f64);
     for (joint, parent) in skeleton

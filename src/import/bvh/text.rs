@@ -12,12 +12,13 @@ pub(super) struct Cursor<'a> {
     rest: &'a str,
 }
 
-/// Some tools end a file with zeros, or with DOS's mark.
+/// Whether `character` separates words. Some tools end a file with zeros, or with DOS's end-of-file
+/// mark.
 pub(super) fn is_space(character: char) -> bool {
     character.is_whitespace() || ['\0', '\u{1a}', '\u{feff}'].contains(&character)
 }
 
-/// A BVH file has no lists, so a comma can only be a decimal comma.
+/// Parses a number. A BVH file has no lists, so a comma can only be a decimal comma.
 pub(super) fn parse_number(word: &str) -> Option<f64> {
     let number: f64 = word
         .parse()
@@ -84,7 +85,8 @@ impl<'a> Cursor<'a> {
             .ok_or_else(|| self.expected(what, word))
     }
 
-    /// The name that stands before the next opening brace, with single spaces, and then passes that brace.
+    /// Reads the name before the next opening brace, and skips the brace. Runs of white space
+    /// become single spaces.
     pub(super) fn name(&mut self) -> Result<String> {
         self.rest = self.rest.trim_start_matches(is_space);
         let (name, rest) = self

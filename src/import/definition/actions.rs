@@ -72,7 +72,7 @@ fn sections(builder: &DefinitionBuilder, list: Node) -> Result<Vec<SectionSettin
     list.each(|item| section(builder, item, list))
 }
 
-/// One of the sections in `list`.
+/// Reads `node`, which is one of the sections in `list`.
 fn section(builder: &DefinitionBuilder, node: Node, list: Node) -> Result<SectionSettings> {
     let fields = node.fields(&["name", "clip", "blend", "range", "next", "loop", "fade"])?;
     let name = fields.need("name")?.text()?;
@@ -88,7 +88,7 @@ fn section(builder: &DefinitionBuilder, node: Node, list: Node) -> Result<Sectio
     Ok(match fields.one_of(&["next", "loop"])? {
         Some(("next", next)) if next.is_false() => section.last(),
         Some(("next", next)) => {
-            // It is looked up here, so that a mistake gives its own line.
+            // Look the name up here, so that a mistake is reported with its own line.
             let names = list.each(|other| other.peek("name")?.text())?;
             next.named(|next| crate::names::find("section", next, names.iter().copied()))?;
             section.then(next.text()?)

@@ -21,7 +21,7 @@ pub(super) fn read(top: &Fields, builder: &mut DefinitionBuilder) -> Result<()> 
     Ok(())
 }
 
-/// A blend's keys, with the one that says what kind of node it is.
+/// A blend's keys, with the key that says what kind of node the blend is.
 struct Form<'a> {
     kind: &'static str,
     fields: Fields<'a>,

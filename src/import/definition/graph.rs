@@ -20,8 +20,8 @@ pub(super) fn read(top: &Fields, builder: &mut DefinitionBuilder) -> Result<()> 
     constraints::read(top, builder)
 }
 
-/// The `entries` of a table in the file's order, but with each after those that it names. `uses` gives the
-/// names in an entry.
+/// Orders the `entries` of a table as in the file, but puts each entry after the entries that it
+/// names. `uses` gives the names in an entry.
 pub(super) fn in_order_of_use<'a>(
     what: &str,
     entries: &[Node<'a>],
@@ -29,7 +29,7 @@ pub(super) fn in_order_of_use<'a>(
 ) -> Result<Vec<Node<'a>>> {
     let (mut ordered, mut is_listed) = (Vec::new(), vec![false; entries.len()]);
     for first in 0..entries.len() {
-        // Each entry on the way down has the names that it has yet to wait for.
+        // The stack of a depth-first search: each entry, with the names that it still waits for.
         let mut path = Vec::new();
         if !is_listed[first] {
             path.push((first, uses(entries[first])?.into_iter()));
@@ -150,7 +150,7 @@ fn mirror(builder: &mut DefinitionBuilder, node: Node) -> Result<()> {
     Ok(())
 }
 
-/// `"first_frame"`, `"rest"`, or a clip and a time.
+/// Reads a reference pose: `"first_frame"`, `"rest"`, or a clip and a time.
 pub(super) fn reference(model: &Model, node: Node) -> Result<Reference> {
     Ok(if node.is_table() {
         let fields = node.fields(&["clip", "time"])?;
@@ -181,7 +181,7 @@ fn add_layer(builder: &mut DefinitionBuilder, node: Node) -> Result<()> {
     if let Some(weight) = fields.get("weight") {
         settings = settings.weight(parameter(builder, weight)?);
     }
-    // The base layer is there already, and can only be given actions.
+    // The base layer exists already, so the file can only allow actions on it.
     let layer = node.at(
         match node.key == "base" && fields.get("actions").is_some() && node.entries()?.len() == 1 {
             true => builder.layer(node.key),

@@ -22,7 +22,7 @@ use std::path::Path;
 /// The version of the format that this release reads.
 const FORMAT: u32 = 1;
 
-/// `unit` is left to [`crate::units`].
+/// The keys of a file's top table. [`crate::units`] reads `unit`.
 const TABLES: [&str; 18] = [
     "format",
     "model",
@@ -56,7 +56,7 @@ impl Definition {
     /// Reads a definition file and the model files that it names, or a baked file.
     ///
     /// To reload, load again and pass the result to [`Stage::reload`](crate::Stage::reload). A file
-    /// with a mistake fails here, so the running definition stays.
+    /// with a mistake fails here, so the running definition is not affected.
     ///
     /// ```
     /// let robot = animstage::Definition::load("examples/robot.toml")?;
@@ -76,8 +76,8 @@ impl DefinitionBuilder {
 
     /// Reads the bytes of a definition file, which errors call `name`.
     ///
-    /// `models` returns the model for each `file` in it. It is given a relative path with forward
-    /// slashes, which may start with `../`, and never a URL or an absolute path.
+    /// `models` returns the model for each `file` that the definition names. It is given a relative
+    /// path with forward slashes, which may start with `../`, and never a URL or an absolute path.
     ///
     /// ```
     /// # use animstage::*;
@@ -129,7 +129,8 @@ pub(crate) fn load<T>(
     )
 }
 
-/// Reads a definition file or a baked one into a builder, and hands that to `finish` with the file's top table.
+/// Reads a definition file or a baked file into a builder, and hands the builder to `finish` with
+/// the file's top table.
 pub(crate) fn read<T>(
     name: &str,
     bytes: &[u8],
@@ -157,7 +158,8 @@ pub(crate) fn read<T>(
     )
 }
 
-/// As [`read`]. The tables that make the model have done their work, and are passed over.
+/// As [`read`], for a baked file. The model is already built, so the tables that describe it are
+/// skipped.
 pub(crate) fn read_baked<T>(
     name: &str,
     stored: Stored,
@@ -177,7 +179,7 @@ fn read_text<T>(
     finish: impl FnOnce(&Fields, DefinitionBuilder) -> Result<T>,
 ) -> Result<T> {
     node::parse(name, text, |top| {
-        // Before the keys, which a later format may add to.
+        // Check the format before the keys, since a later format may have more keys.
         let missing = |_| top.error(format_args!("the file must start with `format = {FORMAT}`"));
         let format = top.peek("format").map_err(missing)?;
         let version: u32 = format.whole()?;

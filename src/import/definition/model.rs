@@ -17,7 +17,7 @@ const ROOT_MOTION_KEYS: [&str; 5] = [
 
 const MODEL_KEYS: [&str; 5] = ["file", "tolerance", "up", "clips", "springs"];
 
-/// Reads the one key of `model` that concerns the definition.
+/// Reads `model.springs`, the only key of `model` that concerns the definition.
 pub(super) fn read_springs(top: &Fields, builder: &mut DefinitionBuilder) -> Result<()> {
     if top.read("model", |model| {
         model.fields(&MODEL_KEYS)?.flag("springs", true)

@@ -43,8 +43,8 @@ pub(super) fn parse<T>(file: &str, text: &str, read: impl FnOnce(Node) -> Result
     })
 }
 
-/// Makes one section of `[states.idle]` and `[States.walk]`. What cannot be joined stays apart, to
-/// be refused as given twice.
+/// Joins sections that differ only in letter case, such as `[states.idle]` and `[States.walk]`.
+/// Sections that cannot be joined stay apart, and are later refused as given twice.
 fn join_spellings(top: DeTable) -> DeTable {
     let mut joined = DeTable::new();
     let mut spellings = HashMap::new();
@@ -78,7 +78,8 @@ fn line(text: &str, offset: usize) -> usize {
         + 1
 }
 
-/// Keywords match in any letter case, and with `-` for `_`.
+/// Finds `word` among the `known` keywords. Keywords match in any letter case, and with `-` for
+/// `_`.
 fn keyword(what: &str, word: &str, known: &[&'static str]) -> Result<&'static str> {
     let folded = word.trim().to_ascii_lowercase().replace('-', "_");
     known
@@ -145,7 +146,7 @@ impl<'a> Node<'a> {
             .ok_or_else(|| self.expected("text in quotes"))
     }
 
-    /// What `find` makes of this name.
+    /// Looks this value up as a name with `find`, and puts the file and line on any error.
     pub(crate) fn named<T>(self, find: impl FnOnce(&'a str) -> Result<T>) -> Result<T> {
         self.at(find(self.text()?))
     }
@@ -213,7 +214,8 @@ impl<'a> Node<'a> {
         Ok(["x", "y", "z"].map(|each| if each == axis { sign } else { 0.0 }))
     }
 
-    /// The index among `names` of this name, or this number itself, for what has no name of its own.
+    /// Reads a name and returns its index among `names`. An item with no name can be given by its
+    /// index instead.
     pub(crate) fn index<'n>(
         self,
         what: &str,
@@ -235,7 +237,7 @@ impl<'a> Node<'a> {
         self.index("joint", joints.iter().map(|joint| joint.name.as_str()))
     }
 
-    /// The items of a list. Any other value is a list of itself.
+    /// The items of a list. Any other value counts as a list of one item.
     pub(crate) fn items(self) -> Vec<Self> {
         let Some(items) = self.value.as_array() else {
             return vec![self];
@@ -287,7 +289,7 @@ impl<'a> Node<'a> {
         Ok(fields)
     }
 
-    /// Stands in for a table that was left out of this one.
+    /// An empty table that stands in for a table that was left out of this node.
     pub(crate) fn no_fields(self) -> Fields<'a> {
         Fields {
             node: self,
@@ -346,7 +348,7 @@ impl<'a> Fields<'a> {
         self.get(key).map_or(Ok(Vec::new()), Node::entries)
     }
 
-    /// The one of `keys` that is given, if any is.
+    /// The entry for whichever of `keys` is given, if any. It is an error to give two.
     pub(crate) fn one_of(&self, keys: &[&str]) -> Result<Option<(&'static str, Node<'a>)>> {
         let mut given = self.entries.iter().filter(|entry| keys.contains(&entry.0));
         match (given.next(), given.next()) {
@@ -357,7 +359,7 @@ impl<'a> Fields<'a> {
         }
     }
 
-    /// From the keys `translation`, `rotation` and `scale`.
+    /// Reads a transform from the keys `translation`, `rotation` and `scale`.
     pub(crate) fn transform(&self) -> Result<Transform> {
         let rest = Transform::IDENTITY;
         let transform = Transform {

@@ -40,8 +40,9 @@ fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
     if rest.is_empty() { Ok(text) } else { Err(text) }
 }
 
-/// Turns the backslashes of each `file = "…"` into slashes. TOML would refuse `models\knight.glb`,
-/// and read a tab into `models\tank.glb`. A `\u` with four hex digits stays an escape.
+/// Turns the backslashes of each `file = "…"` into slashes. Otherwise TOML would refuse
+/// `models\knight.glb`, and read the `\t` of `models\tank.glb` as a tab. A `\u` with four hex
+/// digits stays an escape.
 fn forward_slashes(text: &str) -> String {
     let mut fixed = String::with_capacity(text.len());
     let mut in_path = false;

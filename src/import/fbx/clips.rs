@@ -1,4 +1,4 @@
-//! Takes. ufbx flattens a take's layers and curves into linear keys.
+//! FBX takes, which become clips. ufbx flattens a take's layers and curves into linear keys.
 
 use super::extrapolation::extrapolated_times;
 use super::morphs::{self, Shapes};
@@ -13,7 +13,8 @@ use crate::limits;
 use crate::time::{self, Ticks};
 use std::collections::{HashMap, HashSet};
 
-/// Curves that are not straight get at least so many keys a second, on the file's own frames and between them.
+/// Curves that are not straight get at least this many keys a second, on the file's own frames and
+/// between them.
 const LEAST_RATE: f64 = 48.0;
 
 pub(super) fn add_clips(
@@ -71,14 +72,15 @@ pub(super) fn add_clips(
 struct TakeReader<'a> {
     scene: &'a ufbx::Scene,
     take: &'a ufbx::AnimStack,
-    /// By element, the times that need keys beside those that ufbx gives.
+    /// For each element, the times that need keys in addition to the keys that ufbx gives.
     extra_times: HashMap<u32, Vec<f64>>,
     clip: ClipBuilder,
     allowance: &'a mut Allowance,
 }
 
 impl TakeReader<'_> {
-    /// `skip` is given the name of each property that changes, and is neither a transform nor a weight.
+    /// Adds the take's tracks to the clip. `skip` is given the name of each property that changes
+    /// but is neither a transform nor a weight.
     fn read(
         &mut self,
         baked: &ufbx::BakedAnim,
@@ -164,7 +166,8 @@ impl TakeReader<'_> {
         Ok(())
     }
 
-    /// The `keys` of an element. If it needs more, they all take their values from `exact`.
+    /// Returns the `keys` of an element, with any extra times added. If times are added, every key
+    /// takes its value from `exact`.
     fn completed<T>(
         &self,
         element: u32,
@@ -192,7 +195,8 @@ impl TakeReader<'_> {
             .map(|(time, percent)| (time, percent / 100.0))
         {
             if let Some(&(start, before)) = weights.last() {
-                // The shapes' weights are linear only between corners, so each that the channel passes gets a key.
+                // The shapes' weights are linear only between corners, so each corner that the
+                // channel passes gets a key.
                 let first = weights.len();
                 let passed = shapes
                     .corners()

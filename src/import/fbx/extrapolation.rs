@@ -8,7 +8,8 @@ use ufbx::ExtrapolationMode::{Constant, Slope};
 /// A repeating curve may jump where it starts again, so there is a key this many seconds to each side.
 const JUMP: f64 = 1e-3;
 
-/// For each element that such a curve moves, times throughout the `take`, at `rate` a second and at each repeat.
+/// Finds the extra key times of each element that an extrapolated curve moves: `rate` times a
+/// second throughout the `take`, and at each repeat.
 pub(super) fn extrapolated_times(
     scene: &ufbx::Scene,
     take: &ufbx::AnimStack,

@@ -10,7 +10,8 @@ use glam::Vec3;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-/// What the attributes and the index of one corner of a face take at most, with the table that merges corners.
+/// The most bytes that one corner of a face takes: its attributes, its index, and its entry in the
+/// table that merges corners.
 const CORNER_BYTES: usize = 128;
 
 pub(super) fn add_meshes(
@@ -48,7 +49,7 @@ struct MeshReader<'a, 'r> {
     resolver: Resolver<'r>,
     allowance: &'a mut Allowance,
     builder: &'a mut ModelBuilder,
-    /// By the number of the texture's file.
+    /// The images read so far, by the number of the texture's file.
     images: HashMap<u32, Result<Arc<[u8]>>>,
 }
 
@@ -232,8 +233,9 @@ impl MeshReader<'_, '_> {
         Ok(())
     }
 
-    /// The image within the file, or else at its relative path. An absolute path means nothing on another machine,
-    /// so that image is sought beside the file.
+    /// Reads the image that is embedded in the file, or else the image at the texture's relative
+    /// path. An absolute path means nothing on another machine, so such an image is sought beside
+    /// the file.
     fn image(&mut self, texture: &ufbx::Texture) -> Result<Arc<[u8]>> {
         let written = if texture.relative_filename.is_empty() {
             &texture.absolute_filename

@@ -67,7 +67,7 @@ pub(super) fn import(bytes: &[u8], source_units: bool, resolver: Resolver) -> Re
     let channels = morphs::add_morphs(&scene, &mut builder)?;
     builder.skeleton.clone().check()?;
     warn_of_omissions(&scene, &mut builder.warnings);
-    // Clips come first, so that it is the meshes that go without when memory runs out.
+    // Clips come first, so that meshes and not clips are left out when memory runs out.
     clips::add_clips(&scene, &channels, memory, &mut allowance, &mut builder)?;
     meshes::add_meshes(&scene, resolver, &mut allowance, &mut builder);
     Ok(builder)
@@ -141,7 +141,8 @@ fn warn_of_omissions(scene: &ufbx::Scene, warnings: &mut Vec<String>) {
     }
 }
 
-/// A helper has no name of its own, and needs one for clips from other files to find it.
+/// The name of a node's joint. A helper node has no name of its own, but needs a name so that clips
+/// from other files can find it.
 fn joint_name(node: &ufbx::Node) -> String {
     let parent = node
         .parent

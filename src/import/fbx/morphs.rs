@@ -15,7 +15,8 @@ pub(super) fn channels(mesh: &ufbx::Mesh) -> impl Iterator<Item = &ufbx::BlendCh
         .flat_map(|deformer| &deformer.channels)
 }
 
-/// The element of the channel that is called `name`, if `element` is a mesh that has one, or that mesh's node.
+/// The element of the channel called `name`, if `element` is a mesh with such a channel or is that
+/// mesh's node.
 pub(super) fn channel_named(scene: &ufbx::Scene, element: u32, name: &str) -> Option<u32> {
     let element = &scene.elements[element as usize];
     let mesh = ufbx::as_mesh(element).or_else(|| ufbx::as_node(element)?.mesh.as_deref())?;
@@ -26,8 +27,8 @@ pub(super) fn channel_named(scene: &ufbx::Scene, element: u32, name: &str) -> Op
 
 /// The morphs of one channel.
 pub(super) struct Shapes {
-    /// Each weight of the channel at which one shape shows in full, lowest first, with that shape's place in the
-    /// channel. The weight 0 has no shape.
+    /// The channel's weights at which a shape shows in full, lowest first, each with that shape's
+    /// index in the channel. The weight 0 has no shape.
     stops: Vec<(f64, Option<usize>)>,
     /// The number of the first morph, for each node that has the channel.
     pub(super) first_morphs: Vec<usize>,
@@ -52,7 +53,7 @@ impl Shapes {
         self.stops.len() - 1
     }
 
-    /// The weights of the channel at which those of its shapes change their slope.
+    /// The channel's weights at which the shapes' weights change their slope.
     pub(super) fn corners(&self) -> impl Iterator<Item = f64> {
         self.stops
             .get(1..self.len())

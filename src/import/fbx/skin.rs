@@ -9,11 +9,11 @@ use crate::math::Mat3x4;
 const SLIGHT_WEIGHT: f32 = 1e-3;
 
 pub(super) struct Skin {
-    /// With their inverse bind matrices.
+    /// The joints with their inverse bind matrices.
     pub(super) joints: Vec<(usize, Mat3x4)>,
-    /// For each control point of the mesh, its places in the skin and their weights.
+    /// For each control point of the mesh, its indices into the skin's joints and their weights.
     pub(super) vertices: Vec<([u16; 4], [f32; 4])>,
-    /// One for each control point, or none.
+    /// One weight for each control point, or none.
     pub(super) dual_quaternion_weights: Vec<f32>,
 }
 
@@ -58,7 +58,7 @@ impl Skin {
             };
             dual_quaternion_weights.extend((0..mesh.num_vertices).map(weight));
         }
-        // What no bone holds stays with the mesh's own node.
+        // A vertex that no bone holds stays with the mesh's own node.
         let own = (joint(node), matrix(&node.geometry_to_node));
         let bone = |cluster: &ufbx::SkinCluster| {
             (cluster.bone_node.as_ref())

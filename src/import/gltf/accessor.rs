@@ -58,11 +58,12 @@ impl Component {
 /// What the integers of an accessor stand for.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Integers {
-    /// Fractions if the file says that they are normalized.
+    /// The integers are fractions if the file says that they are normalized.
     AsDeclared,
-    /// Fractions in any case: rotations, colours and weights can mean nothing else.
+    /// The integers are always fractions, since rotations, colours and weights can mean nothing
+    /// else.
     Fractions,
-    /// Never fractions.
+    /// The integers are never fractions.
     Whole,
 }
 
@@ -72,13 +73,13 @@ impl<'a> Store<'a, '_> {
         accessor.ok_or_else(|| malformed(format!("accessor {} has a malformed member", index.0)))
     }
 
-    /// Whether an accessor has any data, as that of a Draco mesh has not.
+    /// Whether an accessor has any data. The accessors of a Draco mesh have none.
     pub(super) fn is_stored(&self, index: Index) -> Result<bool> {
         let accessor = self.accessor(index)?;
         Ok(accessor.buffer_view.is_some() || accessor.sparse.is_some())
     }
 
-    /// The numbers in each element of an accessor.
+    /// How many numbers each element of an accessor has.
     pub(super) fn width(&self, index: Index) -> Result<usize> {
         match self.accessor(index)?.shape.as_str() {
             "SCALAR" => Ok(1),

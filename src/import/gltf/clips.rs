@@ -15,7 +15,7 @@ use crate::time::{self, Ticks};
 use std::fmt::Display;
 use std::ops::Range;
 
-/// `morphs` holds the numbers of each node's morphs.
+/// Adds a clip for each animation. `morphs` holds the numbers of each node's morphs.
 pub(super) fn add_clips(
     document: &Document,
     store: &mut Store,
@@ -48,7 +48,7 @@ struct ClipReader<'s, 'a, 'r> {
     warnings: &'s mut Vec<String>,
     place: String,
     clip: ClipBuilder,
-    /// The last key so far, of skipped channels too.
+    /// The time of the last key so far, including the keys of skipped channels.
     length: Ticks,
 }
 
@@ -202,7 +202,8 @@ impl ClipReader<'_, '_, '_> {
     }
 }
 
-/// The node and the channel that `target` moves, and the one weight if it names one.
+/// The node and the channel that `target` moves, and the index of the weight if it names a single
+/// weight.
 fn target(target: &Target) -> Option<(Index, Channel, Option<usize>)> {
     let (node, path) = match target.extensions.pointer.pointer.strip_prefix("/nodes/") {
         Some(pointer) => {

@@ -96,7 +96,7 @@ fn decode_text<'a>(bytes: &'a [u8], warnings: &mut Vec<String>) -> Cow<'a, str> 
                     warnings,
                     "the JSON is not UTF-8: some characters were replaced",
                 );
-                // One byte for one, so that a file of any size stays that size.
+                // Replace each bad byte with a single byte, so that the text does not grow.
                 let mut text = String::with_capacity(bytes.len());
                 for chunk in bytes.utf8_chunks() {
                     text.push_str(chunk.valid());
@@ -112,8 +112,8 @@ fn decode_text<'a>(bytes: &'a [u8], warnings: &mut Vec<String>) -> Cow<'a, str> 
         .collect()
 }
 
-/// Holds the JSON to the limits before anything is built from it, and turns the `NaN` and
-/// `Infinity` that some exporters write, mostly in bounds that are never read, into strings.
+/// Checks the JSON against the limits before anything is built from it. Also turns `NaN` and
+/// `Infinity` into strings, since some exporters write them, mostly in bounds that are never read.
 fn screen(text: &str) -> Result<Cow<'_, str>> {
     let (mut depth, mut containers, mut values) = (0_usize, 0, 0);
     let (mut repaired, mut copied) = (String::new(), 0);

@@ -11,7 +11,7 @@ use optimesh::{vertexcodec, vertexfilter};
 /// Decompresses one buffer view, whose size the caller has accounted for.
 pub(super) fn decode(view: &Meshopt, packed: &[u8]) -> Result<Vec<u8>> {
     let (count, stride) = (view.count.0, view.byte_stride.0);
-    // Words, so that every narrower type is aligned.
+    // Decode into words, so that every narrower type is aligned.
     let mut words = vec![0_u32; (count * stride).div_ceil(4)];
     let is_triangles = view.mode == "TRIANGLES" && count.is_multiple_of(3);
     let is_indices = is_triangles || view.mode == "INDICES";

@@ -26,8 +26,8 @@ use store::Store;
 impl ModelBuilder {
     /// Imports the bytes of a `.gltf` or `.glb` file.
     ///
-    /// `resolver` returns the other files that it names. It is given a decoded relative path with
-    /// forward slashes, which may start with `../`, and never a URL or an absolute path.
+    /// `resolver` returns the other files that the glTF file names. It is given a decoded relative
+    /// path with forward slashes, which may start with `../`, and never a URL or an absolute path.
     ///
     /// ```
     /// let file = br#"{"asset": {"version": "2.0"}, "nodes": [{"name": "hips"}]}"#;
@@ -77,11 +77,11 @@ pub(super) fn import(bytes: &[u8], resolver: Resolver) -> Result<ModelBuilder> {
     let morphs = nodes::add_morphs(&document, &mut store, &mut builder)?;
     builder.skeleton.clone().check()?;
     vrm::add_avatar(&document, &morphs, &mut builder)?;
-    // Clips come first, so that it is the meshes that go without when memory runs out.
+    // Clips come first, so that meshes and not clips are left out when memory runs out.
     clips::add_clips(&document, &mut store, &morphs, &mut builder)?;
     meshes::add_meshes(&document, &mut store, &mut builder);
     match store.buffer_error() {
-        // There is no animation for whose sake to overlook it.
+        // An unreadable buffer is overlooked only if the file still gives some animation.
         Some(error) if builder.clips.is_empty() => Err(error),
         _ => Ok(builder),
     }

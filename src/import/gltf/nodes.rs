@@ -63,7 +63,7 @@ pub(super) fn add_joints(document: &Document, builder: &mut ModelBuilder) -> Res
     Ok(())
 }
 
-/// For each node, whether it is in one of the file's scenes but not in the one that the file chooses.
+/// For each node, whether it is in some scene of the file but not in the file's default scene.
 pub(super) fn of_other_scenes(document: &Document, builder: &mut ModelBuilder) -> Vec<bool> {
     let (scenes, nodes) = (&document.scenes, &document.nodes);
     let chosen = document
@@ -163,7 +163,7 @@ fn skin_joints(skin: &Skin, store: &mut Store) -> Result<Vec<(usize, Mat3x4)>> {
     joints.collect()
 }
 
-/// Adds the morphs, and returns the numbers of each node's.
+/// Adds the morphs, and returns the numbers of each node's morphs.
 pub(super) fn add_morphs(
     document: &Document,
     store: &mut Store,

@@ -60,7 +60,7 @@ impl<T> Deref for Lenient<T> {
     }
 }
 
-/// A keyword. Any other value stands as its JSON text, which is no keyword.
+/// A keyword. A value that is not a string is kept as its JSON text, which matches no keyword.
 #[derive(Debug)]
 pub(super) struct Word(pub(super) String);
 

@@ -82,7 +82,7 @@ impl<'a, 'r> Store<'a, 'r> {
         self.allowance.spend(count, size)
     }
 
-    /// Why the first buffer that was needed and could not be read was not.
+    /// The error of the first buffer that was needed but could not be read.
     pub(super) fn buffer_error(&self) -> Option<Error> {
         self.buffers.values().find_map(|read| read.clone().err())
     }

@@ -33,8 +33,8 @@ pub(super) fn decode_data(uri: &str) -> Result<Vec<u8>> {
     (BASE64.decode(bytes)).map_err(|error| malformed(format!("its base64 is damaged: {error}")))
 }
 
-/// The path that `uri` means and, if it differs, the one that it means when its exporter did not
-/// escape percent signs.
+/// Returns the decoded path of `uri`. If the literal path differs, it is returned too, since some
+/// exporters do not escape percent signs.
 pub(super) fn relative_paths(uri: &str) -> Result<(String, Option<String>)> {
     if uri.len() > LONGEST_PATH {
         return Err(malformed("the path is too long"));

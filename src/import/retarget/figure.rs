@@ -18,23 +18,24 @@ pub(super) struct Figure {
     pub(super) skeleton: Skeleton,
     pub(super) cast: Cast,
     pub(super) rest: SourcePose,
-    /// Whether `rest` had to be found from its clips, as it has for most motion capture.
+    /// Whether `rest` had to be derived from the clips, as it must for most motion capture.
     pub(super) is_capture: bool,
-    /// From axes in which the figure stands up y and faces +z, to its model space.
+    /// The rotation to model space from axes in which the figure stands up y and faces +z.
     pub(super) frame: DQuat,
     /// The far end of each part's bone, where it is known.
     pub(super) tips: [Option<Mark>; COUNT],
     /// For each side, the points of the foot that can touch the ground.
     soles: [Vec<Mark>; 2],
     ground: f64,
-    /// From hip to ankle with the knee straight.
+    /// The distance from hip to ankle with the knee straight.
     pub(super) leg_length: f64,
-    /// Of the ankles at rest.
+    /// The height of the ankles at rest.
     pub(super) ankle_height: f64,
 }
 
 impl Figure {
-    /// The rig that has the `clips`. Where its rest pose does not stand as they do, it takes a stance from them.
+    /// Measures the rig that has the `clips`. If its rest pose does not stand as the clips do, a
+    /// stance is derived from the clips.
     pub(super) fn source(model: &ModelBuilder, cast: Cast, clips: &[&ClipBuilder]) -> Result<Self> {
         let mut figure = Self::unmeasured(model, cast)?;
         if let Some(stance) = stance::of_clips(&figure, clips) {
@@ -45,8 +46,8 @@ impl Figure {
         Ok(figure)
     }
 
-    /// The rig that gets the clips. If its nodes stand above its bind pose, it is measured where it stands, and
-    /// then posed on the ground.
+    /// Measures the rig that gets the clips. If its nodes stand above its bind pose, the rig is
+    /// measured where it stands, and then posed on the ground.
     pub(super) fn target(model: &ModelBuilder, cast: Cast) -> Result<Self> {
         let mut figure = Self::unmeasured(model, cast)?;
         let lift = figure.measure(model, Self::lift_above_bind_pose)?;
@@ -54,7 +55,7 @@ impl Figure {
         Ok(figure)
     }
 
-    /// `cast` has the hips and both thighs.
+    /// Checks the skeleton and the `joints`, which must include the hips and both thighs.
     fn unmeasured(model: &ModelBuilder, cast: Cast) -> Result<Self> {
         let mut skeleton = model.skeleton.clone();
         skeleton.check()?;
@@ -83,7 +84,8 @@ impl Figure {
         Ok(figure)
     }
 
-    /// `lift` gives a height that the figure may stand at. Returns that height if it does stand there, or else 0.
+    /// Measures the figure at rest. `lift` gives a height that the figure may stand at. Returns
+    /// that height if the figure does stand there, or else 0.
     fn measure(&mut self, model: &ModelBuilder, lift: impl FnOnce(&Self) -> f64) -> Result<f64> {
         self.frame = self.find_frame()?;
         let bones = guess::bones(model);
@@ -98,8 +100,9 @@ impl Figure {
         Ok(lift)
     }
 
-    /// How far the rest pose raises the origin of the space that the legs' mesh was bound in. It is the least for any
-    /// joint of the legs, since a bent joint swings that origin about.
+    /// How far the rest pose raises the origin of the space that the legs' mesh was bound in. The
+    /// result is the least over the joints of the legs, since a bent joint swings that origin
+    /// about.
     fn lift_above_bind_pose(&self) -> f64 {
         let legs: Vec<usize> = SIDES
             .iter()
@@ -232,7 +235,7 @@ impl Figure {
             let (sum, count) = children.fold((DVec3::ZERO, 0.0), |(sum, count), child| {
                 (sum + self.rest.joints[child][0].truncate(), count + 1.0)
             });
-            // What hangs from a hand with no fingers is a socket, which points anywhere.
+            // The child of a hand with no fingers is a socket, which may point anywhere.
             (count > 0.0 && limb != HAND).then(|| {
                 self.locate(
                     &self.rest,

@@ -10,11 +10,12 @@ use glam::{DMat3, DVec3};
 
 const POSES: Ticks = 200;
 
-/// A steeper floor than 2°, or one further off than so many leg lengths, is meant to be so.
+/// The steepest slope to correct, 2°, and then the largest offset in leg lengths. A floor beyond
+/// either limit is taken to be intended.
 const STEEPEST: f64 = 0.035;
 const FARTHEST: f64 = 0.1;
 
-/// A figure that travels less than so many leg lengths shows little of a slope.
+/// A figure that moves less than this many leg lengths shows little of a slope.
 const SHORTEST_TRAVEL: f64 = 0.2;
 
 /// A plane near the ground.
@@ -23,15 +24,16 @@ pub(super) struct Floor {
     /// A point over the plane, and the plane's height there.
     centre: DVec3,
     height: f64,
-    /// How much it rises for each step along each axis.
+    /// How much the plane rises per unit along each axis.
     slope: DVec3,
 }
 
-/// Where the figure is in one pose, on the level, and how high its lower foot is.
+/// The figure's position on the level in one pose, and the height of its lower foot.
 type Sample = (DVec3, f64);
 
 impl Floor {
-    /// The plane that the feet of `clip` step on, unless that is far from the ground.
+    /// Fits the plane that the feet of `clip` step on. Returns `None` if that plane is far from the
+    /// ground.
     pub(super) fn of(figure: &Figure, clip: &ClipBuilder) -> Option<Self> {
         let mut pose = figure.skeleton.rest_pose();
         let sample = |at: Ticks| {
@@ -43,7 +45,8 @@ impl Floor {
             )
         };
         let (mut samples, mut floor) = (Vec::from_iter((0..=POSES).map(sample)), Self::default());
-        // In the higher half of the poses, both feet may be in the air.
+        // Refit to the lower half of the poses, since both feet may be in the air in the higher
+        // half.
         let mut count = samples.len();
         for _ in 0..4 {
             floor = Self::fit(&samples[..count], SHORTEST_TRAVEL * figure.leg_length);

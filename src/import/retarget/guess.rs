@@ -141,7 +141,8 @@ fn words(name: &str) -> Vec<String> {
     words
 }
 
-/// Whether each joint may be a bone. Beside a skin, a node that only carries a mesh is not.
+/// Whether each joint may be a bone. In a model with a skin, a node that only carries a mesh is not
+/// a bone.
 pub(super) fn bones(model: &ModelBuilder) -> Vec<bool> {
     let skinned = skinned(&model.skeleton);
     let mut bones = vec![true; skinned.len()];
@@ -178,7 +179,7 @@ pub(super) fn cast(model: &ModelBuilder) -> Cast {
     let mut candidates: Vec<_> = (order.iter().filter(|joint| bones[**joint]))
         .map(|&joint| Candidate::new(joint, &skeleton.joints[joint].name))
         .collect();
-    // Skinned joints first, and among them parents, which a bone's twist segments follow.
+    // Prefer skinned joints. Among them parents stay first, so a bone wins over its twist segments.
     candidates.sort_by_key(|candidate| !skinned[candidate.joint]);
 
     let mut taken = Vec::new();
@@ -220,7 +221,7 @@ pub(super) fn cast(model: &ModelBuilder) -> Cast {
     one_part_each(cast)
 }
 
-/// Leaves each joint only the last of its parts.
+/// Leaves a joint that has several parts with only the last part.
 fn one_part_each(mut cast: Cast) -> Cast {
     for part in 0..COUNT {
         if cast[part + 1..].contains(&cast[part]) {
@@ -230,7 +231,7 @@ fn one_part_each(mut cast: Cast) -> Cast {
     cast
 }
 
-/// Corrects the hips and the back, whose names mean other things in every scheme.
+/// Corrects the hips and the back, whose names mean different joints in every naming scheme.
 fn cast_trunk(skeleton: &Skeleton, candidates: &[Candidate], cast: &mut Cast) {
     let meeting = |a: Option<usize>, b: Option<usize>| {
         let [a, b] = [a?, b?].map(|joint| skeleton.lineage(joint).collect::<Vec<_>>());
@@ -248,7 +249,7 @@ fn cast_trunk(skeleton: &Skeleton, candidates: &[Candidate], cast: &mut Cast) {
         return;
     };
     if Some(fork) == arms && cast[HIPS].is_some() && cast[CHEST].is_some() {
-        // The limbs do not hang from the trunk, so the names are all there is.
+        // The limbs do not hang from the trunk, so only the names can be used.
         return;
     }
     let hips = skeleton
@@ -264,7 +265,7 @@ fn cast_trunk(skeleton: &Skeleton, candidates: &[Candidate], cast: &mut Cast) {
     cast[MID_SPINE] = (back.len() > 2).then(|| back[back.len() / 2]);
     cast[SPINE] = (back.len() > 1).then(|| back[back.len() - 1]);
     if cast[HEAD].is_none() {
-        // Rigify numbers its spine on through the neck to the head.
+        // Rigify names its neck and head as further segments of the spine.
         let mut above = Vec::new();
         for candidate in candidates
             .iter()

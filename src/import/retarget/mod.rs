@@ -1,4 +1,4 @@
-//! Clips of one humanoid rig, made anew for another.
+//! Retargeting: converting the clips of one humanoid rig for another rig.
 
 mod figure;
 mod floor;
@@ -51,8 +51,9 @@ pub struct JointMap {
 }
 
 impl JointMap {
-    /// Takes the parts of a VRM file from its humanoid map. Finds those of others by the names that Mixamo, Rigify, Unreal, Unity, VRM, Biped, KayKit and
-    /// similar rigs use, and by the hierarchy.
+    /// Guesses the map. A VRM file's parts come from its humanoid map. Other rigs' parts are found
+    /// by the hierarchy, and by the names that Mixamo, Rigify, Unreal, Unity, VRM, Biped, KayKit
+    /// and similar rigs use.
     pub fn guess(source: &ModelBuilder, target: &ModelBuilder) -> Self {
         Self {
             source: guess::cast(source),
@@ -60,12 +61,12 @@ impl JointMap {
         }
     }
 
-    /// Has `joint` of the source, or none, play `part`. The joint gives up any other part.
+    /// Assigns `part` to `joint` of the source, or to no joint. The joint gives up any other part.
     pub fn set_source(&mut self, part: &str, joint: Option<usize>) -> Result<&mut Self> {
         assign(&mut self.source, part, joint).map(|()| self)
     }
 
-    /// Has `joint` of the target, or none, play `part`. The joint gives up any other part.
+    /// Assigns `part` to `joint` of the target, or to no joint. The joint gives up any other part.
     pub fn set_target(&mut self, part: &str, joint: Option<usize>) -> Result<&mut Self> {
         assign(&mut self.target, part, joint).map(|()| self)
     }
@@ -75,8 +76,8 @@ impl JointMap {
         (0..parts::COUNT).map(|part| (NAMES[part].as_str(), self.source[part], self.target[part]))
     }
 
-    /// The parts that are missing from one rig but are in the other or are required, as one line
-    /// for each rig that lacks any. Fingers come last.
+    /// Lists the parts that a rig lacks although the other rig has them or they are required. There
+    /// is one line for each rig that lacks any, and fingers come last.
     pub fn missing(&self) -> Vec<String> {
         let is_in_either = |part: Part| self.source[part].or(self.target[part]).is_some();
         self.lacking(|part| is_required(part) || is_in_either(part))
@@ -118,11 +119,13 @@ fn assign(cast: &mut Cast, part: &str, joint: Option<usize>) -> Result<()> {
 }
 
 impl ModelBuilder {
-    /// Adds the named `clips` of `source`, or with `None` all, remade for this model's rest pose
-    /// and proportions, and returns their numbers. See [`JointMap`] for an example.
+    /// Retargets the named `clips` of `source`, or all its clips for `None`, to this model's rest
+    /// pose and proportions. Adds the new clips, and returns their numbers. See [`JointMap`] for an
+    /// example.
     ///
-    /// Names, lengths, events, windows, curves and root motion carry over; travel scales with the length of the
-    /// legs. Morph weights and scale do not. Missing parts are named in a warning.
+    /// Names, lengths, events, windows, curves and root motion carry over, and distances scale with
+    /// the length of the legs. Morph weights and scale do not carry over. Missing parts are named
+    /// in a warning.
     pub fn add_retargeted(
         &mut self,
         source: &ModelBuilder,
@@ -168,7 +171,7 @@ impl ModelBuilder {
     }
 }
 
-/// `samples` counts the work done so far, which a limit bounds.
+/// Retargets one clip. `samples` counts the work done so far, to enforce the limit.
 fn retarget(
     clip: &ClipBuilder,
     [from, to]: [&Figure; 2],
@@ -218,7 +221,8 @@ fn retarget(
     remade.curves = clip.curves.clone();
     remade.root_motion = clip.root_motion.and_then(|mut settings| {
         let joint = settings.joint;
-        // The target's root follows the source's, and so has the travel of all above that.
+        // The target's root follows the source's root, and so has the movement of every joint above
+        // it too.
         let is_in_root =
             (from.cast[ROOT]).is_some_and(|root| from.skeleton.lineage(root).any(|j| j == joint));
         settings.joint = to.cast[ROOT].filter(|_| is_in_root).or(to.cast[HIPS])?;

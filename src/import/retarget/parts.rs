@@ -27,7 +27,7 @@ const CENTRAL: [&str; 7] = [
     "head",
 ];
 
-// These count from the first part of a side.
+// These indices count from the first part of a side.
 pub(super) const THIGH: usize = 0;
 pub(super) const SHIN: usize = 1;
 pub(super) const FOOT: usize = 2;
@@ -84,8 +84,8 @@ pub(super) fn parent(part: Part) -> Option<Part> {
     }
 }
 
-/// Whether `part` takes the direction of the source's bone. The others keep their own posture at
-/// rest, as the curve of a back or the slope of a foot belongs to the character.
+/// Whether `part` takes the direction of the source's bone. The other parts keep their own posture
+/// at rest, since the curve of a back or the slope of a foot belongs to the character.
 pub(super) fn points(part: Part) -> bool {
     split(part).is_some_and(|(_, at)| ![FOOT, TOE, SHOULDER].contains(&at))
 }

@@ -6,8 +6,8 @@ use crate::asset::Mesh;
 use glam::{DVec3, Vec3, dvec3};
 use std::f64::consts::TAU;
 
-/// The outermost vertices of the foot and the toe of `side`, moved up or down together so that
-/// the lowest is on the ground at rest. None if no mesh has any.
+/// The outermost vertices of the foot and the toe of `side`, moved up or down together so that the
+/// lowest is on the ground at rest. The list is empty if no mesh has vertices there.
 pub(super) fn outline(figure: &Figure, meshes: &[Mesh], side: Part) -> Vec<Mark> {
     let around = (0..16).map(|step| libm::sincos(TAU * f64::from(step) / 16.0));
     let directions: Vec<DVec3> = (around.map(|(y, z)| dvec3(0.0, y, z)))

@@ -1,7 +1,8 @@
-//! A standing pose for a source whose rest pose is none.
+//! A standing pose for a source whose rest pose does not stand.
 //!
-//! Retargeting measures every turn from the rest pose. In motion capture that is often no pose at all: its bones
-//! may all point along one axis, or its hips may be at the origin with the legs below the floor.
+//! Retargeting measures every turn from the rest pose. In motion capture the rest pose is often
+//! unusable: its bones may all point along one axis, or its hips may be at the origin with the legs
+//! below the floor.
 
 use super::figure::{Figure, nearest_axis, rotation_of};
 use super::parts::{FOOT, HIPS, SIDES, THIGH, TOE, TOPS};
@@ -12,16 +13,18 @@ use crate::math::portable;
 use crate::time::Ticks;
 use glam::{DQuat, DVec3, DVec4};
 
-/// So many poses are looked at, spread evenly over the clips and over each clip's time.
+/// How many poses are sampled, spread evenly over the clips and over each clip's time.
 const POSES: usize = 128;
 
-/// A foot is taken to be planted in this many of them, those in which it is lowest.
+/// A foot counts as planted in this many of the sampled poses, those in which it is lowest.
 const PLANTED: usize = POSES / 5;
 
-/// The cosine of the largest angle between the trunk and a leg, or between the trunk and an axis, of one who stands.
+/// The cosine of the largest angle that a standing figure has between its trunk and a leg, or
+/// between its trunk and an axis.
 const UPRIGHT: f64 = 0.8;
 
-/// The pose to measure `clips` against, if the rest pose of `figure` will not do and they give a better.
+/// The pose to measure `clips` against, if the rest pose of `figure` is unusable and the clips give
+/// a better pose.
 pub(super) fn of_clips(figure: &Figure, clips: &[&ClipBuilder]) -> Option<SourcePose> {
     let rest_up = standing_up(figure, &figure.rest)?;
     let leg = figure
@@ -82,7 +85,7 @@ fn standing_up(figure: &Figure, pose: &SourcePose) -> Option<Option<DVec3>> {
     Some(Some(nearest_axis(trunk)).filter(|axis| is_upright && axis.dot(trunk) > UPRIGHT))
 }
 
-/// That of the lower ankle.
+/// The height of the lower ankle.
 fn ankle_height(figure: &Figure, pose: &SourcePose, up: DVec3) -> f64 {
     let ankles = SIDES
         .iter()
@@ -92,7 +95,8 @@ fn ankle_height(figure: &Figure, pose: &SourcePose, up: DVec3) -> f64 {
         .fold(f64::INFINITY, f64::min)
 }
 
-/// The mean of `poses` once they all face one way. Each leg is the mean of those in which its foot is planted.
+/// The mean of `poses` once they all face the same way. Each leg is averaged over only the poses in
+/// which its foot is planted.
 fn mean_pose(figure: &Figure, poses: &[SourcePose], up: DVec3) -> Option<SourcePose> {
     let (skeleton, order) = (&figure.skeleton, figure.skeleton.clone().check().ok()?);
     let left = if up.x == 0.0 { DVec3::X } else { DVec3::Y };

@@ -1,8 +1,8 @@
 //! Carrying one pose from the source figure to the target.
 //!
-//! Every part turns in model space as the source's has turned from its rest, which makes bone
-//! axes and unmapped joints irrelevant. Limbs then point where the source's do, and the hips rise
-//! or sink until the lower foot is as far from the ground as the source's.
+//! Every part turns in model space as the source's part has turned from its rest, which makes bone
+//! axes and unmapped joints irrelevant. Limbs then point where the source's limbs do, and the hips
+//! rise or sink until the lower foot is as far from the ground as the source's.
 
 use super::figure::{Figure, Mark, rotation_of};
 use super::parts::{self, *};
@@ -11,8 +11,9 @@ use crate::asset::skeleton::SourcePose;
 use crate::math::portable;
 use glam::{DQuat, DVec3};
 
-/// In leg lengths: how much higher than the other a foot is when its say in the height of the
-/// hips has fallen to 1/e, and how high the lower foot is when neither has any.
+/// Two heights, in leg lengths. A foot that is `FOOT_HANDOVER` above the other has 1/e of the
+/// other's weight in setting the height of the hips. Once the lower foot is at `AIRBORNE`, neither
+/// foot has any weight.
 const FOOT_HANDOVER: f64 = 0.02;
 const AIRBORNE: f64 = 0.5;
 /// In leg lengths, the height above which a foot may keep any tilt.
@@ -25,7 +26,7 @@ struct Link {
     part: Part,
     source: usize,
     target: usize,
-    /// From the source joint's rotation to the target joint's, in model space.
+    /// The rotation from the source joint's orientation to the target joint's, in model space.
     offset: DQuat,
     /// For a limb, the end of the source's bone and of the target's.
     tips: Option<[Mark; 2]>,
@@ -34,7 +35,7 @@ struct Link {
 pub(super) struct Transfer<'a> {
     source: &'a Figure,
     target: &'a Figure,
-    /// From the source's model space to the target's.
+    /// The rotation from the source's model space to the target's.
     turn: DQuat,
     scale: f64,
     links: Vec<Link>,
@@ -47,7 +48,8 @@ impl<'a> Transfer<'a> {
     pub(super) fn new(source: &'a Figure, target: &'a Figure) -> Self {
         let turn = target.frame * source.frame.inverse();
         let (mut links, mut loose) = (Vec::new(), Vec::new());
-        // What brings each part of the target from its own rest pose into the source's.
+        // The rotation that brings each part of the target from its own rest pose into the
+        // source's.
         let mut alignments = [DQuat::IDENTITY; COUNT];
         for part in 0..COUNT {
             if parts::points(part) {
@@ -106,7 +108,7 @@ impl<'a> Transfer<'a> {
         Some([far.or(source.tips[part])?, target.tips[part]?])
     }
 
-    /// What [`Self::pose`] may change.
+    /// The channels that [`Self::pose`] may change.
     pub(super) fn channels(&self) -> Vec<(Channel, usize)> {
         let turned = (self.target.cast.iter().flatten()).map(|joint| (Channel::Rotation, *joint));
         let placed = (self.links.iter().filter(|link| link.part <= HIPS))
@@ -164,8 +166,8 @@ impl<'a> Transfer<'a> {
         self.attach_loose(pose);
     }
 
-    /// Turns a thigh and a shin a little so that the foot rises by up to `rise`: the hips suit the
-    /// lower foot, and other proportions may leave the other one too low.
+    /// Turns a thigh and a shin a little so that the foot rises by up to `rise`. The hips are
+    /// placed for the lower foot, and different proportions may leave the other foot too low.
     fn lift_leg(&self, pose: &mut SourcePose, side: Part, rise: f64) {
         let target = self.target;
         let leg = [THIGH, SHIN, FOOT].map(|limb| {
@@ -183,7 +185,7 @@ impl<'a> Transfer<'a> {
             .flatten()
             .map(|(.., leverage)| leverage.length_squared())
             .sum();
-        // Damped, since turning an upright bone lifts nothing.
+        // The gain is damped, since turning an upright bone lifts nothing.
         let gain = rise / (total + 0.01 * target.leg_length * target.leg_length);
         for (joint, rotation, leverage) in leg.into_iter().flatten() {
             let turn = (leverage * gain).clamp_length_max(LARGEST_LIFT_DEGREES.to_radians());
@@ -195,8 +197,8 @@ impl<'a> Transfer<'a> {
         }
     }
 
-    /// Tilts a foot less until it is `clearance` above the ground. A long foot at the source's
-    /// angle would dig in, or lift the whole body at every step.
+    /// Reduces a foot's tilt until the foot is `clearance` above the ground. A long foot at the
+    /// source's angle would dig in, or lift the whole body at every step.
     fn level_foot(&self, pose: &mut SourcePose, foot: usize, clearance: f64) {
         let (target, side) = (self.target, SIDES[foot]);
         let Some(ankle) = target.place(pose, side + FOOT) else {
@@ -244,7 +246,7 @@ impl<'a> Transfer<'a> {
         let leader = source.matrix(from, link.source);
         self.orient(pose, joint, self.turn * rotation_of(&leader) * link.offset);
         if let Some([from_tip, to_tip]) = link.tips {
-            // Exact in the parent's space, where uneven scale above cannot bend it.
+            // Aim the bone in the parent's space, where an ancestor's uneven scale cannot bend it.
             let direction = self.turn * (source.locate(from, from_tip) - leader.translation);
             let wanted = target
                 .parent_matrix(pose, joint)

@@ -1,4 +1,4 @@
-//! VRM 0.x and 1.0: the humanoid map and the expressions. What is wrong in them becomes a warning.
+//! VRM 0.x and 1.0: the humanoid map and the expressions. A fault in either becomes a warning.
 
 mod schema;
 mod springs;
@@ -18,7 +18,7 @@ pub(super) const EXTENSIONS: [&str; 4] =
 
 const RULES_LEFT_OUT: &str = "that an expression is binary, or overrides others, was left out";
 
-/// VRM's name for each bone that has a side, and ours. A finger's segments follow the finger's name.
+/// VRM's name for each bone that has a side, and the name of its part in a joint map.
 const LIMBS: [(&str, &str); 8] = [
     ("UpperLeg", "thigh"),
     ("LowerLeg", "shin"),
@@ -37,7 +37,8 @@ const FINGERS: [(&str, &str); 5] = [
     ("Little", "pinky"),
 ];
 
-/// `morphs` holds the numbers of each node's morphs.
+/// Adds the humanoid map, the expressions and the springs. `morphs` holds the numbers of each
+/// node's morphs.
 pub(super) fn add_avatar(
     document: &Document,
     morphs: &[Range<usize>],
@@ -143,7 +144,8 @@ pub(super) fn add_avatar(
     springs::add_springs(extensions, builder)
 }
 
-/// `thumb` has the names of the thumb's segments, in which the two versions differ.
+/// Adds the humanoid map. `thumb` has the names of the thumb's segments, which differ between the
+/// two versions.
 fn add_humanoid<'a>(
     bones: impl Iterator<Item = (&'a str, &'a Bone)>,
     thumb: [&str; 3],
@@ -200,7 +202,7 @@ fn add_humanoid<'a>(
     }
 }
 
-/// Each of `binds` comes with its node, and with the factor of its weight.
+/// Adds an expression. Each of `binds` comes with its node, and with the factor for its weight.
 fn add_expression<'a>(
     name: &str,
     binds: impl Iterator<Item = (Option<usize>, &'a Bind, f32)>,
@@ -242,7 +244,7 @@ fn add_expression<'a>(
     Ok(())
 }
 
-/// Gives each morph that has no name that of the expression which uses it with the fewest others.
+/// Names each unnamed morph after the expression that uses it with the fewest other morphs.
 fn name_morphs(builder: &mut ModelBuilder) {
     let mut expressions: Vec<_> = builder.avatar.expressions.iter().collect();
     expressions.sort_by_key(|expression| expression.morphs.len());

@@ -34,7 +34,7 @@ objects! {
         human_bones: Map<Bone>,
     }
     Bone {
-        /// Only version 0.x has it; 1.0 has the name as a key.
+        /// The bone's name in version 0.x. Version 1.0 has the name as a key instead.
         bone: String,
         node: Reference,
     }
@@ -116,7 +116,7 @@ objects! {
         collider_groups: List<OldColliderGroup>,
     }
     OldSpring {
-        /// The specification spells it so.
+        /// The specification has this misspelling.
         #[serde(alias = "stiffness")]
         stiffiness: Option<f32>,
         gravity_power: Nullable<f32>,
@@ -143,7 +143,8 @@ objects! {
 }
 
 impl OldVector {
-    /// Version 0.x writes these with Unity's z, which points the other way from the nodes'.
+    /// Converts to the nodes' axes. Version 0.x writes vectors with Unity's z, which points the
+    /// other way.
     pub(super) fn to_vec3(&self) -> glam::Vec3 {
         glam::Vec3::new(self.x, self.y, -self.z)
     }

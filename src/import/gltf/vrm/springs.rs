@@ -1,4 +1,4 @@
-//! VRM's spring bones, as our spring chains.
+//! Converting VRM's spring bones to spring chains.
 //!
 //! VRM gives its settings for a simulation of 60 steps a second. In each step a bone's end keeps `1 − drag`
 //! of its last move, and moves on by `stiffness / 60` towards its rest and by `gravity / 60`. That is a spring
@@ -25,7 +25,7 @@ struct Settings {
     drag: f32,
     gravity: Vec3,
     radius: f32,
-    /// Whether its drag is against a node of the model, and not against the world.
+    /// Whether the drag is relative to a node of the model instead of the world.
     has_center: bool,
 }
 
@@ -34,7 +34,7 @@ struct Settings {
 struct Bone {
     joint: usize,
     end: glam::DVec3,
-    /// The joint at that end, if there is one.
+    /// The joint at the bone's end, if there is such a joint.
     next: Option<usize>,
     settings: Settings,
 }
@@ -91,7 +91,7 @@ impl SpringReader<'_> {
         })
     }
 
-    /// The colliders of the `wanted` among `groups`.
+    /// The colliders of the `wanted` groups among `groups`.
     fn colliders(&mut self, groups: &[Vec<Capsule>], wanted: &[Reference]) -> Vec<Capsule> {
         if wanted
             .iter()
@@ -213,7 +213,7 @@ impl SpringReader<'_> {
                 radius: *group.hit_radius,
                 has_center: group.center.is_some(),
             };
-            // Every joint below a listed one swings, and points at its first child.
+            // Every joint below a listed joint swings, and points at its first child.
             let (mut waiting, mut bones): (Vec<_>, _) = (
                 group
                     .bones
