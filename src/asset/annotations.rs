@@ -1,10 +1,8 @@
 //! What a clip tells the logic beside its events: windows and curves.
 
-use super::ClipBuilder;
 use super::curve::{Curve, Side};
 use crate::error::{Error, Result};
-use crate::limits;
-use crate::names::{Table, handle};
+use crate::names::handle;
 use crate::time::{self, TICKS_PER_SECOND, Ticks};
 use std::sync::Arc;
 
@@ -52,13 +50,6 @@ pub(crate) struct Annotations {
     pub(crate) curves: Vec<ClipCurve>,
 }
 
-/// The names that a model's clips use.
-#[derive(Debug, Default)]
-pub(crate) struct AnnotationNames {
-    pub(crate) windows: Table<()>,
-    pub(crate) curves: Table<()>,
-}
-
 /// The start and the length of the window from `start` to `end` seconds, in a clip of `duration`.
 pub(crate) fn window_span(
     name: &str,
@@ -90,35 +81,6 @@ pub(crate) fn window_span(
 }
 
 impl Annotations {
-    /// Bakes the windows and curves of a `clip` that has been checked. Returns `None` if it has
-    /// neither.
-    pub(super) fn bake(
-        clip: &ClipBuilder,
-        names: &mut AnnotationNames,
-    ) -> Result<Option<Box<Self>>> {
-        let (mut windows, mut curves) = (Vec::new(), Vec::<ClipCurve>::new());
-        for (name, span) in &clip.windows {
-            let [start, length] = window_span(name, *span, clip.length())?;
-            let name = names
-                .windows
-                .intern("window name", name, limits::WINDOW_NAMES)?;
-            windows.push(ClipWindow {
-                start,
-                length,
-                name,
-            });
-        }
-        for (name, keys) in &clip.curves {
-            let name = names
-                .curves
-                .intern("curve name", name, limits::CURVE_NAMES)?;
-            curves.retain(|earlier| earlier.name != name);
-            let keys = Arc::new(keys.clone());
-            curves.push(ClipCurve { name, keys });
-        }
-        Ok(Self::of(windows, curves))
-    }
-
     /// `None` if there are neither `windows` nor `curves`.
     pub(super) fn of(windows: Vec<ClipWindow>, curves: Vec<ClipCurve>) -> Option<Box<Self>> {
         let has_any = !windows.is_empty() || !curves.is_empty();

@@ -1,6 +1,6 @@
 //! Assembling a model from an engine's own data.
 
-use super::annotations::{AnnotationNames, Annotations};
+use super::annotations::{Annotations, ClipCurve, ClipWindow, window_span};
 use super::avatar::Avatar;
 use super::bake::Baker;
 use super::clip::{BakedClip, ClipEvent};
@@ -196,7 +196,7 @@ impl ModelBuilder {
             let mut baked = (self.bake_clip(clip, &model, &mut baker))
                 .map_err(|error| error.within(format_args!("clip {:?}", clip.name)))?;
             baked.events = bake_events(clip, &mut event_names)?;
-            baked.annotations = Annotations::bake(clip, &mut annotation_names)?;
+            baked.annotations = bake_annotations(clip, &mut annotation_names)?;
             clips.push((clip.name(), baked));
         }
         model.event_names = event_names;
@@ -306,4 +306,40 @@ fn bake_events(clip: &ClipBuilder, event_names: &mut Table<()>) -> Result<Box<[C
     }
     events.sort_by_key(|event| event.time);
     Ok(events.into())
+}
+
+/// The names that a model's clips use.
+#[derive(Debug, Default)]
+struct AnnotationNames {
+    windows: Table<()>,
+    curves: Table<()>,
+}
+
+/// Bakes the windows and curves of a `clip` that has been checked. Returns `None` if it has
+/// neither.
+fn bake_annotations(
+    clip: &ClipBuilder,
+    names: &mut AnnotationNames,
+) -> Result<Option<Box<Annotations>>> {
+    let (mut windows, mut curves) = (Vec::new(), Vec::<ClipCurve>::new());
+    for (name, span) in &clip.windows {
+        let [start, length] = window_span(name, *span, clip.length())?;
+        let name = names
+            .windows
+            .intern("window name", name, limits::WINDOW_NAMES)?;
+        windows.push(ClipWindow {
+            start,
+            length,
+            name,
+        });
+    }
+    for (name, keys) in &clip.curves {
+        let name = names
+            .curves
+            .intern("curve name", name, limits::CURVE_NAMES)?;
+        curves.retain(|earlier| earlier.name != name);
+        let keys = Arc::new(keys.clone());
+        curves.push(ClipCurve { name, keys });
+    }
+    Ok(Annotations::of(windows, curves))
 }

@@ -273,9 +273,10 @@ impl<'a> Binding<'a> {
             _ => ("joint", &skeleton.joints[target].name),
         };
         // If the set's file has no palette, any of its joints may be only a control.
-        let is_drawn =
-            !self.from.palette.is_empty() && self.from.extent.drawn.binary_search(&target).is_ok();
-        if channel != Channel::Morph && (is_drawn || self.joints.iter().flatten().nth(1).is_none())
+        let carries_skin =
+            !self.from.palette.is_empty() && self.from.extent.joints.binary_search(&target).is_ok();
+        if channel != Channel::Morph
+            && (carries_skin || self.joints.iter().flatten().nth(1).is_none())
         {
             return Err(self.refusal(ErrorKind::NotFound, target, "is not in this model"));
         }

@@ -71,6 +71,9 @@ pub(crate) enum Side {
     After,
 }
 
+/// A moment at which a clip is sampled: a time, and the side of any jump there.
+pub(crate) type Frame = (Ticks, Side);
+
 /// Keys of any channel, padded to four numbers.
 #[derive(Clone, Debug)]
 pub(crate) struct Curve {

@@ -1,43 +1,43 @@
 //! How much room a model takes.
 
-use super::skeleton::stretch;
+use super::skeleton::largest_scale;
 use glam::DAffine3;
 
-/// The joints of a model that are drawn, and how far its skin reaches from them.
+/// The joints of a model that carry its skin, and how far its skin reaches from them.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Extent {
     /// The joints of the palette, or all joints if the palette is empty. This leaves out nodes such
     /// as a distant camera.
-    pub(crate) drawn: Vec<usize>,
+    pub(crate) joints: Vec<usize>,
     /// How far the skin reaches from each joint of the model, in the joint's own space.
     pub(crate) radii: Vec<f32>,
 }
 
 impl Extent {
     pub(super) fn new(palette: impl Iterator<Item = usize>, radii: Vec<f32>) -> Self {
-        let mut drawn: Vec<_> = palette.collect();
-        drawn.sort_unstable();
-        drawn.dedup();
-        if drawn.is_empty() {
-            drawn.extend(0..radii.len());
+        let mut joints: Vec<_> = palette.collect();
+        joints.sort_unstable();
+        joints.dedup();
+        if joints.is_empty() {
+            joints.extend(0..radii.len());
         }
-        Self { drawn, radii }
+        Self { joints, radii }
     }
 
     /// How far from the origin the skin reaches when the joints have these `matrices`.
     pub(super) fn reach(&self, matrices: &[DAffine3]) -> f64 {
         let reach = |&joint: &usize| {
             matrices[joint].translation.length()
-                + stretch(&matrices[joint]) * f64::from(self.radii[joint])
+                + largest_scale(&matrices[joint]) * f64::from(self.radii[joint])
         };
-        self.drawn.iter().map(reach).fold(0.0, f64::max)
+        self.joints.iter().map(reach).fold(0.0, f64::max)
     }
 
     /// The longest side of the box around the skin, or 1 for a model with no extent.
     pub(super) fn size(&self, matrices: &[DAffine3]) -> f32 {
         let (mut low, mut high) = (glam::DVec3::MAX, glam::DVec3::MIN);
-        for &joint in self.drawn.iter().filter(|joint| self.radii[**joint] > 0.0) {
-            let reach = stretch(&matrices[joint]) * f64::from(self.radii[joint]);
+        for &joint in self.joints.iter().filter(|joint| self.radii[**joint] > 0.0) {
+            let reach = largest_scale(&matrices[joint]) * f64::from(self.radii[joint]);
             low = low.min(matrices[joint].translation - reach);
             high = high.max(matrices[joint].translation + reach);
         }

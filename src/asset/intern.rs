@@ -39,11 +39,15 @@ impl<T: Eq + Hash> Interner<T> {
 
     /// Returns the shared copy of `value`. `table_ref` selects the field that keeps the table
     /// alive.
-    pub(crate) fn intern(&self, mut value: T, share: fn(&mut T) -> &mut TableShare<T>) -> Arc<T> {
+    pub(crate) fn intern(
+        &self,
+        mut value: T,
+        table_ref: fn(&mut T) -> &mut TableShare<T>,
+    ) -> Arc<T> {
         let mut current = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let table = current.upgrade().unwrap_or_default();
         *current = Arc::downgrade(&table);
-        share(&mut value).0 = Some(Arc::clone(&table));
+        table_ref(&mut value).0 = Some(Arc::clone(&table));
         let mut known = table.lock().unwrap_or_else(PoisonError::into_inner);
         known.get(&value).unwrap_or_else(|| {
             let shared = Arc::new(value);

@@ -150,19 +150,15 @@ impl Layout {
     /// The first row, the number of rows and the lane of one joint's channel or of one morph.
     #[inline]
     pub(crate) fn address(&self, channel: Channel, target: usize) -> (usize, usize, usize) {
-        match channel {
-            Channel::Morph => (self.morph_row() + target / LANES, 1, target % LANES),
-            Channel::Rotation => (
-                self.place[target] / LANES * 4,
-                4,
-                self.place[target] % LANES,
-            ),
+        let (first, place) = match channel {
+            Channel::Morph => (self.morph_row() + target / LANES, target),
+            Channel::Rotation => (self.place[target] / LANES * 4, self.place[target]),
             _ => (
                 self.vector_row(self.vector(channel, target)),
-                3,
-                self.place[target] % LANES,
+                self.place[target],
             ),
-        }
+        };
+        (first, channel.components(), place % LANES)
     }
 
     /// All rows of `pose`.

@@ -42,6 +42,8 @@ pub struct Model(pub(crate) Arc<ModelData>);
 #[derive(Clone, Debug)]
 pub(crate) struct ModelData {
     pub(crate) skeleton: Skeleton,
+    /// The joints' numbers, sorted by their names.
+    pub(crate) joints_by_name: Vec<usize>,
     pub(crate) layout: Arc<Layout>,
     pub(crate) meshes: Arc<[Mesh]>,
     /// The joint and the offset behind each matrix of a palette.
@@ -92,7 +94,10 @@ impl ModelData {
                 glam::Vec3::ZERO
             }
         };
+        let mut joints_by_name = Vec::from_iter(0..skeleton.joints.len());
+        joints_by_name.sort_by_key(|joint| &skeleton.joints[*joint].name);
         Ok(Self {
+            joints_by_name,
             size: baker.model_size(),
             radius: rest.measurements.radius,
             rest: Packer {
@@ -225,7 +230,16 @@ impl Model {
 
     /// The number of the joint called `name`. The name must be unique.
     pub fn joint(&self, name: &str) -> Result<usize> {
-        self.0.skeleton.find_joint(name)
+        let has_name = |joint: &usize| self.joints()[*joint].name == name;
+        let sorted = &self.0.joints_by_name;
+        let first = sorted.partition_point(|joint| self.joints()[*joint].name.as_str() < name);
+        match &sorted[first..] {
+            [joint, rest @ ..] if has_name(joint) && !rest.first().is_some_and(has_name) => {
+                Ok(*joint)
+            }
+            // The scan words the error, which names the duplicates or suggests the nearest name.
+            _ => self.0.skeleton.find_joint(name),
+        }
     }
 
     /// The skins, by number.
@@ -267,9 +281,8 @@ impl Model {
     /// Facts about `clip`.
     pub fn clip_info(&self, clip: Clip) -> Result<ClipInfo<'_>> {
         let baked = &self.0.clips.items[self.0.clip_index(clip)?];
-        let names = &self.0.event_names;
         let events = baked.events.iter().map(|event| {
-            let name = names.name(names.key(event.name.into())).unwrap_or_default();
+            let name = self.0.event_names.name_at(event.name.into());
             (name, time::seconds(event.time) as f32)
         });
         let windows = baked.windows().iter().map(|window| {
@@ -343,5 +356,23 @@ impl Model {
     /// What was skipped or repaired when the model was imported.
     pub fn warnings(&self) -> &[String] {
         &self.0.warnings
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::asset::ModelBuilder;
+    use crate::math::Transform;
+
+    #[test]
+    fn a_model_finds_joints_by_name_as_its_builder_does() {
+        let mut builder = ModelBuilder::new();
+        for name in ["spine", "twin", "arm", "", "twin", "wrist"] {
+            builder.add_joint(name, None, Transform::IDENTITY);
+        }
+        let model = builder.build().unwrap();
+        for name in ["spine", "twin", "arm", "", "wrist", "ar", "zzz"] {
+            assert_eq!(model.joint(name), builder.joint(name), "{name:?}");
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::avatar::{Capsule, SpringBones};
 use super::matching::{match_joints, skinned};
-use super::skeleton::{Skeleton, stretch};
+use super::skeleton::{Skeleton, largest_scale};
 use super::unit_ratio::unit_ratio;
 use super::warnings::warn;
 use super::{Mesh, ModelBuilder};
@@ -214,8 +214,10 @@ impl ModelBuilder {
             .enumerate()
             .filter(|(joint, _)| joints[*joint].is_some())
         {
-            self.part_radii
-                .push((joint_of(joint), radius * stretch(&correction(joint)) as f32));
+            self.part_radii.push((
+                joint_of(joint),
+                radius * largest_scale(&correction(joint)) as f32,
+            ));
             self.part_radii
                 .extend(carriers_of.get(&joint).map(|carrier| (*carrier, *radius)));
         }
@@ -229,14 +231,14 @@ impl ModelBuilder {
             };
             self.add_skin(&skin.name, skin.joints.iter().map(bind));
         }
-        for (morph, leader) in from
+        for (morph, source) in from
             .morphs
             .iter()
             .zip(namesake_morphs(from, &self.skeleton))
         {
             let number = self.add_morph(&morph.name, carriers_of[&morph.joint], morph.rest);
             self.following_morphs
-                .extend(leader.map(|leader| [number, leader]));
+                .extend(source.map(|source| [number, source]));
         }
         self.meshes.extend(part.meshes.iter().map(|mesh| Mesh {
             joint: carriers_of[&mesh.joint],

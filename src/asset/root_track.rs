@@ -4,7 +4,7 @@ use crate::time::Ticks;
 use glam::{DQuat, DVec3};
 use std::sync::Arc;
 
-/// How far an instance travelled in one step, in its model space at the start of that step.
+/// How far an instance covered in one step, in its model space at the start of that step.
 /// Move by `translation`, then turn by `yaw`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]

@@ -189,7 +189,7 @@ impl SourcePose {
 }
 
 /// The largest factor by which `matrix` scales one of its axes.
-pub(crate) fn stretch(matrix: &DAffine3) -> f64 {
+pub(crate) fn largest_scale(matrix: &DAffine3) -> f64 {
     let axes = [matrix.x_axis, matrix.y_axis, matrix.z_axis];
     axes.iter().map(|axis| axis.length()).fold(0.0, f64::max)
 }

@@ -6,34 +6,9 @@ use super::clip_keys::{ClipKeys, KeyedTrack};
 use super::curve::{Curve, Keys, Side};
 use super::root_track::RootTrack;
 use super::skeleton::{Skeleton, SourcePose};
+use super::track::{Channel, Track};
 use crate::error::{Error, Result, require};
 use crate::time::{self, Ticks};
-
-/// What a track moves. The first three are indices into a joint's parts in a [`SourcePose`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Channel {
-    Translation = 0,
-    Rotation = 1,
-    Scale = 2,
-    Morph = 3,
-}
-
-impl Channel {
-    pub(crate) const OF_JOINTS: [Self; 3] = [Self::Translation, Self::Rotation, Self::Scale];
-
-    /// How many numbers a value of the channel has.
-    pub(crate) fn components(self) -> usize {
-        [3, 4, 3, 1][self as usize]
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Track {
-    pub(crate) channel: Channel,
-    /// A joint, or for [`Channel::Morph`] a morph.
-    pub(crate) target: usize,
-    pub(crate) curve: Curve,
-}
 
 /// The tracks and events of one clip. A joint or a morph with no track stays at rest.
 ///
@@ -167,17 +142,17 @@ impl ClipBuilder {
 
     /// Gives the `target` morph the track of the `source` morph, unless the target has its own
     /// track.
-    pub(super) fn copy_morph(&mut self, [target, leader]: [usize; 2]) {
+    pub(super) fn copy_morph(&mut self, [target, source]: [usize; 2]) {
         let track_of = |morph: usize| {
             (self.tracks.iter()).rfind(|it| (it.channel, it.target) == (Channel::Morph, morph))
         };
-        let (None, Some(track)) = (track_of(target), track_of(leader).cloned()) else {
+        let (None, Some(track)) = (track_of(target), track_of(source).cloned()) else {
             return;
         };
         self.tracks.push(Track { target, ..track });
         if let Some(tracks) = self.baked_keys.as_mut().map(|keys| &mut keys.tracks) {
             let track =
-                (tracks.iter()).find(|it| (it.channel, it.target) == (Channel::Morph, leader));
+                (tracks.iter()).find(|it| (it.channel, it.target) == (Channel::Morph, source));
             tracks.extend(track.cloned().map(|track| KeyedTrack { target, ..track }));
         }
     }

@@ -37,8 +37,7 @@ impl Definition {
             settings: base.0.settings.clone(),
             adds_model_springs: false,
         };
-        let mut data = builder.data()?;
-        data.rig.keep_limbs_of(&base.0.rig);
+        let mut data = builder.data(Some(&base.0.rig))?;
         data.added_clips = Some(AddedClips {
             base: base.clone(),
             sets,

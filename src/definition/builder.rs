@@ -1,7 +1,7 @@
 //! Assembling a definition.
 
 use super::{Definition, DefinitionData, SharedPoses, Socket, Tiers};
-use crate::asset::skeleton::stretch;
+use crate::asset::skeleton::largest_scale;
 use crate::asset::{Model, ModelData};
 use crate::error::{Result, require};
 use crate::graph::{
@@ -245,14 +245,14 @@ impl DefinitionBuilder {
     /// Marks every small branch as [minor](Self::minor_joint). A joint is marked if its skin and
     /// its descendants' skin stay within `fraction` of the model's size from it. A fraction of 0.07
     /// selects a person's fingers.
-    pub fn minor_joints_under(&mut self, share: f32) -> Result<()> {
+    pub fn minor_joints_under(&mut self, fraction: f32) -> Result<()> {
         require(
-            (0.0..=1.0).contains(&share),
+            (0.0..=1.0).contains(&fraction),
             "the size of minor joints is not between 0 and 1",
         )?;
         let model = &self.graph.model.0;
         let reaches = reaches(model);
-        let is_minor = |joint: &usize| reaches[*joint] < share * model.size;
+        let is_minor = |joint: &usize| reaches[*joint] < fraction * model.size;
         self.settings
             .minor
             .extend((0..reaches.len()).filter(is_minor));
@@ -306,12 +306,14 @@ impl DefinitionBuilder {
 
     /// Plans the hierarchy and bakes the shared poses. The builder stays as it is.
     pub fn build(&self) -> Result<Definition> {
-        self.data().map(|data| Definition(Arc::new(data)))
+        self.data(None).map(|data| Definition(Arc::new(data)))
     }
 
-    pub(super) fn data(&self) -> Result<DefinitionData> {
+    /// Builds the definition. With a `base` rig, the limbs bend as they do there.
+    pub(super) fn data(&self, base: Option<&Rig>) -> Result<DefinitionData> {
         self.graph.check_machines()?;
-        let mut data = self.unshared(self.check_format()?.unwrap_or_else(|| self.graph.clone()));
+        let graph = self.check_format()?.unwrap_or_else(|| self.graph.clone());
+        let mut data = self.unshared(graph, base);
         data.shared = (self.settings.private_poses)
             .map(|keep| SharedPoses::bake(&data, keep))
             .transpose()?;
@@ -332,7 +334,7 @@ impl DefinitionBuilder {
 
     /// Builds the definition with no shared poses, using `graph` instead of the builder's own
     /// graph.
-    pub(super) fn unshared(&self, mut graph: Graph) -> DefinitionData {
+    pub(super) fn unshared(&self, mut graph: Graph, base: Option<&Rig>) -> DefinitionData {
         if self.adds_model_springs {
             graph.add_model_springs();
         }
@@ -343,13 +345,18 @@ impl DefinitionBuilder {
             sockets: &self.sockets.items,
             minor: &self.settings.minor,
             constrained: &constrained,
-            limbs: &graph.limbs,
+            // Surveying the limbs samples every clip, which is wasted if `base` has them.
+            limbs: if base.is_some() { &[] } else { &graph.limbs },
             modifiers: &graph.modifiers,
             sides: sides.as_ref(),
             outputs: self.settings.outputs,
         };
+        let mut rig = Rig::new(self.model(), &settings);
+        if let Some(base) = base {
+            rig.keep_limbs_of(base);
+        }
         DefinitionData {
-            rig: Rig::new(self.model(), &settings),
+            rig,
             sockets: self.sockets.clone(),
             tiers: self.tiers.clone(),
             shared: None,
@@ -372,7 +379,7 @@ fn reaches(model: &ModelData) -> Vec<f32> {
     let matrices = model
         .skeleton
         .matrices(&model.layout.order, &model.skeleton.rest_pose());
-    let own = |(matrix, radius): (_, &f32)| stretch(matrix) as f32 * radius;
+    let own = |(matrix, radius): (_, &f32)| largest_scale(matrix) as f32 * radius;
     let mut reaches: Vec<f32> = matrices.iter().zip(&model.extent.radii).map(own).collect();
     for &joint in model.layout.order.iter().rev() {
         if let Some(parent) = model.skeleton.joints[joint].parent {

@@ -76,7 +76,7 @@ impl Definition {
     /// asks for.
     pub fn new(model: &Model) -> Self {
         let builder = Self::builder(model);
-        Self(Arc::new(builder.unshared(builder.graph.clone())))
+        Self(Arc::new(builder.unshared(builder.graph.clone(), None)))
     }
 
     /// Starts a definition of `model`.

@@ -1,7 +1,7 @@
 //! The actions of a definition: sequences of sections that play over a layer.
 
 use super::machine::check_speed;
-use super::motion::{Playable, SHORTEST_CYCLE};
+use super::playable::{Playable, SHORTEST_CYCLE};
 use super::{Blend, Easing, Graph, Layer, Motion, NONE};
 use crate::asset::Clip;
 use crate::error::{Error, Result, require};

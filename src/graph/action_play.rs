@@ -4,16 +4,17 @@
 //! layer beneath it shows.
 
 use super::action::ActionId;
-use super::advance::Course;
+use super::advance::TrackStep;
 use super::clock::NEVER;
+use super::easing::Shape;
 use super::events::{Happening, Occurrence};
-use super::fade::Shape;
-use super::record::{Fader, Playhead, PlayheadRef, Record, RecordMut};
+use super::record::{PlayheadRef, Record, RecordMut};
+use super::record_parts::{Fader, Playhead, RunningAction};
 use super::{Action, ActionOptions, Graph, NONE, Section};
 use crate::error::{Error, Result};
 use crate::math::set_bits;
 use crate::time::{self, Ticks};
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 
 /// The playback state of the action over a layer. The values are exact at every tier.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,24 +30,6 @@ pub struct ActionPlayback {
     pub progress: f32,
     /// The blend weight of the action over its layer, which the fades raise and lower.
     pub weight: f32,
-}
-
-/// The action that runs on one track. All fields are zero when no action runs.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct RunningAction {
-    pub(super) fade_in: Ticks,
-    pub(super) fade_out: Ticks,
-    pub(super) id: ActionId,
-    pub(super) speed: f32,
-    priority: i32,
-    pub(super) section: u16,
-    /// The section that follows, or [`NONE`] if the action ends after this section.
-    pub(super) next: u16,
-    pub(super) is_running: u32,
-    /// A [`Shape`].
-    shape: u16,
-    is_in_place: u16,
 }
 
 impl RunningAction {
@@ -331,7 +314,7 @@ impl RecordMut<'_> {
         fire: &mut impl FnMut(Occurrence),
     ) {
         if fade.is_some() || !self.view().is_between_ranges(track, now) {
-            self.let_go(track, now, fire);
+            self.release_section(track, now, fire);
         }
         let data = self
             .graph
@@ -385,7 +368,7 @@ impl RecordMut<'_> {
     }
 
     /// Ends the windows of the section that plays, and leaves its playhead to fade.
-    fn let_go(&mut self, track: usize, now: Ticks, fire: &mut impl FnMut(Occurrence)) {
+    fn release_section(&mut self, track: usize, now: Ticks, fire: &mut impl FnMut(Occurrence)) {
         self.set_windows(track, 0, now, fire);
         for at in self.view().in_use(track) {
             self.playheads[at].set(Playhead::ACTING, false);
@@ -400,7 +383,7 @@ impl RecordMut<'_> {
         now: Ticks,
         fire: &mut impl FnMut(Occurrence),
     ) {
-        self.let_go(track, now, fire);
+        self.release_section(track, now, fire);
         let running = std::mem::replace(self.running_mut(track), RunningAction::zeroed());
         if running.is_running != 0 {
             fire(Occurrence::new(
@@ -416,13 +399,13 @@ impl RecordMut<'_> {
         &mut self,
         track: usize,
         now: Ticks,
-        course: &mut Course,
+        step: &mut TrackStep,
         fire: &mut impl FnMut(Occurrence),
     ) -> Ticks {
         loop {
             self.announce(track, now, fire);
             let (record, running) = (self.view(), self.view().running(track));
-            if running.is_running == 0 || !course.may_go_on() {
+            if running.is_running == 0 || !step.may_go_on() {
                 return NEVER;
             }
             // If a fade has already dropped the action's playhead, the action is finished.
@@ -454,7 +437,7 @@ impl RecordMut<'_> {
             if due > now {
                 return due;
             }
-            course.count_transition(now);
+            step.count_transition(now);
             match (running.next, is_fading_out) {
                 (NONE, false) => self.fade_action_out(track, None, now),
                 (NONE, true) => self.end_action(track, Happening::ActionFinished, now, fire),

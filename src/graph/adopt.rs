@@ -4,13 +4,12 @@
 //! itself.
 
 use super::action::ActionId;
-use super::action_play::RunningAction;
 use super::clock::Clock;
 use super::outline::{Outline, words_of};
-use super::overrides::{NOT_SET, RagdollState};
-use super::record::{BareRecord, Fader, Header, Playhead, RecordMut};
+use super::overrides::NOT_SET;
+use super::record::{BareRecord, RecordMut};
 use super::record_layout::RecordLayout;
-use super::warp::Warp;
+use super::record_parts::{Fader, Header, Playhead, RagdollState, RunningAction, Warp};
 use super::{Graph, NONE};
 use crate::error::Result;
 use crate::math::{Transform, set_bits};
@@ -105,7 +104,7 @@ impl<'a> Translation<'a> {
             ..*old.header
         };
         self.carry_parameters(&old, &mut record, dropped);
-        let mut unlike = Vec::new();
+        let mut reshaped = Vec::new();
         for old_track in 0..old.faders.len() {
             let layer = self.layers[self.old.layer_of(old_track)].map(usize::from);
             let track = if old_track < self.old.layers.len() {
@@ -115,7 +114,7 @@ impl<'a> Translation<'a> {
             };
             match track {
                 Some(track) => {
-                    self.carry_track(&old, old_track, &mut record, track, &mut unlike, dropped)
+                    self.carry_track(&old, old_track, &mut record, track, &mut reshaped, dropped)
                         .unwrap_or_else(&mut *dropped);
                     self.carry_windows(&old, old_track, &mut record, track, dropped);
                 }
@@ -126,11 +125,11 @@ impl<'a> Translation<'a> {
             }
         }
         self.carry_overrides(&old, &mut record, dropped)?;
-        unlike
+        reshaped
             .iter()
             .for_each(|(_, at)| _ = record.hold_inputs(*at, own_now, true));
         record.view().check()?;
-        unlike
+        reshaped
             .iter()
             .for_each(|(track, at)| record.choose_leader(*track, *at));
         record.shift(now - own_now);
@@ -161,14 +160,14 @@ impl<'a> Translation<'a> {
 
     /// Copies one track. If the old track's current motion has no counterpart, nothing changes. If
     /// only a motion that is fading out has none, the fade ends. Playheads that must read their
-    /// inputs again are added to `unlike`, with their track.
+    /// inputs again are added to `reshaped`, with their track.
     fn carry_track(
         &self,
         old: &BareRecord,
         old_track: usize,
         record: &mut RecordMut,
         track: usize,
-        unlike: &mut Vec<(usize, usize)>,
+        reshaped: &mut Vec<(usize, usize)>,
         dropped: &mut dyn FnMut(String),
     ) -> Result<(), String> {
         let (mut fader, room) = (
@@ -191,8 +190,7 @@ impl<'a> Translation<'a> {
             .filter(|older| older.len() < room.len())
             .unwrap_or_default();
         if all.is_empty() {
-            fader.duration = 0;
-            (fader.shape, fader.inner_shape, fader.interruption) = Default::default();
+            fader.clear_fade();
         }
         all.push(current);
         let announced = self
@@ -237,7 +235,7 @@ impl<'a> Translation<'a> {
                     .for_each(|(word, saved)| *word = *saved);
             } else {
                 playhead.leader = 0;
-                unlike.push((track, at));
+                reshaped.push((track, at));
             }
             record.playheads[at] = playhead;
         }
@@ -268,10 +266,8 @@ impl<'a> Translation<'a> {
                     format!("section {:?} of {name:?}", old[at])
                 })
             };
-            (running.section, running.next) = (
-                section(running.section)?,
-                section(running.next).unwrap_or(NONE),
-            );
+            running.section = section(running.section)?;
+            running.next = section(running.next).unwrap_or(NONE);
         }
         Ok(running)
     }

@@ -1,11 +1,13 @@
 //! Moving a record through a step: transitions, actions, fades and events, each at its exact tick.
 
 use super::clock::NEVER;
+use super::easing::Shape;
 use super::events::{Happening, Occurrence};
-use super::record::{Fader, Playhead, Record, RecordMut};
+use super::record::{Record, RecordMut};
+use super::record_parts::{Fader, Playhead};
 use super::time_scale::stage_time;
 use super::transition::TransitionData;
-use super::{EventCursor, MOST_LAYERS, fade::Shape};
+use super::{EventCursor, MOST_LAYERS};
 use crate::asset::RootDelta;
 use crate::time::{TICKS_PER_SECOND, Ticks};
 use arrayvec::ArrayVec;
@@ -17,7 +19,7 @@ const MOST_TRANSITIONS_AT_ONCE: u32 = 8;
 
 /// What one track has done so far in a step.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Course {
+pub(super) struct TrackStep {
     /// How far the track moved in the tick that just ended. This is zero at the start of a step,
     /// because the previous step handled the exit times up to there.
     last_move: Ticks,
@@ -26,7 +28,7 @@ pub(super) struct Course {
     millisecond: u32,
 }
 
-impl Course {
+impl TrackStep {
     pub(super) fn may_go_on(&self) -> bool {
         self.taken < MOST_TRANSITIONS_AT_ONCE
     }
@@ -83,32 +85,32 @@ impl RecordMut<'_> {
         if outcome.steered {
             self.derive_rates(from);
         }
-        let mut courses: ArrayVec<_, { 2 * MOST_LAYERS }> =
-            self.faders.iter().map(|_| Course::default()).collect();
+        let mut steps: ArrayVec<_, { 2 * MOST_LAYERS }> =
+            self.faders.iter().map(|_| TrackStep::default()).collect();
         let mut now = from;
         let next = loop {
-            let next = self.settle(now, &mut courses, &mut outcome, fire);
+            let next = self.settle(now, &mut steps, &mut outcome, fire);
             let until = next.min(to);
             self.fire_events(now, until, fire);
             if self.graph.has_root_motion {
-                let travel = self.view().own_root_delta(now, until);
-                outcome.root_delta = outcome.root_delta.then(self.warp(travel, now, until));
+                let delta = self.view().own_root_delta(now, until);
+                outcome.root_delta = outcome.root_delta.then(self.warp(delta, now, until));
             }
             if next > to {
                 break next;
             }
             now = until;
             // Measure the moves first, since any layer's transition moves the common anchor.
-            for (track, course) in courses.iter_mut().enumerate() {
+            for (track, step) in steps.iter_mut().enumerate() {
                 let clock = self.view().clock(&self.view().current(track));
-                course.last_move = clock.at(now) - clock.at(now - 1);
+                step.last_move = clock.at(now) - clock.at(now - 1);
             }
         };
         let record = self.view();
         outcome.cursor = (record.event_cursor(to))
             .unwrap_or_else(|| EventCursor::silent(record.next_event(0, to)));
         let upper_events = (1..record.faders.len()).map(|track| record.next_event(track, to));
-        let deadline = match courses.iter().all(Course::may_go_on) && !record.is_warping() {
+        let deadline = match steps.iter().all(TrackStep::may_go_on) && !record.is_warping() {
             true => upper_events
                 .fold(next, Ticks::min)
                 .min(outcome.cursor.deadline),
@@ -131,7 +133,7 @@ impl RecordMut<'_> {
     fn settle(
         &mut self,
         now: Ticks,
-        courses: &mut [Course],
+        steps: &mut [TrackStep],
         outcome: &mut Outcome,
         fire: &mut impl FnMut(Occurrence),
     ) -> Ticks {
@@ -147,10 +149,10 @@ impl RecordMut<'_> {
         }
         let mut next = loop {
             let (mut next, open_before) = (NEVER, self.view().open_windows());
-            for (track, course) in courses.iter_mut().enumerate() {
+            for (track, step) in steps.iter_mut().enumerate() {
                 next = next.min(match track < self.graph.layers.items.len() {
-                    true => self.take_transitions(track, now, course, fire),
-                    false => self.run_action(track, now, course, fire),
+                    true => self.take_transitions(track, now, step, fire),
+                    false => self.run_action(track, now, step, fire),
                 });
                 next = next
                     .min(self.follow_inputs(track, now))
@@ -174,23 +176,23 @@ impl RecordMut<'_> {
         &mut self,
         layer: usize,
         now: Ticks,
-        course: &mut Course,
+        step: &mut TrackStep,
         fire: &mut impl FnMut(Occurrence),
     ) -> Ticks {
         loop {
             self.announce(layer, now, fire);
-            if !course.may_go_on() {
+            if !step.may_go_on() {
                 return NEVER;
             }
             match (self.view()).next_transition(
                 self.graph,
                 layer,
                 now,
-                std::mem::take(&mut course.last_move),
+                std::mem::take(&mut step.last_move),
             ) {
                 Err(next_exit) => return next_exit,
                 Ok(transition) => {
-                    course.count_transition(now);
+                    step.count_transition(now);
                     self.take(layer, transition, now);
                 }
             }

@@ -1,19 +1,14 @@
 //! Blends as a host describes them, and how they become playables.
 
 use super::blend_space::{Plane, Space};
-use super::motion::{Member, Playable};
+use super::inputs::Axis;
 use super::parameter::Parameter;
-use super::tree::{Additive, Axis, Choice, Mixer, Node, Tree};
-use super::{Graph, Motion, Reference, sync};
+use super::playable::{Member, Playable};
+use super::tree::{Additive, Choice, Mixer, Node, Tree};
+use super::{Blend, Graph, Motion, Reference, sync};
 use crate::asset::{Clip, EventName};
 use crate::error::{Error, Result, require};
-use crate::names::handle;
 use crate::{limits, time};
-
-handle! {
-    /// A blend of a definition.
-    Blend
-}
 
 /// One node of a blend tree: children along one or two float parameters, a choice, an additive pair or
 /// a mirrored copy. A child is a clip, or a blend that was added before.

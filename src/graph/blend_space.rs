@@ -1,7 +1,7 @@
 //! Children placed on a line or a plane, and their weights at a point.
 
-use super::motion::Mix;
-use super::tree::{Axis, Inputs};
+use super::inputs::{Axis, Inputs};
+use super::mix::Mix;
 use glam::DVec2;
 
 #[derive(Clone, Debug)]
@@ -72,9 +72,9 @@ impl Plane {
         for corners in &self.triangles {
             let [a, b, c] = corners.map(|corner| self.points[corner] - point);
             let areas = [b.perp_dot(c), c.perp_dot(a), a.perp_dot(b)];
-            let shares = areas.map(|area| area / areas.iter().sum::<f64>());
-            if shares.iter().all(|share| (-1e-9..=1.1).contains(share)) {
-                return Mix::of([0, 1, 2].map(|at| (corners[at] as u16, shares[at] as f32)));
+            let weights = areas.map(|area| area / areas.iter().sum::<f64>());
+            if weights.iter().all(|weight| (-1e-9..=1.1).contains(weight)) {
+                return Mix::of([0, 1, 2].map(|at| (corners[at] as u16, weights[at] as f32)));
             }
         }
         let mut nearest = (f64::INFINITY, Mix::only(0));

@@ -1,12 +1,11 @@
 //! Refusing a saved record that no stage could have written, so that all other code can trust its numbers.
 
-use super::action_play::RunningAction;
-use super::motion::{Playable, SHORTEST_CYCLE};
-use super::overrides::{NOT_SET, RagdollState};
+use super::overrides::NOT_SET;
 use super::parameter::Word;
-use super::record::{BareRecord, Playhead, PlayheadRef, Record};
+use super::playable::{Playable, SHORTEST_CYCLE};
+use super::record::{BareRecord, PlayheadRef, Record};
 use super::record_layout::RecordLayout;
-use super::warp::Warp;
+use super::record_parts::{Playhead, RagdollState, RunningAction, Warp};
 use super::{Graph, NONE, ParameterType, TOP_SPEED};
 use crate::bytes::intact;
 use crate::error::Result;

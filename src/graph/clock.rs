@@ -71,12 +71,12 @@ impl Clock {
 
     /// The position that lies `progress` of the way through the clip, in the direction of play.
     pub(super) fn position_at(&self, progress: f64) -> Ticks {
-        let share = if self.rate < 0.0 {
+        let fraction = if self.rate < 0.0 {
             1.0 - progress
         } else {
             progress
         };
-        (share * self.length as f64).round() as Ticks
+        (fraction * self.length as f64).round() as Ticks
     }
 
     /// A quick lower bound on [`Self::time_of`], at most a tick or two early.

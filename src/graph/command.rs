@@ -1,12 +1,13 @@
 //! What a host asks of one record between steps, and what it can read back.
 
 use super::clock::Clock;
+use super::easing::Shape;
 use super::events::{Happening, Occurrence};
-use super::fade::Shape;
+use super::inputs::Inputs;
 use super::machine::check_speed;
 use super::parameter::RawValue;
-use super::record::{Fader, Header, Playhead, Record, RecordMut};
-use super::tree::Inputs;
+use super::record::{Record, RecordMut};
+use super::record_parts::{Fader, Header, Playhead};
 use super::{Easing, Layer, Motion, NONE, State};
 use crate::asset::Clip;
 use crate::error::{Result, require};
@@ -100,13 +101,15 @@ impl Play {
 
     /// Cross-fades over `seconds`.
     pub fn fade(mut self, seconds: f32) -> Self {
-        (self.fade, self.inertial) = (seconds, false);
+        self.fade = seconds;
+        self.inertial = false;
         self
     }
 
     /// Inertializes over `seconds`; see [`Transition::inertialize`](crate::Transition::inertialize).
     pub fn inertialize(mut self, seconds: f32) -> Self {
-        (self.fade, self.inertial) = (seconds, true);
+        self.fade = seconds;
+        self.inertial = true;
         self
     }
 

@@ -1,7 +1,8 @@
 //! Constraints, which change single joints after the layers, steered by parameters.
 
 use super::Graph;
-use super::constrain::{Bound, Controls, controls};
+use super::bound_constraint::Bound;
+use super::controls::{Controls, controls};
 use super::parameter::Parameter;
 use crate::asset::{Channel, CurveName};
 use crate::error::{Error, Result, require};
@@ -282,19 +283,19 @@ impl Graph {
                     direction(axis)?,
                     model.0.rest_matrix(model.joints()[joint].parent),
                 );
-                let stretch = if is_unscaled {
+                let parent_scale = if is_unscaled {
                     parent.transform_vector3(unit).length()
                 } else {
                     1.0
                 };
                 require(
-                    stretch.is_normal(),
+                    parent_scale.is_normal(),
                     "the joint's parent has no size at rest",
                 )?;
                 let axis = if channel == Channel::Rotation {
                     unit
                 } else {
-                    axis / stretch
+                    axis / parent_scale
                 };
                 Bound::Drive {
                     joint: joint as u16,

@@ -1,7 +1,7 @@
 //! The values of a record's curves, blended as its pose is.
 
 use super::layer::Combine;
-use super::motion::Member;
+use super::playable::Member;
 use super::{Detail, Record};
 use crate::asset::CurveName;
 use crate::asset::annotations::ClipCurve;
@@ -29,26 +29,31 @@ impl Record<'_> {
         for layer in (0..graph.layers.items.len()).filter(|layer| self.plays(*layer)) {
             let (data, beneath) = (&graph.layers.items[layer], values.clone());
             let layer_weight = data.weight(self.words);
-            self.for_each_drawn(layer, time, Detail::FULL, &mut |playhead, share| {
-                self.for_each_sample(playhead, share, Detail::FULL, |member, time, weight| {
-                    let pair = self.playable(&playhead).and_then(|playable| {
-                        playable
-                            .tree
-                            .additives
-                            .get(usize::from(member.group).checked_sub(1)?)
-                    });
-                    for curve in graph.model.0.clips.items[usize::from(member.clip)].curves() {
-                        let name = graph.curve_name(curve.name, member.mirrored);
-                        let from = self.reference(
-                            pair.map_or(data.combine, |pair| pair.combine),
-                            member,
-                            curve,
-                        );
-                        values[name] += (curve.at(time) - from.unwrap_or(beneath[name]))
-                            * weight
-                            * layer_weight;
-                    }
-                });
+            self.for_each_weighted(layer, time, Detail::FULL, &mut |playhead, contribution| {
+                self.for_each_sample(
+                    playhead,
+                    contribution,
+                    Detail::FULL,
+                    |member, time, weight| {
+                        let pair = self.playable(&playhead).and_then(|playable| {
+                            playable
+                                .tree
+                                .additives
+                                .get(usize::from(member.group).checked_sub(1)?)
+                        });
+                        for curve in graph.model.0.clips.items[usize::from(member.clip)].curves() {
+                            let name = graph.curve_name(curve.name, member.mirrored);
+                            let from = self.reference(
+                                pair.map_or(data.combine, |pair| pair.combine),
+                                member,
+                                curve,
+                            );
+                            values[name] += (curve.at(time) - from.unwrap_or(beneath[name]))
+                                * weight
+                                * layer_weight;
+                        }
+                    },
+                );
             });
         }
     }

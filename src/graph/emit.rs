@@ -1,8 +1,9 @@
-//! Listing the pose operations of a record's layers at one moment.
+//! Emitter the pose operations of a record's layers at one moment.
 
-use super::fade::Share;
+use super::fade::Contribution;
 use super::layer::Combine;
-use super::motion::{Member, Mix};
+use super::mix::Mix;
+use super::playable::Member;
 use super::record::{PlayheadRef, Record};
 use crate::math::{prefetch, prefetch_whole};
 use crate::pose::{Op, OpList, Register, Term};
@@ -148,7 +149,7 @@ impl<'a> Record<'a> {
             let mut sum = Sum::new(ops, Register::Result, 1.0);
             self.emit_playhead(
                 self.current(0),
-                Share {
+                Contribution {
                     time,
                     lag: 0,
                     weight: 1.0,
@@ -177,8 +178,8 @@ impl<'a> Record<'a> {
     #[inline(never)]
     fn emit_layer(&self, layer: usize, time: Ticks, detail: Detail, ops: &mut OpList) {
         let (data, mut coverage) = (&self.graph.layers.items[layer], 0.0);
-        self.for_each_drawn(layer, time, detail, &mut |playhead, share| {
-            coverage += share.weight * f32::from(self.playable(&playhead).is_some());
+        self.for_each_weighted(layer, time, detail, &mut |playhead, contribution| {
+            coverage += contribution.weight * f32::from(self.playable(&playhead).is_some());
         });
         let (mask, weight) = (layer as u16, coverage.min(1.0) * data.weight(self.words));
         if weight < FAINTEST_LAYER {
@@ -211,20 +212,26 @@ impl<'a> Record<'a> {
 
     #[inline(never)]
     fn emit_sum(&self, layer: usize, time: Ticks, detail: Detail, mut sum: Sum) {
-        self.for_each_drawn(layer, time, detail, &mut |playhead, share| {
+        self.for_each_weighted(layer, time, detail, &mut |playhead, contribution| {
             if layer == 0 || self.playable(&playhead).is_some() {
-                self.emit_playhead(playhead, share, detail, &mut sum);
+                self.emit_playhead(playhead, contribution, detail, &mut sum);
             }
         });
         sum.finish();
     }
 
     #[inline(always)]
-    fn emit_playhead(&self, playhead: PlayheadRef, share: Share, detail: Detail, sum: &mut Sum) {
+    fn emit_playhead(
+        &self,
+        playhead: PlayheadRef,
+        contribution: Contribution,
+        detail: Detail,
+        sum: &mut Sum,
+    ) {
         if self.playable(&playhead).is_none() {
-            return sum.add(None, 0, share.weight);
+            return sum.add(None, 0, contribution.weight);
         }
-        self.for_each_sample(playhead, share, detail, |member, time, weight| {
+        self.for_each_sample(playhead, contribution, detail, |member, time, weight| {
             if member.group == 0 {
                 sum.add(Some(member), time, weight);
             }
@@ -246,13 +253,13 @@ impl<'a> Record<'a> {
         if !self.graph.layout.has_additives {
             return;
         }
-        self.for_each_drawn(layer, time, detail, &mut |playhead, share| {
+        self.for_each_weighted(layer, time, detail, &mut |playhead, contribution| {
             let additives = self
                 .playable(&playhead)
                 .map_or(&[][..], |playable| &playable.tree.additives);
             for (group, additive) in (1..=u8::MAX).zip(additives) {
                 let samples = |visit: &mut dyn FnMut(&Member, Ticks, f32)| {
-                    self.for_each_sample(playhead, share, detail, |member, time, weight| {
+                    self.for_each_sample(playhead, contribution, detail, |member, time, weight| {
                         if member.group == group {
                             visit(member, time, weight);
                         }
@@ -298,32 +305,33 @@ impl<'a> Record<'a> {
         layer: usize,
         time: Ticks,
         settled: bool,
-        mut visit: impl FnMut(PlayheadRef<'a>, [Share; 2]),
+        mut visit: impl FnMut(PlayheadRef<'a>, [Contribution; 2]),
     ) {
         let mut scale = 1.0;
         for track in self.playing_actions(layer).into_iter().chain([layer]) {
             let mut uncovered = 0.0;
-            let mut visit =
-                |playhead: PlayheadRef<'a>, shares: [Share; 2]| match self.playable(&playhead) {
-                    None if track != layer => uncovered += shares[0].weight,
-                    _ => visit(
-                        playhead,
-                        shares.map(|it| Share {
-                            weight: it.weight * scale,
-                            ..it
-                        }),
-                    ),
-                };
+            let mut visit = |playhead: PlayheadRef<'a>, contributions: [Contribution; 2]| match self
+                .playable(&playhead)
+            {
+                None if track != layer => uncovered += contributions[0].weight,
+                _ => visit(
+                    playhead,
+                    contributions.map(|it| Contribution {
+                        weight: it.weight * scale,
+                        ..it
+                    }),
+                ),
+            };
             match settled {
                 true => visit(
                     self.current(track),
-                    [1.0, 0.0].map(|weight| Share {
+                    [1.0, 0.0].map(|weight| Contribution {
                         time,
                         lag: 0,
                         weight,
                     }),
                 ),
-                false => self.for_each_share(track, time, visit),
+                false => self.for_each_contribution(track, time, visit),
             }
             scale = uncovered;
         }
@@ -331,12 +339,12 @@ impl<'a> Record<'a> {
 
     /// As [`Self::for_each_playing`], but visits each contribution alone, and only if it has
     /// weight.
-    pub(super) fn for_each_drawn(
+    pub(super) fn for_each_weighted(
         &self,
         layer: usize,
         time: Ticks,
         detail: Detail,
-        visit: &mut dyn FnMut(PlayheadRef<'a>, Share),
+        visit: &mut dyn FnMut(PlayheadRef<'a>, Contribution),
     ) {
         self.for_each_playing(layer, time, detail.settled, |playhead, [own, ghost]| {
             if own.weight != 0.0 {
@@ -354,7 +362,7 @@ impl<'a> Record<'a> {
     pub(super) fn for_each_sample(
         &self,
         playhead: PlayheadRef,
-        Share { time, lag, weight }: Share,
+        Contribution { time, lag, weight }: Contribution,
         detail: Detail,
         mut visit: impl FnMut(&'a Member, Ticks, f32),
     ) {

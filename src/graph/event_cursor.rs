@@ -2,7 +2,7 @@
 
 use super::clock::{Clock, NEVER};
 use super::events::{Happening, Occurrence};
-use super::motion::Member;
+use super::playable::Member;
 use super::record::Record;
 use super::{Graph, NONE};
 use crate::time::Ticks;

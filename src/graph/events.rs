@@ -2,8 +2,9 @@
 
 use super::action::ActionId;
 use super::clock::{Clock, NEVER};
-use super::motion::{Member, Playable};
-use super::record::{Playhead, PlayheadRef, Record, RecordMut};
+use super::playable::{Member, Playable};
+use super::record::{PlayheadRef, Record, RecordMut};
+use super::record_parts::Playhead;
 use crate::time::Ticks;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +61,7 @@ impl RecordMut<'_> {
 impl Record<'_> {
     /// The motion of `playhead`, unless it has none or fires nothing.
     #[inline(always)]
-    fn audible(&self, playhead: &Playhead) -> Option<&Playable> {
+    fn firing_playable(&self, playhead: &Playhead) -> Option<&Playable> {
         (self.playable(playhead)).filter(|_| !playhead.is(Playhead::SILENT | Playhead::MUTED))
     }
 
@@ -76,7 +77,7 @@ impl Record<'_> {
     pub(super) fn next_event(&self, track: usize, time: Ticks) -> Ticks {
         let mut next = NEVER;
         for playhead in self.playheads(track) {
-            let Some(playable) = self.audible(&playhead) else {
+            let Some(playable) = self.firing_playable(&playhead) else {
                 continue;
             };
             let leader = playable.member(playhead.leader.into());
@@ -98,7 +99,7 @@ impl Record<'_> {
         [from, to]: [Ticks; 2],
         fire: &mut impl FnMut(Occurrence),
     ) {
-        let Some(playable) = self.audible(&playhead) else {
+        let Some(playable) = self.firing_playable(&playhead) else {
             return;
         };
         let (starting, layer) = (

@@ -1,63 +1,17 @@
 //! Fades between a track's playheads: what each weighs, and what an interruption leaves.
 
 use super::NONE;
-use super::record::{Fader, Playhead, PlayheadRef, Record, RecordMut};
+use super::easing::Shape;
+use super::inputs::Inputs;
+use super::record::{PlayheadRef, Record, RecordMut};
 use super::record_layout::MOST_PLAYHEADS;
-use super::tree::Inputs;
+use super::record_parts::{Fader, Playhead};
 use crate::time::{TICKS_PER_SECOND, Ticks};
 use std::ops::Range;
 
 /// Two moments of a motion that are this far apart are taken to differ as much as two unrelated
 /// motions.
 const UNLIKE: Ticks = TICKS_PER_SECOND / 2;
-
-/// How a cross-fade's weight goes from 0 to 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Easing {
-    /// At a steady rate.
-    #[default]
-    Linear,
-    /// Slowly at first.
-    In,
-    /// Slowly at the end.
-    Out,
-    /// Slowly at both ends, so that the pose's velocity does not jump.
-    InOut,
-}
-
-/// An [`Easing`] or inertialization, as a record stores it. It is never zero.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Shape(pub(super) u8);
-
-impl Shape {
-    const IN: Self = Self::eased(Easing::In);
-    const OUT: Self = Self::eased(Easing::Out);
-    const IN_OUT: Self = Self::eased(Easing::InOut);
-    pub(super) const INERTIAL: Self = Self(u8::MAX);
-
-    pub(super) const fn eased(easing: Easing) -> Self {
-        Self(easing as u8 + 1)
-    }
-
-    pub(super) fn new(easing: Easing, inertial: bool) -> Self {
-        if inertial {
-            Self::INERTIAL
-        } else {
-            Self::eased(easing)
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn ease(self, u: f32) -> f32 {
-        match self {
-            Self::IN => u * u,
-            Self::OUT => u * (2.0 - u),
-            Self::IN_OUT => u * u * (3.0 - 2.0 * u),
-            _ => u,
-        }
-    }
-}
 
 /// A track's fade at one moment.
 #[derive(Clone, Copy, Debug)]
@@ -118,7 +72,7 @@ impl Fader {
 /// What a playhead adds to a layer's pose. The playhead is sampled at `time`, `lag` behind its
 /// position.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Share {
+pub(super) struct Contribution {
     pub(super) time: Ticks,
     pub(super) lag: Ticks,
     pub(super) weight: f32,
@@ -137,8 +91,8 @@ impl Fade {
 
     /// The contributions of the playhead that is fading in, and of its ghost, at `time`.
     #[inline(always)]
-    fn of_current(&self, time: Ticks, scale: f32) -> [Share; 2] {
-        [(time, self.current), (self.older_time, -self.ghost)].map(|(time, weight)| Share {
+    fn of_current(&self, time: Ticks, scale: f32) -> [Contribution; 2] {
+        [(time, self.current), (self.older_time, -self.ghost)].map(|(time, weight)| Contribution {
             time,
             lag: 0,
             weight: weight * scale,
@@ -147,12 +101,12 @@ impl Fade {
 
     /// The contributions of a playhead that is fading out, and of its ghost.
     #[inline(always)]
-    fn of_older(&self, playhead: &Playhead, scale: f32) -> [Share; 2] {
+    fn of_older(&self, playhead: &Playhead, scale: f32) -> [Contribution; 2] {
         [
             (0, playhead.weight),
             (playhead.ghost_lag as Ticks, -playhead.ghost()),
         ]
-        .map(|(lag, weight)| Share {
+        .map(|(lag, weight)| Contribution {
             time: self.older_time,
             lag,
             weight: weight * self.older * scale,
@@ -169,8 +123,8 @@ impl<'a> Record<'a> {
         (fader.inner_shape != 0).then(|| {
             let inner = self.playhead(track, self.in_use(track).end - 2);
             Fader {
-                start: fader.start - inner.ghost_lag as Ticks,
-                duration: inner.speed as Ticks,
+                start: fader.start - inner.inner_fade_elapsed(),
+                duration: inner.inner_fade_duration(),
                 shape: fader.inner_shape,
                 ..*fader
             }
@@ -179,17 +133,17 @@ impl<'a> Record<'a> {
 
     /// Calls `visit` with each playhead of the track, and with what the playhead and its ghost add
     /// to the pose at `time`. The weights sum to 1, and a ghost's weight is negative.
-    pub(super) fn for_each_share(
+    pub(super) fn for_each_contribution(
         &self,
         track: usize,
         time: Ticks,
-        mut visit: impl FnMut(PlayheadRef<'a>, [Share; 2]),
+        mut visit: impl FnMut(PlayheadRef<'a>, [Contribution; 2]),
     ) {
         let (fade, end) = (self.faders[track].at(time), self.in_use(track).end);
         let inner = self
             .inner_fader(track)
             .map(|inner| inner.at(fade.older_time));
-        let shares_of = |playhead: PlayheadRef| match inner {
+        let contributions_of = |playhead: PlayheadRef| match inner {
             _ if playhead.is_current => fade.of_current(time, 1.0),
             None => fade.of_older(&playhead, 1.0),
             Some(inner) if playhead.at + 2 == end => inner.of_current(fade.older_time, fade.older),
@@ -199,19 +153,19 @@ impl<'a> Record<'a> {
             .playheads(track)
             .find(|playhead| playhead.is(Playhead::LEAVING));
         for playhead in self.playheads(track) {
-            let mut shares = shares_of(playhead);
+            let mut contributions = contributions_of(playhead);
             if let Some(leaving) = leaving {
                 let handed = self.faders[track].handed_over(time);
                 if playhead.at == leaving.at {
-                    shares
+                    contributions
                         .iter_mut()
-                        .for_each(|share| share.weight *= 1.0 - handed);
+                        .for_each(|it| it.weight *= 1.0 - handed);
                 } else if playhead.is(Playhead::HEIR) {
-                    let [own, ghost] = shares_of(leaving);
-                    shares[0].weight += (own.weight + ghost.weight) * handed;
+                    let [own, ghost] = contributions_of(leaving);
+                    contributions[0].weight += (own.weight + ghost.weight) * handed;
                 }
             }
-            visit(playhead, shares);
+            visit(playhead, contributions);
         }
     }
 }
@@ -258,10 +212,11 @@ impl RecordMut<'_> {
     /// the heir that takes its weight.
     fn choose_leaver(&mut self, track: usize, now: Ticks) {
         let (mut weights, mut count) = ([0.0; MOST_PLAYHEADS], 0);
-        self.view().for_each_share(track, now, |_, [own, _]| {
-            weights[count] = own.weight;
-            count += 1;
-        });
+        self.view()
+            .for_each_contribution(track, now, |_, [own, _]| {
+                weights[count] = own.weight;
+                count += 1;
+            });
         let older =
             &mut self.playheads[self.graph.layout.playhead_range(track).start..][..count - 1];
         let (leaver, twin) = faintest(older, |at| weights[at]);
@@ -295,8 +250,7 @@ impl RecordMut<'_> {
                 .for_each(|playhead| playhead.set(Playhead::SILENT, true));
         }
         if runs_on {
-            self.playheads[end - 1].speed = fader.duration as f32;
-            self.playheads[end - 1].ghost_lag = (now - fader.start) as f32;
+            self.playheads[end - 1].set_inner_fade(fader.duration, now - fader.start);
         } else {
             self.stop_fade(start..end, fade, now);
             for at in (start..end).rev() {
@@ -318,18 +272,19 @@ impl RecordMut<'_> {
     fn stop_fade(&mut self, playheads: Range<usize>, fade: Fade, time: Ticks) {
         for at in playheads.clone() {
             let mut playhead = self.playheads[at];
-            let drawn = self.view().clock(&playhead).unbounded(fade.older_time);
+            let sampled = self.view().clock(&playhead).unbounded(fade.older_time);
             let is_older = at + 1 < playheads.end;
             if is_older {
                 playhead.rate *= fade.older_pace;
             }
-            let lag = self.view().clock(&playhead).unbounded(time) - drawn;
+            let lag = self.view().clock(&playhead).unbounded(time) - sampled;
             if is_older {
                 playhead.weight *= fade.older;
                 playhead.set_ghost(playhead.ghost() * fade.older);
                 playhead.position -= lag;
             } else {
-                (playhead.weight, playhead.ghost_lag) = (fade.current, lag as f32);
+                playhead.weight = fade.current;
+                playhead.ghost_lag = lag as f32;
                 playhead.set_ghost(fade.ghost);
             }
             self.playheads[at] = playhead;
@@ -342,28 +297,23 @@ impl RecordMut<'_> {
         (start + 1..end)
             .rev()
             .for_each(|last| self.remove_playhead(start, last + 1));
-        self.faders[track] = Fader {
-            duration: 0,
-            count: 1,
-            vacant: u8::from(self.playheads[start].playable == NONE),
-            shape: 0,
-            inner_shape: 0,
-            interruption: 0,
-            ..self.faders[track]
-        };
+        let fader = &mut self.faders[track];
+        fader.clear_fade();
+        fader.count = 1;
+        fader.vacant = u8::from(self.playheads[start].playable == NONE);
     }
 }
 
 /// Moves a `fraction` of the leaving playhead's weight to its heir for good, and clears both marks.
-fn hand_over(playheads: &mut [Playhead], share: f32) {
+fn hand_over(playheads: &mut [Playhead], fraction: f32) {
     let mut handed = 0.0;
     if let Some(leaver) = playheads
         .iter_mut()
         .find(|playhead| playhead.is(Playhead::LEAVING))
     {
-        handed = (leaver.weight - leaver.ghost()) * share;
-        leaver.weight *= 1.0 - share;
-        leaver.set_ghost(leaver.ghost() * (1.0 - share));
+        handed = (leaver.weight - leaver.ghost()) * fraction;
+        leaver.weight *= 1.0 - fraction;
+        leaver.set_ghost(leaver.ghost() * (1.0 - fraction));
     }
     for playhead in playheads {
         if playhead.is(Playhead::HEIR) {
@@ -394,11 +344,11 @@ fn faintest(playheads: &[Playhead], weight: impl Fn(usize) -> f32) -> (usize, Op
 /// playhead with the same motion if there is such a playhead, and otherwise to all in proportion.
 fn shed_one(playheads: &mut [Playhead]) -> usize {
     let (lost, twin) = faintest(playheads, |at| playheads[at].weight);
-    let share = playheads[lost].weight - playheads[lost].ghost();
+    let weight = playheads[lost].weight - playheads[lost].ghost();
     match twin {
-        Some(heir) => playheads[heir].weight += share,
+        Some(heir) => playheads[heir].weight += weight,
         None => {
-            let factor = 1.0 / (1.0 - share).max(1e-6);
+            let factor = 1.0 / (1.0 - weight).max(1e-6);
             for playhead in playheads.iter_mut() {
                 playhead.weight *= factor;
                 playhead.set_ghost(playhead.ghost() * factor);

@@ -1,11 +1,10 @@
 //! Carrying a record over to another graph, by names, for a reload.
 
-use super::action_play::RunningAction;
 use super::events::Occurrence;
 use super::machine::StateData;
-use super::record::{Fader, Playhead, PlayheadRef, Record, RecordMut};
+use super::record::{PlayheadRef, Record, RecordMut};
 use super::record_layout::MOST_PLAYHEADS;
-use super::warp::Warp;
+use super::record_parts::{Fader, Playhead, RunningAction, Warp};
 use super::{Graph, Motion, NONE};
 use crate::math::set_bits;
 use crate::time::Ticks;
@@ -97,8 +96,7 @@ impl RecordMut<'_> {
             old.playheads(old_track).map(counterpart).collect();
         let mut fader = old.faders[old_track];
         let all = all.unwrap_or_else(|| {
-            fader.duration = 0;
-            (fader.shape, fader.inner_shape, fader.interruption) = Default::default();
+            fader.clear_fade();
             [current].into_iter().collect()
         });
         if track >= self.graph.layers.items.len() {

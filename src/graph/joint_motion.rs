@@ -7,7 +7,7 @@ use crate::asset::clip::LOOK_AHEAD;
 use crate::time::{self, Ticks};
 
 /// About how far apart the joints of two unrelated poses are, in the model's sizes.
-const FADE_TRAVEL: f32 = 0.15;
+const FADE_DISTANCE: f32 = 0.15;
 
 /// How long the fade of a choice is taken to be, in seconds.
 const CHOICE_SECONDS: f32 = 0.25;
@@ -64,10 +64,10 @@ impl Record<'_> {
                 continue;
             }
             if fader.duration > 0 {
-                motion.add(weight * FADE_TRAVEL / time::seconds(fader.duration) as f32);
+                motion.add(weight * FADE_DISTANCE / time::seconds(fader.duration) as f32);
             }
             if self.next_choice_end(track, time) != NEVER {
-                motion.add(weight * FADE_TRAVEL / CHOICE_SECONDS);
+                motion.add(weight * FADE_DISTANCE / CHOICE_SECONDS);
             }
             // The weights of a fade change too fast to be worth reading, so its playheads count
             // equally.

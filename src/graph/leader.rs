@@ -6,41 +6,42 @@
 //! equally often.
 
 use super::clock::{Clock, NEVER};
-use super::motion::Playable;
-use super::record::{Fader, Playhead, PlayheadRef, Record, RecordMut};
+use super::playable::Playable;
+use super::record::{PlayheadRef, Record, RecordMut};
+use super::record_parts::{Fader, Playhead};
 use crate::time::{Ticks, wrap};
 
 /// An event or a window edge, which a member has at some position.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Mark {
+enum Marker {
     Event(u16),
     WindowStart(u16),
     WindowEnd(u16),
 }
 
-fn marks(
+fn markers(
     playable: &Playable,
     member: u16,
     clock: Clock,
-) -> impl Iterator<Item = (Mark, Ticks)> + Clone {
+) -> impl Iterator<Item = (Marker, Ticks)> + Clone {
     let events = playable
         .member(member)
         .events
         .iter()
-        .map(|event| (Mark::Event(event.name), event.time));
+        .map(|event| (Marker::Event(event.name), event.time));
     let edges = playable
         .tree
         .windows(member.into())
         .iter()
         .flat_map(|window| {
             [
-                (Mark::WindowStart(window.name), window.start),
-                (Mark::WindowEnd(window.name), window.start + window.length),
+                (Marker::WindowStart(window.name), window.start),
+                (Marker::WindowEnd(window.name), window.start + window.length),
             ]
         });
-    (events.chain(edges)).map(move |(mark, at)| {
+    (events.chain(edges)).map(move |(marker, at)| {
         (
-            mark,
+            marker,
             if clock.looping {
                 wrap(at, clock.length)
             } else {
@@ -54,14 +55,14 @@ fn marks(
 /// ask again.
 fn next_chance(playable: &Playable, members: [u16; 2], clock: Clock, now: Ticks) -> Option<Ticks> {
     let ([old, new], position) = (
-        members.map(|member| marks(playable, member, clock)),
+        members.map(|member| markers(playable, member, clock)),
         clock.wrapped(now),
     );
     let is_below = |at: Ticks| at < position || at == position && clock.rate >= 0.0;
-    let disagrees = |(mark, _): (Mark, Ticks)| {
+    let disagrees = |(marker, _): (Marker, Ticks)| {
         let [(old_total, old_below), (new_total, new_below)] =
-            [old.clone(), new.clone()].map(|marks| {
-                let own = marks.filter(|(other, _)| *other == mark);
+            [old.clone(), new.clone()].map(|markers| {
+                let own = markers.filter(|(other, _)| *other == marker);
                 own.fold((0, 0), |(total, below), (_, at)| {
                     (total + 1, below + usize::from(is_below(at)))
                 })

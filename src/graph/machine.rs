@@ -2,41 +2,10 @@
 
 use super::parameter::{Parameter, Word};
 use super::transition::TransitionData;
-use super::{Blend, Graph, Layer, NONE, TOP_SPEED};
-use crate::asset::Clip;
+use super::{Graph, Layer, Motion, NONE, State, TOP_SPEED};
 use crate::error::{Error, Result, require};
 use crate::limits;
-use crate::names::handle;
 use arrayvec::ArrayVec;
-
-handle! {
-    /// A state of a definition. Names are unique across its layers.
-    State
-}
-
-/// Something to play.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Motion {
-    /// The rest pose on the base layer. On an upper layer, the layers under it show through.
-    Nothing,
-    /// One clip.
-    Clip(Clip),
-    /// A blend.
-    Blend(Blend),
-}
-
-impl From<Clip> for Motion {
-    fn from(clip: Clip) -> Self {
-        Self::Clip(clip)
-    }
-}
-
-impl From<Blend> for Motion {
-    fn from(blend: Blend) -> Self {
-        Self::Blend(blend)
-    }
-}
 
 /// What a state plays, and how.
 #[derive(Clone, Copy, Debug)]

@@ -1,8 +1,9 @@
 //! What a definition's mirrored blends swap.
 
 use super::Graph;
+use super::constraint::direction;
 use crate::asset::sides::opposites;
-use crate::error::{Error, Result, require};
+use crate::error::{Result, require};
 use crate::names::Table;
 use crate::pose::Sides;
 use glam::{DVec3, Vec3};
@@ -65,8 +66,7 @@ impl Graph {
     }
 
     pub(crate) fn set_mirror_axis(&mut self, axis: Vec3) -> Result<()> {
-        self.mirror.normal = (axis.try_normalize())
-            .ok_or_else(|| Error::invalid("an axis has no length or is not finite"))?;
+        self.mirror.normal = direction(axis)?;
         Ok(())
     }
 

@@ -11,37 +11,49 @@ mod adopt;
 mod advance;
 mod blend;
 mod blend_space;
+mod bound_constraint;
 mod check;
 mod clock;
 mod command;
-mod constrain;
 mod constraint;
+mod controls;
 mod curves;
 mod describe;
+mod easing;
 mod emit;
+mod emit_constraints;
 mod event_cursor;
 mod events;
 mod fade;
 mod fingerprint;
 mod graphviz;
 mod inherit;
+mod inputs;
 mod joint_motion;
 mod layer;
 mod leader;
 mod machine;
 mod mirror;
+mod mix;
 mod modifiers;
 mod motion;
+mod next_transition;
 mod outline;
 mod overrides;
 mod parameter;
+mod playable;
 mod record;
 mod record_layout;
+mod record_parts;
 mod root_motion;
+mod site;
+mod state;
 mod sync;
 mod time_scale;
 mod transition;
 mod tree;
+mod uniform_scale;
+mod warnings;
 mod warp;
 mod window;
 
@@ -49,25 +61,29 @@ pub use action::{Action, ActionOptions, Section, SectionSettings};
 pub use action_play::ActionPlayback;
 pub(crate) use adopt::Translation;
 pub(crate) use advance::Outcome;
-pub use blend::{Blend, BlendSpace};
+pub use blend::BlendSpace;
+
 pub(crate) use command::Effect;
 pub use command::{Play, Playback};
-pub(crate) use constrain::{Phase, Site};
 pub use constraint::Constraint;
 pub use describe::{Description, LayerDescription, NodeDescription, TransitionDescription};
+pub use easing::Easing;
 pub(crate) use emit::Detail;
+pub(crate) use emit_constraints::Phase;
 pub(crate) use event_cursor::EventCursor;
 pub(crate) use events::{Happening, Occurrence};
-pub use fade::Easing;
 pub(crate) use joint_motion::JointMotion;
 pub use layer::{Layer, LayerSettings, Reference};
-pub use machine::{Motion, State, StateSettings};
+pub use machine::StateSettings;
 pub use modifiers::{Aim, Collider, Foot, FootIk, Operation, Ragdoll, Spring};
-pub(crate) use motion::Playable;
+pub use motion::{Blend, Motion};
 pub(crate) use outline::Outline;
 pub(crate) use parameter::RawValue;
 pub use parameter::{Parameter, ParameterType, ParameterValue, Trigger};
+pub(crate) use playable::Playable;
 pub(crate) use record::{Record, RecordMut};
+pub(crate) use site::Site;
+pub use state::State;
 pub use transition::{Comparison, Interruption, Transition};
 
 use crate::asset::Model;
@@ -103,13 +119,13 @@ pub(crate) struct Graph {
     pub(crate) states: Table<machine::StateData>,
     /// How many transitions the states and layers hold.
     transitions: usize,
-    pub(crate) constraints: Vec<constrain::BoundConstraint>,
+    pub(crate) constraints: Vec<bound_constraint::BoundConstraint>,
     /// The root, middle and tip of each limb that IK moves.
     pub(crate) limbs: Vec<[usize; 3]>,
     pub(crate) modifiers: Vec<Modifier>,
     mirror: Box<mirror::Mirror>,
     pub(crate) has_root_motion: bool,
-    pub(crate) needs: constrain::Needs,
+    pub(crate) needs: bound_constraint::Needs,
 }
 
 impl Graph {

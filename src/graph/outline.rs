@@ -2,11 +2,9 @@
 //!
 //! That is enough to compare two saves, and to restore one under a definition that has changed since.
 
-use super::action_play::RunningAction;
-use super::overrides::RagdollState;
 use super::record::BareRecord;
 use super::record_layout::{RecordLayout, Sizes};
-use super::warp::Warp;
+use super::record_parts::{RagdollState, RunningAction, Warp};
 use super::{Graph, MOST_LAYERS, ParameterType};
 use crate::bytes::{Digest, Reader, Sink, fields, intact, variants};
 use crate::error::Result;

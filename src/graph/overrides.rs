@@ -1,30 +1,22 @@
 //! What a host sets on one instance beside its parameters: its rotation, its morphs and its ragdoll.
 
+use super::bound_constraint::Bound;
 use super::clock::NEVER;
-use super::constrain::{Bound, Site};
-use super::record::{Fader, Record, RecordMut};
-use super::{Easing, Graph, fade::Shape};
+use super::easing::Shape;
+use super::record::{Record, RecordMut};
+use super::record_parts::{Fader, RagdollState};
+use super::site::Site;
+use super::{Easing, Graph};
 use crate::asset::Channel;
 use crate::error::{Error, Result, require};
 use crate::math::Transform;
 use crate::pose::{Op, OpList};
 use crate::time::{self, Ticks};
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 use glam::{Quat, Vec3};
 
 /// The bits stored for a morph weight that the host has not set. As a float they are a NaN.
 pub(super) const NOT_SET: u32 = u32::MAX;
-
-/// The state of a ragdoll. All fields are zero until the host sets the bodies, and again once the
-/// bodies have faded out.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct RagdollState {
-    pub(super) released_at: Ticks,
-    /// The duration of the release's fade, or zero while the host holds the ragdoll.
-    pub(super) fade: Ticks,
-    pub(super) is_set: u64,
-}
 
 impl Graph {
     /// The ragdoll's joints, in the order that the host gives their bodies.

@@ -1,10 +1,7 @@
 //! Where each part of a record lies. A part that the graph has no use for takes no room.
 
 use super::Graph;
-use super::action_play::RunningAction;
-use super::overrides::RagdollState;
-use super::record::{Fader, Header, Playhead};
-use super::warp::Warp;
+use super::record_parts::{Fader, Header, Playhead, RagdollState, RunningAction, Warp};
 use crate::bytes::fields;
 use crate::math::Transform;
 use crate::time::Ticks;

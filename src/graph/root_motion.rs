@@ -1,6 +1,7 @@
 //! How far the base layer and the actions carry an instance. It reads clocks and root tracks, never a pose.
 
-use super::record::{Playhead, PlayheadRef, Record};
+use super::record::{PlayheadRef, Record};
+use super::record_parts::Playhead;
 use crate::asset::RootDelta;
 use crate::time::Ticks;
 
@@ -13,12 +14,12 @@ impl Record<'_> {
 
     /// As [`Self::root_delta`], between two of the record's own times.
     pub(super) fn own_root_delta(&self, from: Ticks, to: Ticks) -> RootDelta {
-        let (mut total, _) = self.track_travel(0, from, to);
+        let (mut total, _) = self.track_root_delta(0, from, to);
         for layer in 0..self.graph.layers.items.len() {
             if let Some(track) = self.playing_actions(layer) {
-                let (travel, coverage) = self.track_travel(track, from, to);
+                let (delta, coverage) = self.track_root_delta(track, from, to);
                 let weight = f64::from(self.graph.layers.items[layer].weight(self.words));
-                total = total.plus(total, -coverage * weight).plus(travel, weight);
+                total = total.plus(total, -coverage * weight).plus(delta, weight);
             }
         }
         total
@@ -26,7 +27,7 @@ impl Record<'_> {
 
     /// The weighted root delta of a track's playheads, and the total mean weight of the playheads
     /// that have root motion.
-    fn track_travel(&self, track: usize, from: Ticks, to: Ticks) -> (RootDelta, f64) {
+    fn track_root_delta(&self, track: usize, from: Ticks, to: Ticks) -> (RootDelta, f64) {
         let (fader, mut total, mut coverage) = (&self.faders[track], RootDelta::default(), 0.0);
         for playhead in self.playheads(track) {
             if self.playable(&playhead).is_none()
@@ -43,7 +44,7 @@ impl Record<'_> {
                 cycle.next_crossing(cycle.end(), from).min(to)
             };
             let weight = fader.at(from.midpoint(stop)).weight(playhead);
-            total = total.plus(self.travel(playhead, from, to), weight.into());
+            total = total.plus(self.playhead_root_delta(playhead, from, to), weight.into());
             coverage += f64::from(fader.at(from.midpoint(to)).weight(playhead));
         }
         (total, coverage)
@@ -51,7 +52,7 @@ impl Record<'_> {
 
     /// The weight with which a playhead's root delta moves the instance at `time`, if no action
     /// covers the playhead.
-    pub(super) fn root_share(&self, playhead: PlayheadRef, time: Ticks) -> f64 {
+    pub(super) fn root_weight(&self, playhead: PlayheadRef, time: Ticks) -> f64 {
         let layer = self.graph.layer_of(playhead.track);
         let counts = !playhead.is(Playhead::IN_PLACE) && (layer == 0 || layer != playhead.track);
         let weight = self.faders[playhead.track].at(time).weight(playhead)
@@ -60,7 +61,12 @@ impl Record<'_> {
     }
 
     /// The root delta of one playhead at its full weight.
-    pub(super) fn travel(&self, playhead: PlayheadRef, from: Ticks, to: Ticks) -> RootDelta {
+    pub(super) fn playhead_root_delta(
+        &self,
+        playhead: PlayheadRef,
+        from: Ticks,
+        to: Ticks,
+    ) -> RootDelta {
         let mut total = RootDelta::default();
         let Some(playable) = self.playable(&playhead) else {
             return total;
@@ -83,16 +89,16 @@ impl Record<'_> {
                 let [start, end] =
                     [from, to].map(|time| member.unwrapped_time(clock.at(time), clock.length));
                 let laps = end.div_euclid(member.duration) - start.div_euclid(member.duration);
-                let mut travel = at(start.rem_euclid(member.duration)).inverse();
+                let mut delta = at(start.rem_euclid(member.duration)).inverse();
                 if laps != 0 {
                     let lap = at(member.duration).then(at(0).inverse());
-                    travel = travel.then(lap.repeated(laps));
+                    delta = delta.then(lap.repeated(laps));
                 }
-                travel = travel.then(at(end.rem_euclid(member.duration)));
+                delta = delta.then(at(end.rem_euclid(member.duration)));
                 if member.mirrored {
-                    travel = travel.mirrored(self.graph.mirror_normal());
+                    delta = delta.mirrored(self.graph.mirror_normal());
                 }
-                total = total.plus(travel, weight.into());
+                total = total.plus(delta, weight.into());
             },
         );
         total

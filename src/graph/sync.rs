@@ -1,9 +1,10 @@
 //! Keeping clips in step: by their markers within a blend, and by their events across a transition.
 
 use super::clock::Clock;
-use super::motion::Member;
-use super::record::{Playhead, RecordMut};
-use super::tree::Inputs;
+use super::inputs::Inputs;
+use super::playable::Member;
+use super::record::RecordMut;
+use super::record_parts::Playhead;
 use crate::asset::ModelData;
 use crate::asset::clip::ClipEvent;
 use crate::error::{Error, Result};

@@ -6,8 +6,8 @@
 
 use super::TOP_SPEED;
 use super::clock::NEVER;
-use super::overrides::RagdollState;
-use super::record::{Fader, Record, RecordMut};
+use super::record::{Record, RecordMut};
+use super::record_parts::{Fader, RagdollState};
 use crate::error::{Result, require};
 use crate::time::Ticks;
 

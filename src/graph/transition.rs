@@ -1,13 +1,12 @@
-//! Transitions between states, and which of them a layer takes.
+//! Transitions between states: how a host describes them, and how a graph stores them.
 
-use super::clock::NEVER;
-use super::fade::Shape;
+use super::easing::Shape;
 use super::parameter::{Parameter, Trigger, Word};
-use super::{Easing, Graph, Record, State};
+use super::{Easing, Graph, State};
 use crate::asset::WindowName;
 use crate::error::{Result, require};
 use crate::limits;
-use crate::time::{self, Ticks, wrap};
+use crate::time::{self, Ticks};
 
 /// How a condition compares a parameter with a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -186,14 +185,16 @@ impl Transition {
 
     /// Cross-fades over `seconds`, with both states playing.
     pub fn fade(mut self, seconds: f32) -> Self {
-        (self.fade, self.inertial) = (seconds, false);
+        self.fade = seconds;
+        self.inertial = false;
         self
     }
 
     /// Switches at once, and lets the difference from the old pose, with its velocity, die away
     /// over `seconds`. The old state fires no more events.
     pub fn inertialize(mut self, seconds: f32) -> Self {
-        (self.fade, self.inertial) = (seconds, true);
+        self.fade = seconds;
+        self.inertial = true;
         self
     }
 
@@ -351,7 +352,7 @@ impl Graph {
         limits::check("conditions", conditions.len(), limits::CONDITIONS)?;
         limits::check("transitions", self.transitions + 1, limits::TRANSITIONS)?;
         // Going through ticks turns the `f32` nearest to 0.8 back into the 0.8 that was typed.
-        let as_typed = |share: f32| time::seconds(time::ticks(share));
+        let as_typed = |fraction: f32| time::seconds(time::ticks(fraction));
         let data = TransitionData {
             to: to as u16,
             number: self.transitions as u16 + 1,
@@ -380,57 +381,5 @@ impl Graph {
     /// The bits that a transition's number takes in a record's history, which is one word.
     pub(super) fn history_bits(&self) -> u32 {
         usize::BITS - self.transitions.leading_zeros()
-    }
-}
-
-impl Record<'_> {
-    /// The transition to take at `now`, or else the time of the next exit whose conditions hold.
-    /// `last_move` is how far the layer moved in the tick that just ended.
-    pub(super) fn next_transition<'g>(
-        &self,
-        graph: &'g Graph,
-        layer: usize,
-        now: Ticks,
-        last_move: Ticks,
-    ) -> Result<&'g TransitionData, Ticks> {
-        let (current, interruption) = (self.current(layer), self.faders[layer].interruption);
-        let path = graph.path(current.state);
-        // A motion that the host plays directly is outside the machine until it names a state.
-        let (state, machines) = path.split_last().ok_or(NEVER)?;
-        if interruption == Interruption::Never as u8 {
-            return Err(NEVER);
-        }
-        let open_windows = self.open_windows();
-        let holds =
-            |transition: &&TransitionData| transition.conditions_hold(self.words, open_windows);
-        let leaves = |transition: &&TransitionData| {
-            !path.contains(&transition.to) || transition.triggers().next().is_some()
-        };
-        let of = |state: &u16| &graph.states.items[usize::from(*state)].transitions;
-        let outer = (std::iter::once(&graph.layers.items[layer].from_any_state)
-            .chain(machines.iter().map(of)))
-        .flat_map(|transitions| transitions.iter().filter(holds).take_while(leaves));
-        let own = of(state)
-            .iter()
-            .filter(|_| interruption == Interruption::Always as u8);
-        let mut next_exit = NEVER;
-        for transition in outer.chain(own.filter(holds)) {
-            let Some(exit) = transition.exit else {
-                return Ok(transition);
-            };
-            let clock = self.clock(&current);
-            let mark = clock.position_at(exit);
-            let due = if clock.looping {
-                let past = (clock.at(now) - mark) * last_move.signum();
-                wrap(past, clock.length) < last_move.abs()
-            } else {
-                clock.has_reached(mark, now)
-            };
-            if due {
-                return Ok(transition);
-            }
-            next_exit = next_exit.min(clock.next_crossing(mark, now));
-        }
-        Err(next_exit)
     }
 }

@@ -3,54 +3,12 @@
 use super::Motion;
 use super::blend_space::Space;
 use super::clock::NEVER;
+use super::inputs::{Axis, Inputs};
 use super::layer::Combine;
 use super::parameter::Word;
 use crate::asset::Clip;
 use crate::asset::annotations::ClipWindow;
 use crate::time::Ticks;
-
-/// The parameters as one playhead sees them.
-#[derive(Clone, Copy)]
-pub(super) struct Inputs<'a> {
-    pub(super) words: &'a [u32],
-    /// The first of the words that the playhead holds.
-    pub(super) held: usize,
-    /// Whether the playhead reads the live parameters instead of the values that it holds.
-    pub(super) is_live: bool,
-}
-
-impl<'a> Inputs<'a> {
-    /// The inputs of a playhead that is not in a record yet.
-    pub(super) fn live(words: &'a [u32]) -> Self {
-        Self {
-            words,
-            held: 0,
-            is_live: true,
-        }
-    }
-}
-
-/// A float that a blend reads.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Axis {
-    pub(super) word: u32,
-    /// The float's index among the words that a playhead holds.
-    pub(super) held: u32,
-}
-
-impl Axis {
-    #[inline(always)]
-    pub(super) fn read(self, inputs: Inputs) -> f32 {
-        let held = inputs.held + self.held as usize;
-        f32::from_bits(
-            inputs.words[if inputs.is_live {
-                self.word as usize
-            } else {
-                held
-            }],
-        )
-    }
-}
 
 /// A node that plays one of its children, and fades when that changes.
 ///
@@ -250,7 +208,7 @@ impl Tree {
         for axis in &self.axes {
             held[axis.held as usize] = parameters[axis.word as usize];
         }
-        let mut has_cut = false;
+        let mut has_jumped = false;
         for choice in &self.choices {
             let asked = choice.asked(parameters);
             if is_new || asked != held[choice.held] as usize {
@@ -264,10 +222,10 @@ impl Tree {
                 }
                 held[choice.held] = asked as u32;
                 choice.set_start(held, if is_new { now - choice.fade } else { now });
-                has_cut |= choice.fade == 0;
+                has_jumped |= choice.fade == 0;
             }
         }
-        has_cut
+        has_jumped
     }
 
     /// When, after `now`, the first fade of a choice ends.

@@ -4,31 +4,19 @@
 //! window is open, each step closes part of the gap between the target and where the clip would
 //! end.
 
-use super::Site;
 use super::clock::NEVER;
 use super::record::{Record, RecordMut};
+use super::record_parts::Warp;
+use super::site::Site;
 use crate::asset::{RootDelta, WindowName};
 use crate::error::{Result, require};
 use crate::time::Ticks;
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 use glam::{DQuat, DVec3, Quat, Vec3};
 use std::f64::consts::{PI, TAU};
 
 /// A clip that has less than this distance to go, in model sizes, counts as staying in place.
-const SHORTEST_TRAVEL: f64 = 0.01;
-
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Warp {
-    /// The target, relative to the instance.
-    pub(super) target: RootDelta,
-    /// An index into the model's window names.
-    pub(super) window: u16,
-    pub(super) is_pending: u16,
-    /// Nonzero once the window has been open.
-    has_begun: u16,
-    has_yaw: u16,
-}
+const SHORTEST_DISTANCE: f64 = 0.01;
 
 impl Record<'_> {
     /// Whether a warp target is set, which every step must then update.
@@ -80,29 +68,29 @@ impl RecordMut<'_> {
     /// Bends the root `delta` from `from` to `to` towards the target. No window may open or close
     /// between the times.
     #[inline]
-    pub(super) fn warp(&mut self, mut travel: RootDelta, from: Ticks, to: Ticks) -> RootDelta {
+    pub(super) fn warp(&mut self, mut delta: RootDelta, from: Ticks, to: Ticks) -> RootDelta {
         let (record, part) = (self.view(), self.graph.layout.warp);
         if !record.is_warping() {
-            return travel;
+            return delta;
         }
         let mut warp: Warp = record.part(part)[0];
         let open = record.find_window(warp.window, from);
         let is_over = open.map_or(warp.has_begun != 0, |(_, close)| close <= to);
         if let Some((playhead, close)) = open.filter(|(_, close)| *close != NEVER) {
             let (step, rest) = (
-                record.travel(playhead, from, to),
-                record.travel(playhead, to, close),
+                record.playhead_root_delta(playhead, from, to),
+                record.playhead_root_delta(playhead, to, close),
             );
             // The clip may give only part of the root motion. The other playheads are assumed to go
             // on as they do now.
-            let [share, later_share] = [from.midpoint(to), to.midpoint(close)]
-                .map(|time| record.root_share(playhead, time));
-            let others = travel.plus(step, -share);
-            let expected = RootDelta::default().plus(rest, later_share).plus(
+            let [weight, later_weight] = [from.midpoint(to), to.midpoint(close)]
+                .map(|time| record.root_weight(playhead, time));
+            let others = delta.plus(step, -weight);
+            let expected = RootDelta::default().plus(rest, later_weight).plus(
                 others,
-                (close - to) as f64 / (to - from).max(1) as f64 * f64::from(later_share < 1.0),
+                (close - to) as f64 / (to - from).max(1) as f64 * f64::from(later_weight < 1.0),
             );
-            let mut gap = warp.target.plus(travel.then(expected), -1.0);
+            let mut gap = warp.target.plus(delta.then(expected), -1.0);
             gap.yaw = if warp.has_yaw != 0 {
                 (gap.yaw + PI).rem_euclid(TAU) - PI
             } else {
@@ -111,12 +99,12 @@ impl RecordMut<'_> {
             // The gap is closed where the clip moves, so that planted feet do not slide.
             let [now, later] = [step, rest].map(|it| it.translation().length());
             let by_time = (to - from) as f64 / (close - from) as f64;
-            let slack = SHORTEST_TRAVEL * f64::from(self.graph.model.size());
-            travel = travel.plus(gap, (now + slack * by_time) / (now + later + slack));
+            let slack = SHORTEST_DISTANCE * f64::from(self.graph.model.size());
+            delta = delta.plus(gap, (now + slack * by_time) / (now + later + slack));
             warp.has_begun = 1;
         }
-        warp.target = travel.inverse().then(warp.target);
+        warp.target = delta.inverse().then(warp.target);
         self.part_mut(part)[0] = if is_over { Warp::zeroed() } else { warp };
-        travel
+        delta
     }
 }

@@ -6,7 +6,7 @@
 use super::retarget::rotation_of;
 use crate::asset::curve::Interpolation;
 use crate::asset::matching::skinned;
-use crate::asset::skeleton::{Skeleton, SourcePose, stretch};
+use crate::asset::skeleton::{Skeleton, SourcePose, largest_scale};
 use crate::asset::unit_ratio::unit_ratio;
 use crate::asset::{Channel, Mesh, ModelBuilder, Track};
 use crate::error::Result;
@@ -76,6 +76,203 @@ impl<'a> Rest<'a> {
     }
 }
 
+/// A joint of the source, and the target's joint of the same name.
+#[derive(Clone, Copy)]
+struct Pair {
+    source: usize,
+    target: usize,
+}
+
+/// How the two exports differ as a whole.
+struct Mismatch {
+    /// The target's size over the source's.
+    size_ratio: f64,
+    /// Whether every joint has other axes.
+    turns_all: bool,
+    /// Whether the carriers, and so the parents of the topmost bones, have other axes.
+    turns_top: bool,
+}
+
+/// The source and the target at rest, with their joints paired.
+struct MatchedRigs<'a> {
+    source: Rest<'a>,
+    target: Rest<'a>,
+    pairs: Vec<Pair>,
+    /// For each joint of the source, whether it is one of the [`carriers`].
+    is_carrier: Vec<bool>,
+    /// For each joint of the source, whether it is a bone with only carriers above it.
+    is_top: Vec<bool>,
+    /// The topmost bone that has the most descendants.
+    hips: Pair,
+    /// The bones below the topmost ones that have a length in both rigs.
+    bones: Vec<Pair>,
+}
+
+impl<'a> MatchedRigs<'a> {
+    /// Returns `None` if the rigs cannot be compared.
+    fn new(from: &'a Skeleton, to: &'a Skeleton, joints: &[Option<usize>]) -> Result<Option<Self>> {
+        let (source, order) = (Rest::new(from)?, from.clone().check()?);
+        // The target's own build reports what is wrong with its skeleton.
+        let Ok(target) = Rest::new(to) else {
+            return Ok(None);
+        };
+        let is_skinned = skinned(to);
+        let is_in_skeleton = |joint: &usize| to.skins.is_empty() || is_skinned[*joint];
+        let in_skeleton = Vec::from_iter(joints.iter().map(|found| found.filter(is_in_skeleton)));
+        let is_carrier = carriers(&source, &target, &order, &in_skeleton);
+        let is_top: Vec<bool> = (from.joints.iter().zip(&is_carrier))
+            .map(|(joint, carries)| {
+                !carries && joint.parent.is_none_or(|parent| is_carrier[parent])
+            })
+            .collect();
+        let pairs: Vec<Pair> = (joints.iter().enumerate())
+            .filter_map(|(source, found)| found.map(|target| Pair { source, target }))
+            .collect();
+
+        let mut descendants = vec![0_usize; joints.len()];
+        for &joint in order.iter().rev() {
+            if let Some(parent) = from.joints[joint].parent {
+                descendants[parent] += descendants[joint] + 1;
+            }
+        }
+        let tops = pairs.iter().filter(|pair| is_top[pair.source]);
+        let Some(&hips) = tops.max_by_key(|pair| descendants[pair.source]) else {
+            return Ok(None);
+        };
+        let is_bone = |pair: &Pair| {
+            !is_carrier[pair.source]
+                && !is_top[pair.source]
+                && is_in_skeleton(&pair.target)
+                && source.bone(pair.source) != DVec3::ZERO
+                && target.bone(pair.target) != DVec3::ZERO
+        };
+        let bones = pairs.iter().copied().filter(is_bone).collect();
+        Ok(Some(Self {
+            source,
+            target,
+            pairs,
+            is_carrier,
+            is_top,
+            hips,
+            bones,
+        }))
+    }
+
+    fn mismatch(&self) -> Mismatch {
+        // If the bones lie alike in model space but not within their parents, every joint has other axes.
+        let turns_all = self.count_agreeing(Rest::bone) == self.bones.len()
+            && self.count_agreeing(Rest::local_bone) * 2 < self.bones.len();
+        Mismatch {
+            size_ratio: self.size_ratio(),
+            turns_all,
+            turns_top: turns_all || self.hips_fit_when_turned(),
+        }
+    }
+
+    /// The median ratio of the target's bone lengths to the source's.
+    fn size_ratio(&self) -> f64 {
+        let measured = if self.bones.is_empty() {
+            &[self.hips]
+        } else {
+            &self.bones[..]
+        };
+        let ratio = |pair: &Pair| {
+            self.target.bone(pair.target).length() / self.source.bone(pair.source).length()
+        };
+        let mut ratios: Vec<f64> = measured.iter().map(ratio).collect();
+        ratios.sort_by(f64::total_cmp);
+        ratios[ratios.len() / 2]
+    }
+
+    /// How many bones point the same way in both rigs, as `bone` measures them.
+    fn count_agreeing(&self, bone: fn(&Rest<'a>, usize) -> DVec3) -> usize {
+        let agrees = |pair: &&Pair| {
+            let source = bone(&self.source, pair.source).normalize();
+            source.dot(bone(&self.target, pair.target).normalize()) > SAME_FRAME
+        };
+        self.bones.iter().filter(agrees).count()
+    }
+
+    /// Whether the source's hips match the target's clearly better once they are turned into the
+    /// axes of the target's parent.
+    fn hips_fit_when_turned(&self) -> bool {
+        let Self {
+            source,
+            target,
+            hips,
+            ..
+        } = self;
+        let error = |turn: DQuat| {
+            let places = [
+                turn * source.local_bone(hips.source),
+                target.local_bone(hips.target),
+            ]
+            .map(DVec3::normalize_or_zero);
+            let rotations =
+                (turn * source.pose.rotation(hips.source)).dot(target.pose.rotation(hips.target));
+            (1.0 - places[0].dot(places[1])) + 2.0 * (1.0 - rotations * rotations)
+        };
+        let turn = turn_between(
+            source.parent_matrix(hips.source),
+            target.parent_matrix(hips.target),
+        );
+        error(turn) + (1.0 - SAME_FRAME) < error(DQuat::IDENTITY)
+    }
+
+    /// How the keys of one joint change, or `None` if they stay as they are.
+    fn joint_change(&self, pair: Pair, mismatch: &Mismatch) -> Option<JointChange> {
+        let Self {
+            source,
+            target,
+            hips,
+            ..
+        } = self;
+        let unit = |from: DAffine3, to: DAffine3| {
+            unit_ratio(mismatch.size_ratio * largest_scale(&from) / largest_scale(&to))
+        };
+        // A frame above the bones has its own unit. All bones have the unit of the hips.
+        let change = |from: DAffine3, to: DAffine3, is_above_bones: bool| FrameChange {
+            turn: match mismatch.turns_all || is_above_bones && mismatch.turns_top {
+                true => turn_between(from, to),
+                false => DQuat::IDENTITY,
+            },
+            scale: match is_above_bones {
+                true => unit(from, to),
+                false => unit(source.matrices[hips.source], target.matrices[hips.target]),
+            },
+        };
+        let is_carrier = self.is_carrier[pair.source];
+        let before = change(
+            source.parent_matrix(pair.source),
+            target.parent_matrix(pair.target),
+            is_carrier || self.is_top[pair.source],
+        );
+        let own = change(
+            source.matrices[pair.source],
+            target.matrices[pair.target],
+            is_carrier,
+        );
+        let after = FrameChange {
+            turn: own.turn.inverse(),
+            scale: 1.0 / own.scale,
+        };
+        let shift = match is_carrier {
+            true => target.local_bone(pair.target) - before.apply(source.local_bone(pair.source)),
+            false => DVec3::ZERO,
+        };
+        ([before, after] != [FrameChange::NONE; 2]).then_some(JointChange {
+            before,
+            after,
+            shift,
+        })
+    }
+}
+
+/// The rotation that takes a vector from the axes of `from` to the axes of `to`.
+fn turn_between(from: DAffine3, to: DAffine3) -> DQuat {
+    rotation_of(&to).inverse() * rotation_of(&from)
+}
+
 pub(super) struct Conversion {
     /// The change for each joint of the source, or `None` where keys carry over as they are.
     changes: Vec<Option<JointChange>>,
@@ -91,157 +288,41 @@ impl Conversion {
         model: &ModelBuilder,
         joints: &[Option<usize>],
     ) -> Result<Self> {
-        let to = &model.skeleton;
         let mut conversion = Self {
             changes: vec![None; joints.len()],
             differing: Vec::new(),
         };
-        let (source, order) = (Rest::new(from)?, from.clone().check()?);
-        // The target's own build reports what is wrong with its skeleton.
-        let Ok(target) = Rest::new(to) else {
+        let Some(rigs) = MatchedRigs::new(from, &model.skeleton, joints)? else {
             return Ok(conversion);
         };
-        let is_skinned = skinned(to);
-        let is_in_skeleton = |own: &usize| to.skins.is_empty() || is_skinned[*own];
-        let in_skeleton: Vec<_> = joints
-            .iter()
-            .map(|found| found.filter(is_in_skeleton))
-            .collect();
-        let is_carrier = carriers(&source, &target, &order, &in_skeleton);
-        let is_top = |joint: usize| {
-            !is_carrier[joint]
-                && from.joints[joint]
-                    .parent
-                    .is_none_or(|parent| is_carrier[parent])
-        };
-        let pairs: Vec<(usize, usize)> = (joints.iter().enumerate())
-            .filter_map(|(joint, found)| Some((joint, (*found)?)))
-            .collect();
-        let mut descendants = vec![0_usize; joints.len()];
-        for &joint in order.iter().rev() {
-            from.joints[joint]
-                .parent
-                .inspect(|parent| descendants[*parent] += descendants[joint] + 1);
+        let mismatch = rigs.mismatch();
+        for &pair in &rigs.pairs {
+            conversion.changes[pair.source] = rigs.joint_change(pair, &mismatch);
         }
-        let Some(&(hips, own_hips)) = pairs
-            .iter()
-            .filter(|pair| is_top(pair.0))
-            .max_by_key(|pair| descendants[pair.0])
-        else {
-            return Ok(conversion);
-        };
-        let has_length = |&(joint, own): &(usize, usize)| {
-            source.bone(joint) != DVec3::ZERO && target.bone(own) != DVec3::ZERO
-        };
-        let bones: Vec<_> = pairs
-            .iter()
-            .copied()
-            .filter(|pair| !is_carrier[pair.0] && !is_top(pair.0) && is_in_skeleton(&pair.1))
-            .filter(has_length)
-            .collect();
+        conversion.differing = conversion.differing_bones(&rigs, &model.meshes);
+        Ok(conversion)
+    }
 
-        let measured = if bones.is_empty() {
-            &[(hips, own_hips)]
-        } else {
-            &bones[..]
-        };
-        let mut ratios: Vec<f64> = measured
-            .iter()
-            .map(|&(joint, own)| target.bone(own).length() / source.bone(joint).length())
-            .collect();
-        ratios.sort_by(f64::total_cmp);
-        let size_ratio = ratios[ratios.len() / 2];
-        let frame_change = |from: DAffine3, to: DAffine3, turns: bool| FrameChange {
-            turn: if turns {
-                rotation_of(&to).inverse() * rotation_of(&from)
-            } else {
-                DQuat::IDENTITY
-            },
-            scale: unit_ratio(size_ratio * stretch(&from) / stretch(&to)),
-        };
-
-        // If the bones lie alike in model space but not within their parents, every joint has other axes.
-        let agreeing = |bone: fn(&Rest<'_>, usize) -> DVec3| {
-            let cosine = |&&(joint, own): &&(usize, usize)| {
-                bone(&source, joint)
-                    .normalize()
-                    .dot(bone(&target, own).normalize())
-            };
-            bones
-                .iter()
-                .filter(|pair| cosine(pair) > SAME_FRAME)
-                .count()
-        };
-        let turns_all = agreeing(|rest, joint| rest.bone(joint)) == bones.len()
-            && agreeing(|rest, joint| rest.local_bone(joint)) * 2 < bones.len();
-        let mismatch = |turn: DQuat| {
-            let places = [turn * source.local_bone(hips), target.local_bone(own_hips)]
-                .map(DVec3::normalize_or_zero);
-            let rotations = (turn * source.pose.rotation(hips)).dot(target.pose.rotation(own_hips));
-            (1.0 - places[0].dot(places[1])) + 2.0 * (1.0 - rotations * rotations)
-        };
-        let turn = frame_change(
-            source.parent_matrix(hips),
-            target.parent_matrix(own_hips),
-            true,
-        )
-        .turn;
-        let turns_top =
-            turns_all || mismatch(turn) + (1.0 - SAME_FRAME) < mismatch(DQuat::IDENTITY);
-        let bone_unit = frame_change(source.matrices[hips], target.matrices[own_hips], false).scale;
-
-        for &(joint, own) in &pairs {
-            let is_upper = is_carrier[joint] || is_top(joint);
-            let mut before = frame_change(
-                source.parent_matrix(joint),
-                target.parent_matrix(own),
-                turns_all || is_upper && turns_top,
-            );
-            let mut frame = frame_change(
-                source.matrices[joint],
-                target.matrices[own],
-                turns_all || is_carrier[joint] && turns_top,
-            );
-            before.scale = if is_upper { before.scale } else { bone_unit };
-            frame.scale = if is_carrier[joint] {
-                frame.scale
-            } else {
-                bone_unit
-            };
-            let after = FrameChange {
-                turn: frame.turn.inverse(),
-                scale: 1.0 / frame.scale,
-            };
-            let shift = if is_carrier[joint] {
-                target.local_bone(own) - before.apply(source.local_bone(joint))
-            } else {
-                DVec3::ZERO
-            };
-            conversion.changes[joint] =
-                ([before, after] != [FrameChange::NONE; 2]).then_some(JointChange {
-                    before,
-                    after,
-                    shift,
-                });
-        }
-        let differs = |&&(joint, own): &&(usize, usize)| {
+    /// The source's bones that still differ from the target's after conversion.
+    fn differing_bones(&self, rigs: &MatchedRigs, meshes: &[Mesh]) -> Vec<usize> {
+        let differs = |pair: &&Pair| {
             let before =
-                conversion.changes[joint].map_or(FrameChange::NONE, |change| change.before);
+                self.changes[pair.source].map_or(FrameChange::NONE, |change| change.before);
+            let wanted = rigs.target.local_bone(pair.target);
             before
-                .apply(source.local_bone(joint))
-                .distance(target.local_bone(own))
-                > SAME_BONE * target.local_bone(own).length()
+                .apply(rigs.source.local_bone(pair.source))
+                .distance(wanted)
+                > SAME_BONE * wanted.length()
         };
         // A control, which moves no vertex, may rest anywhere.
-        let mut radii = vec![0.0; to.joints.len()];
-        (model.meshes.iter().filter(|mesh| mesh.check(to).is_ok()))
-            .for_each(|mesh| mesh.widen_radii(to, &mut radii));
-        let is_unmeasured = Mesh::are_unmeasured(&model.meshes);
-        let deforming = bones
-            .iter()
-            .filter(|pair| is_unmeasured || radii[pair.1] > 0.0);
-        conversion.differing = deforming.filter(differs).map(|pair| pair.0).collect();
-        Ok(conversion)
+        let skeleton = rigs.target.skeleton;
+        let mut radii = vec![0.0; skeleton.joints.len()];
+        (meshes.iter().filter(|mesh| mesh.check(skeleton).is_ok()))
+            .for_each(|mesh| mesh.widen_radii(skeleton, &mut radii));
+        let is_unmeasured = Mesh::are_unmeasured(meshes);
+        let deforming =
+            (rigs.bones.iter()).filter(|pair| is_unmeasured || radii[pair.target] > 0.0);
+        deforming.filter(differs).map(|pair| pair.source).collect()
     }
 
     pub(super) fn changes_anything(&self) -> bool {

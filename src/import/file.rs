@@ -7,7 +7,7 @@ use std::io;
 use std::path::Path;
 
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
-pub(crate) use super::node_files::read_start;
+use super::node_files as system;
 
 /// Returns the bytes of a file that the imported file names.
 pub(super) type Resolver<'a> = &'a mut dyn FnMut(&str) -> io::Result<Vec<u8>>;
@@ -52,31 +52,37 @@ pub(crate) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 /// Reads at most the first `most` bytes of a file.
-#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
 pub(crate) fn read_start(path: &Path, most: usize) -> io::Result<Vec<u8>> {
-    use io::Read;
-
-    let metadata = std::fs::metadata(path)?;
-    check_readable(metadata.is_file(), metadata.len())?;
-    let length = metadata.len().min(most as u64);
-    let mut bytes = Vec::with_capacity(length as usize);
-    std::fs::File::open(path)?
-        .take(length)
-        .read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
-/// Refuses a file before it is opened: a pipe would block, and a device might never end.
-pub(super) fn check_readable(is_regular: bool, length: u64) -> io::Result<()> {
-    if !is_regular {
+    // Check before opening the file, since a pipe would block and a device might never end.
+    let Some(length) = system::regular_file_length(path)? else {
         return Err(io::Error::other("it is not a regular file"));
-    }
+    };
     let limit = limits::FILE_BYTES as u64;
     if length > limit {
         let message = format!("{length} bytes are more than the limit of {limit}");
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
     }
-    Ok(())
+    system::read_at_most(path, most.min(length as usize))
+}
+
+/// The standard library's counterpart of `node_files`.
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+mod system {
+    use std::io::{self, Read};
+    use std::path::Path;
+
+    pub(super) fn regular_file_length(path: &Path) -> io::Result<Option<u64>> {
+        let metadata = std::fs::metadata(path)?;
+        Ok(metadata.is_file().then_some(metadata.len()))
+    }
+
+    pub(super) fn read_at_most(path: &Path, length: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(length);
+        std::fs::File::open(path)?
+            .take(length as u64)
+            .read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
 }
 
 pub(crate) fn io_error(error: io::Error) -> Error {
@@ -114,6 +120,16 @@ pub(super) fn check_image(bytes: &[u8]) -> Result<()> {
     let signatures: [&[u8]; 4] = [b"\x89PNG", b"\xff\xd8\xff", b"RIFF", b"\xabKTX"];
     if !signatures.iter().any(|start| bytes.starts_with(start)) {
         return Err(malformed("it is not PNG, JPEG, WebP or KTX2"));
+    }
+    Ok(())
+}
+
+/// Refuses the stub that Git leaves in place of a file when LFS is not installed.
+pub(super) fn refuse_lfs_pointer(bytes: &[u8], format: &str) -> Result<()> {
+    if bytes.starts_with(b"version https://git-lfs") {
+        return Err(malformed(format!(
+            "it is a Git LFS pointer, not the {format} file itself"
+        )));
     }
     Ok(())
 }

@@ -160,3 +160,21 @@ impl ClipSet {
         Model::load(path).map(|model| Self::new(&model))
     }
 }
+
+#[cfg(all(test, not(animstage_no_import)))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_git_lfs_pointer_is_named_in_every_format() {
+        let pointer = b"version https://git-lfs.github.com/spec/v1\n";
+        let fbx = cfg!(feature = "fbx").then_some(("a.fbx", "FBX"));
+        for (name, format) in [("a.glb", "glTF"), ("a.bvh", "BVH")].into_iter().chain(fbx) {
+            let error = Importer::new()
+                .read(name, pointer, |_| unreachable!())
+                .unwrap_err();
+            let wanted = format!("it is a Git LFS pointer, not the {format} file itself");
+            assert_eq!(error.to_string(), wanted);
+        }
+    }
+}

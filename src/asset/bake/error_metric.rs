@@ -1,8 +1,7 @@
 //! Measuring error where the eye sees it: in model space.
 
-use super::frames::Frame;
-use super::joint_speed::TravelMetric;
 use crate::asset::clip_keys::LARGEST_EXTENT;
+use crate::asset::curve::Frame;
 use crate::asset::extent::Extent;
 use crate::asset::layout::Layout;
 use crate::asset::skeleton::{Skeleton, SourcePose};
@@ -20,7 +19,7 @@ const SMALLEST_SIZE: f64 = 0.5;
 /// model sizes. [`LEAST_OF_DISTANCE`] bounds that size from below, as a fraction of the distance
 /// moved, so that 16 bits can still span the distance.
 const MOST_MODEL_SIZES: f64 = 2.0;
-const LEAST_OF_TRAVEL: f64 = 1.0 / 16.0;
+const LEAST_OF_DISTANCE: f64 = 1.0 / 16.0;
 
 /// The exact pose at one time.
 pub(super) struct ReferencePose {
@@ -43,7 +42,7 @@ struct Sizes {
 struct Probe {
     joint: usize,
     inverse_bind: Option<DAffine3>,
-    is_drawn: bool,
+    carries_skin: bool,
     /// The matrix's largest sizes at any key.
     largest: Sizes,
 }
@@ -73,16 +72,16 @@ impl<'a> ErrorMetric<'a> {
     pub(super) fn new(
         skeleton: &'a Skeleton,
         layout: &'a Layout,
-        travel: &TravelMetric,
+        extent: &Extent,
+        model_size: f64,
         clip: &'a ClipBuilder,
     ) -> Self {
-        let extent = travel.extent;
-        let is_measured = extent.drawn.iter().any(|joint| extent.radii[*joint] > 0.0);
+        let is_measured = extent.joints.iter().any(|joint| extent.radii[*joint] > 0.0);
         let skinned = skeleton.skins.iter().flat_map(|skin| &skin.joints);
         let probe = |(joint, inverse_bind): (usize, _)| Probe {
             joint,
             inverse_bind,
-            is_drawn: extent.drawn.binary_search(&joint).is_ok(),
+            carries_skin: extent.joints.binary_search(&joint).is_ok(),
             largest: Sizes::default(),
         };
         let probes = (0..skeleton.joints.len())
@@ -96,7 +95,7 @@ impl<'a> ErrorMetric<'a> {
             probes: probes.map(probe).collect(),
             longest_translation: 0.0,
             model_size: if is_measured {
-                travel.model_size
+                model_size
             } else {
                 f64::INFINITY
             },
@@ -123,7 +122,7 @@ impl<'a> ErrorMetric<'a> {
         let mut sizes = Vec::with_capacity(self.probes.len());
         for probe in &self.probes {
             let matrix = probe.apply(matrices[probe.joint]);
-            if probe.is_drawn {
+            if probe.carries_skin {
                 longest_squared = longest_squared.max(matrix.translation.length_squared());
             }
             sizes.push(Sizes {
@@ -157,7 +156,7 @@ impl<'a> ErrorMetric<'a> {
             )?;
             probe.largest.basis = probe.largest.basis.max(largest_element(&matrix));
             probe.largest.translation = probe.largest.translation.max(length);
-            if probe.is_drawn {
+            if probe.carries_skin {
                 self.longest_translation = self.longest_translation.max(length);
             }
         }
@@ -168,7 +167,7 @@ impl<'a> ErrorMetric<'a> {
     fn size_for(&self, long: f64) -> f64 {
         or_one(
             (self.model_size * MOST_MODEL_SIZES)
-                .max(long * LEAST_OF_TRAVEL)
+                .max(long * LEAST_OF_DISTANCE)
                 .min(long),
         )
     }

@@ -1,7 +1,7 @@
 //! Folding constant tracks. Exporters key every channel of every joint, and most of those tracks
 //! never move.
 
-use super::FOLDING_SHARE;
+use super::FOLDING_FRACTION;
 use crate::asset::curve::{Curve, Interpolation};
 use crate::asset::extent::Extent;
 use crate::asset::skeleton::Skeleton;
@@ -25,11 +25,11 @@ pub(super) fn fold_constants(
         .dedup_by_key(|track| (track.target, track.channel));
 
     let rest = skeleton.rest_pose();
-    let mut largest_scale: Vec<f64> = (rest.joints.iter())
+    let mut largest_scales: Vec<f64> = (rest.joints.iter())
         .map(|parts| parts[2].abs().max_element())
         .collect();
     for track in clip.tracks.iter().filter(|t| t.channel == Channel::Scale) {
-        largest_scale[track.target] = track.curve.distance_from(DVec4::ZERO);
+        largest_scales[track.target] = track.curve.distance_from(DVec4::ZERO);
     }
     // For each joint: its depth, and how much its ancestors can magnify its translation.
     let mut above = vec![(1.0, 1.0); skeleton.joints.len()];
@@ -37,22 +37,22 @@ pub(super) fn fold_constants(
         if let Some(parent) = skeleton.joints[joint].parent {
             above[joint] = (
                 above[parent].0 + 1.0,
-                above[parent].1 * largest_scale[parent],
+                above[parent].1 * largest_scales[parent],
             );
         }
     }
     let depth = above.iter().map(|(depth, _)| *depth).fold(1.0, f64::max);
     let matrices = skeleton.matrices(parents_first, &rest);
-    let size = (extent.drawn.iter())
+    let size = (extent.joints.iter())
         .map(|joint| matrices[*joint].translation.length())
         .fold(0.0, f64::max);
-    let allowance = tolerance * FOLDING_SHARE / depth;
+    let allowance = tolerance * FOLDING_FRACTION / depth;
 
     clip.tracks.retain_mut(|track| {
         let slack = match track.channel {
             Channel::Translation => allowance * size / above[track.target].1.max(1e-30),
             Channel::Rotation => allowance / 2.0,
-            Channel::Scale => allowance * largest_scale[track.target],
+            Channel::Scale => allowance * largest_scales[track.target],
             Channel::Morph => allowance,
         };
         if track

@@ -2,12 +2,10 @@
 
 use super::error_metric::{ErrorMetric, ReferencePose};
 use crate::asset::Track;
-use crate::asset::curve::Side;
+use crate::asset::curve::{Frame, Side};
 use crate::asset::skeleton::SourcePose;
 use crate::error::Result;
 use crate::time::Ticks;
-
-pub(super) type Frame = (Ticks, Side);
 
 /// The most source keys that one stored span replaces. Longer spans save little and cost the
 /// square of their length to check.
@@ -115,9 +113,9 @@ fn longest_span(metric: &ErrorMetric, keyed: &[Frame], limit: f64) -> (usize, f6
         }
         inner.push((dropped.0, metric.reference(dropped)));
         let to = metric.pose(end);
-        let share = |time: Ticks| (time - keyed[0].0) as f64 / (end.0 - keyed[0].0) as f64;
+        let fraction = |time: Ticks| (time - keyed[0].0) as f64 / (end.0 - keyed[0].0) as f64;
         let error_at = |(time, reference): &(Ticks, ReferencePose)| {
-            metric.blending_error([&from, &to], share(*time), reference)
+            metric.blending_error([&from, &to], fraction(*time), reference)
         };
         let Some(at_keys) = largest_within(inner.iter().map(error_at), limit) else {
             break;

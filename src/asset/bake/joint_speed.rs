@@ -6,22 +6,22 @@ use crate::asset::extent::Extent;
 use crate::time::{self, TICKS_PER_SECOND, Ticks};
 
 /// A morph that goes from 0 to 1 counts as this distance, in model sizes.
-const MORPH_TRAVEL: f64 = 0.05;
+const MORPH_DISTANCE: f64 = 0.05;
 
 /// A table has an entry for every eighth of a second, up to this many rows.
 pub(in crate::asset) const MOST_ROWS: Ticks = 16;
 const TICKS_PER_ROW: Ticks = TICKS_PER_SECOND / 8 * JointSpeeds::PER_ROW as Ticks;
 
 /// Measures how far a model's joints move from one pose to another.
-pub(super) struct TravelMetric<'a> {
+pub(super) struct DistanceMetric<'a> {
     pub(super) extent: &'a Extent,
     pub(super) model_size: f64,
 }
 
-impl TravelMetric<'_> {
+impl DistanceMetric<'_> {
     /// The mean distance between the joints of two poses, in the model's sizes.
     pub(super) fn between(&self, from: &ReferencePose, to: &ReferencePose) -> f64 {
-        let travel = |&joint: &usize| {
+        let distance = |&joint: &usize| {
             let (from, to) = (from.matrices[joint], to.matrices[joint]);
             // A wheel's joint stays where it is while its rim moves.
             let turn = to.matrix3 - from.matrix3;
@@ -29,49 +29,49 @@ impl TravelMetric<'_> {
                 .map(|axis| axis.length() * f64::from(self.extent.radii[joint]));
             (rim.into_iter()).fold(from.translation.distance(to.translation), f64::max)
         };
-        let drawn = &self.extent.drawn;
-        let mean = drawn.iter().map(travel).sum::<f64>() / drawn.len().max(1) as f64;
+        let joints = &self.extent.joints;
+        let mean = joints.iter().map(distance).sum::<f64>() / joints.len().max(1) as f64;
         let morphs = from.pose.morphs.iter().zip(&to.pose.morphs);
         let morphed = morphs.fold(0.0, |most, (from, to)| (to - from).abs().max(most));
-        mean / self.model_size + morphed * MORPH_TRAVEL
+        mean / self.model_size + morphed * MORPH_DISTANCE
     }
 }
 
-/// Builds the speed table of a clip whose joints have covered the distances `travelled` by each of
+/// Builds the speed table of a clip whose joints have moved the distances `covered` by each of
 /// its `times`.
 ///
 /// A pose may be held for as long as [`LOOK_AHEAD`], so an entry is the highest mean speed from the
 /// entry's start to any moment within that time. A character at rest is then posed in time for its
 /// punch.
-pub(super) fn speed_table(times: &[Ticks], travelled: &[f64]) -> Vec<u16> {
+pub(super) fn speed_table(times: &[Ticks], covered: &[f64]) -> Vec<u16> {
     let duration = times[times.len() - 1].max(1);
     let rows = ((duration - 1) / TICKS_PER_ROW + 1).min(MOST_ROWS);
     let count = rows as usize * JointSpeeds::PER_ROW;
     let width = duration as f64 / count as f64;
-    let travelled_by = |edge: usize| {
+    let covered_by = |edge: usize| {
         let time = edge as f64 * width;
         let next = times.partition_point(|frame| (*frame as f64) < time);
         match next {
             0 => 0.0,
-            _ if edge == count => travelled[times.len() - 1],
-            _ if next == times.len() => travelled[next - 1],
+            _ if edge == count => covered[times.len() - 1],
+            _ if next == times.len() => covered[next - 1],
             _ => {
                 let (from, to) = (times[next - 1] as f64, times[next] as f64);
-                let gain = travelled[next] - travelled[next - 1];
-                travelled[next - 1] + gain * (time - from) / (to - from)
+                let gain = covered[next] - covered[next - 1];
+                covered[next - 1] + gain * (time - from) / (to - from)
             }
         }
     };
-    let travels: Vec<f64> = (0..count)
-        .map(|entry| travelled_by(entry + 1) - travelled_by(entry))
+    let distances: Vec<f64> = (0..count)
+        .map(|entry| covered_by(entry + 1) - covered_by(entry))
         .collect();
     let ahead = ((LOOK_AHEAD as f64 / width).ceil() as usize + 1).min(count);
     let seconds = time::seconds(duration) / count as f64;
     let speed_from = |entry: usize| {
-        let (mut travel, mut fastest) = (0.0, 0.0_f64);
+        let (mut distance, mut fastest) = (0.0, 0.0_f64);
         for steps in 1..=ahead {
-            travel += travels[(entry + steps - 1) % count];
-            fastest = fastest.max(travel / (steps as f64 * seconds));
+            distance += distances[(entry + steps - 1) % count];
+            fastest = fastest.max(distance / (steps as f64 * seconds));
         }
         JointSpeeds::encode(fastest as f32)
     };

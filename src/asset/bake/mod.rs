@@ -12,7 +12,7 @@ mod quantize;
 
 use super::ClipBuilder;
 use super::clip_keys::{ClipKeys, KeyedTrack, Measurements};
-use super::curve::Side;
+use super::curve::{Frame, Side};
 use super::extent::Extent;
 use super::layout::Layout;
 use super::skeleton::Skeleton;
@@ -20,16 +20,16 @@ use crate::error::Result;
 use crate::limits;
 use error_metric::ErrorMetric;
 pub(crate) use frames::source_frames;
-use frames::{Chosen, Frame, SHORTEST_SPAN};
+use frames::{Chosen, SHORTEST_SPAN};
+use joint_speed::DistanceMetric;
 pub(super) use joint_speed::MOST_ROWS as MOST_SPEED_ROWS;
-use joint_speed::TravelMetric;
 use quantize::Quantizer;
 
-const FOLDING_SHARE: f64 = 0.1;
-const ADDING_SHARE: f64 = 0.5;
+const FOLDING_FRACTION: f64 = 0.1;
+const ADDING_FRACTION: f64 = 0.5;
 /// This is smaller than [`ADDING_FRACTION`], because the tolerance that one dropped frame uses up
 /// costs bits in all the other frames.
-const DROPPING_SHARE: f64 = 0.2;
+const DROPPING_FRACTION: f64 = 0.2;
 
 /// A loop whose ends are further apart than this, in the model's sizes, is taken to jump there.
 const WIDEST_SEAM: f64 = 0.005;
@@ -64,7 +64,7 @@ impl SampleCount {
 pub(super) struct Baker<'a> {
     skeleton: &'a Skeleton,
     layout: &'a Layout,
-    travel: TravelMetric<'a>,
+    distances: DistanceMetric<'a>,
     tolerance: f64,
     pub(super) samples: SampleCount,
 }
@@ -82,19 +82,19 @@ impl<'a> Baker<'a> {
         Self {
             skeleton,
             layout,
-            travel: TravelMetric { extent, model_size },
+            distances: DistanceMetric { extent, model_size },
             tolerance: tolerance.into(),
             samples: SampleCount::new(skeleton),
         }
     }
 
     pub(super) fn model_size(&self) -> f32 {
-        self.travel.model_size as f32
+        self.distances.model_size as f32
     }
 
     /// Bakes the tracks of `source`; the caller adds events and root motion.
     pub(super) fn bake(&mut self, source: &ClipBuilder) -> Result<ClipKeys> {
-        let (extent, tolerance, mut clip) = (self.travel.extent, self.tolerance, source.clone());
+        let (extent, tolerance, mut clip) = (self.distances.extent, self.tolerance, source.clone());
         fold::fold_constants(
             &mut clip,
             self.skeleton,
@@ -105,28 +105,35 @@ impl<'a> Baker<'a> {
         let keyed = source_frames(&clip.tracks, clip.length());
         self.samples.add(keyed.len() + 1)?;
         let (mut metric, mut radius) = (
-            ErrorMetric::new(self.skeleton, self.layout, &self.travel, &clip),
+            ErrorMetric::new(
+                self.skeleton,
+                self.layout,
+                extent,
+                self.distances.model_size,
+                &clip,
+            ),
             0.0_f64,
         );
         for &frame in &keyed {
             radius = radius.max(metric.survey(frame, extent)?);
         }
         let limits = frames::Limits {
-            dropping: tolerance * DROPPING_SHARE,
-            adding: tolerance * ADDING_SHARE,
+            dropping: tolerance * DROPPING_FRACTION,
+            adding: tolerance * ADDING_FRACTION,
         };
         let chosen = frames::choose(&metric, &keyed, limits, || self.samples.add(1))?;
 
-        let (mut packed, mut travelled, mut before) = (Vec::new(), Vec::new(), None);
+        let (mut packed, mut covered, mut before) = (Vec::new(), Vec::new(), None);
         for Chosen { frame, .. } in &chosen {
             let reference = metric.reference(*frame);
             packed.push(self.layout.pack(&reference.pose));
-            let step = before.map_or(0.0, |before| self.travel.between(&before, &reference));
-            travelled.push(travelled.last().unwrap_or(&0.0) + step);
+            let step = before.map_or(0.0, |before| self.distances.between(&before, &reference));
+            covered.push(covered.last().unwrap_or(&0.0) + step);
             before = Some(reference);
         }
         let start = metric.reference(chosen[0].frame);
-        let is_seamless = before.is_none_or(|end| self.travel.between(&end, &start) < WIDEST_SEAM);
+        let is_seamless =
+            before.is_none_or(|end| self.distances.between(&end, &start) < WIDEST_SEAM);
         let mut keys = ClipKeys {
             times: chosen.iter().map(|chosen| chosen.frame.0).collect(),
             tracks: Vec::new(),
@@ -140,7 +147,7 @@ impl<'a> Baker<'a> {
 
         let allowance = |at: usize| {
             let after = chosen.get(at + 1).map_or(0.0, |next| next.error);
-            tolerance * (1.0 - FOLDING_SHARE) - chosen[at].error.max(after)
+            tolerance * (1.0 - FOLDING_FRACTION) - chosen[at].error.max(after)
         };
         let allowances = (0..chosen.len()).map(allowance).collect();
         let mut quantizer = Quantizer::new(self.layout, &metric, &clip.tracks, packed, allowances);
@@ -156,7 +163,7 @@ impl<'a> Baker<'a> {
             take(quantizer.fine());
         }
         if !keys.tracks.iter().all(KeyedTrack::is_constant) {
-            keys.speeds = joint_speed::speed_table(&keys.times, &travelled);
+            keys.speeds = joint_speed::speed_table(&keys.times, &covered);
         }
         Ok(keys)
     }

@@ -9,7 +9,7 @@ use crate::error::Result;
 /// How a key is guessed.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Prediction {
-    /// It equals the key before it.
+    /// A key equals the previous key.
     Level,
     /// A key continues the straight line through the two previous keys.
     Slope,

@@ -3,8 +3,9 @@
 use super::require_sizes;
 use crate::asset::CurveName;
 use crate::error::{Result, require};
-use crate::graph::constrain::{Bound, Controls, controls};
+use crate::graph::bound_constraint::Bound;
 use crate::graph::constraint::direction;
+use crate::graph::controls::{Controls, controls};
 use crate::graph::{Graph, Parameter};
 use crate::limits;
 use crate::pose::{AimChain, Modifier};

@@ -3,7 +3,8 @@
 use super::require_sizes;
 use crate::asset::CurveName;
 use crate::error::{Result, require};
-use crate::graph::constrain::{Bound, Controls, FootInputs, controls};
+use crate::graph::bound_constraint::{Bound, FootInputs};
+use crate::graph::controls::{Controls, controls};
 use crate::graph::{Graph, Parameter};
 use crate::limits;
 use crate::pose::{Feet, Leg, Modifier};

@@ -13,7 +13,8 @@ pub use ragdoll::Ragdoll;
 pub use spring::{Collider, Spring};
 
 use super::Graph;
-use super::constrain::{Bound, Controls};
+use super::bound_constraint::Bound;
+use super::controls::Controls;
 use crate::error::{Result, require};
 use crate::pose::Modifier;
 

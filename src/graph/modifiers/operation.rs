@@ -2,7 +2,8 @@
 
 use crate::asset::CurveName;
 use crate::error::{Error, Result};
-use crate::graph::constrain::{Bound, Controls, Input, controls};
+use crate::graph::bound_constraint::{Bound, Input};
+use crate::graph::controls::{Controls, controls};
 use crate::graph::{Graph, Parameter, ParameterType, ParameterValue};
 use crate::limits;
 use crate::names::{self, Key};

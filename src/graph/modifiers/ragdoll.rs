@@ -2,7 +2,8 @@
 
 use crate::asset::CurveName;
 use crate::error::{Result, require};
-use crate::graph::constrain::{Bound, Controls, controls};
+use crate::graph::bound_constraint::Bound;
+use crate::graph::controls::{Controls, controls};
 use crate::graph::{Graph, Parameter};
 use crate::limits;
 use crate::pose::{Bodies, Body, Modifier};

@@ -3,7 +3,7 @@
 use super::text::{Cursor, is_space, parse_number};
 use crate::asset::Channel;
 use crate::error::Result;
-use crate::import::file::malformed;
+use crate::import::file::{malformed, refuse_lfs_pointer};
 use crate::limits;
 use glam::DVec3;
 
@@ -29,11 +29,7 @@ pub(super) struct File {
 impl File {
     pub(super) fn parse(text: &str) -> Result<Self> {
         let cursor = &mut Cursor::new(text);
-        if text.starts_with("version https://git-lfs") {
-            return Err(malformed(
-                "it is a Git LFS pointer, not the BVH file itself",
-            ));
-        }
+        refuse_lfs_pointer(text.as_bytes(), "BVH")?;
         cursor.skip_comments();
         cursor.expect("HIERARCHY")?;
         let (nodes, columns) = hierarchy(cursor)?;

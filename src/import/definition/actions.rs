@@ -1,15 +1,11 @@
 //! The table `actions`.
 
-use super::graph::{easing, motion};
+use super::values::{easing, motion, seconds};
 use super::{Fields, Node};
+use crate::DefinitionBuilder;
 use crate::error::Result;
 use crate::graph::{ActionOptions, SectionSettings};
-use crate::{DefinitionBuilder, limits};
 use std::collections::HashSet;
-
-fn seconds(node: Node) -> Result<f32> {
-    node.within(0.0, limits::SECONDS as f32)
-}
 
 pub(super) fn read(top: &Fields, builder: &mut DefinitionBuilder) -> Result<()> {
     for node in top.entries("actions")? {

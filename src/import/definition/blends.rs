@@ -1,10 +1,10 @@
 //! The table `blends`.
 
-use super::graph::{in_order_of_use, motion, parameter, reference};
+use super::values::{in_order_of_use, motion, parameter, reference, seconds};
 use super::{Fields, Node};
+use crate::DefinitionBuilder;
 use crate::error::Result;
 use crate::graph::{BlendSpace, Motion, Reference};
-use crate::{DefinitionBuilder, limits};
 
 pub(super) fn read(top: &Fields, builder: &mut DefinitionBuilder) -> Result<()> {
     let uses = |node| {
@@ -99,7 +99,7 @@ impl<'a> Form<'a> {
                 BlendSpace::nested_plane(x, y, placed.map(place).collect::<Result<Vec<_>>>()?)
             }
             ("choice", _) => {
-                let fade = fields.read("fade", |fade| fade.within(0.0, limits::SECONDS as f32))?;
+                let fade = fields.read("fade", seconds)?;
                 BlendSpace::choice(
                     parameter(builder, fields.need("choice")?)?,
                     motions.clone(),

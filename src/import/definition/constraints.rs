@@ -1,6 +1,6 @@
 //! The table `constraints`.
 
-use super::graph::parameter;
+use super::values::parameter;
 use super::{Fields, Node};
 use crate::DefinitionBuilder;
 use crate::asset::CurveName;
@@ -213,9 +213,9 @@ impl Reader<'_> {
             .one_of(&["joint", "joints"])?
             .map_or_else(|| fields.need("joints"), |(_, list)| Ok(list))?;
         let joints = self.joints(list)?;
-        let shares = fields.read("shares", |shares| match shares.each(size)? {
+        let weights = fields.read("shares", |weights| match weights.each(size)? {
             all if all.len() == joints.len() => Ok(all),
-            all => Err(shares.error(format_args!(
+            all => Err(weights.error(format_args!(
                 "there are {} shares for {} joints",
                 all.len(),
                 joints.len()
@@ -223,7 +223,7 @@ impl Reader<'_> {
         })?;
         let chain = joints
             .into_iter()
-            .zip(shares.into_iter().flatten().chain(std::iter::repeat(1.0)));
+            .zip(weights.into_iter().flatten().chain(std::iter::repeat(1.0)));
         let mut aim = Aim::new(
             chain,
             fields.need("forward")?.direction()?,

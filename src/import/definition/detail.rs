@@ -28,8 +28,8 @@ pub(super) fn read(top: &Fields, builder: &mut DefinitionBuilder) -> Result<()> 
         for joint in lod.items("minor_joints") {
             joint.at(builder.minor_joint(joint.joint(model.joints())?))?;
         }
-        if let Some(share) = lod.get("minor_joints_under") {
-            share.at(builder.minor_joints_under(share.number()?))?;
+        if let Some(fraction) = lod.get("minor_joints_under") {
+            fraction.at(builder.minor_joints_under(fraction.number()?))?;
         }
         let keep = lod.read("keep_private", Node::whole)?;
         if lod.flag("share_poses", keep.is_some())? {

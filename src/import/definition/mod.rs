@@ -9,9 +9,10 @@ mod model;
 mod node;
 mod states;
 mod text;
+mod values;
 
-pub(crate) use graph::clip;
 pub(crate) use node::{Fields, Node};
+pub(crate) use values::clip;
 
 use super::file::{io_error, read_file};
 use crate::asset::Stored;

@@ -1,5 +1,6 @@
 //! The tables that make the model: `model`, `joints`, `parts`, `imports` and `clips`.
 
+use super::values::seconds;
 use super::{Fields, Models, Node};
 use crate::asset::annotations::window_span;
 use crate::asset::{ClipBuilder, Joint, Keys, Model, ModelBuilder, RootMotionSettings};
@@ -190,7 +191,7 @@ fn edit_clip(builder: &mut ModelBuilder, node: Node) -> Result<()> {
         };
     }
     if let Some(duration) = fields.get("duration") {
-        clip.duration(duration.within(0.0, limits::SECONDS as f32)?);
+        clip.duration(seconds(duration)?);
     }
     let length = time::seconds(clip.length()) as f32;
     for event in fields.entries("events")? {

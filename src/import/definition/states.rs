@@ -1,10 +1,10 @@
 //! The tables `states` and `transitions`.
 
-use super::graph::{easing, in_order_of_use, motion, parameter};
+use super::values::{easing, in_order_of_use, motion, parameter, seconds};
 use super::{Fields, Node};
+use crate::DefinitionBuilder;
 use crate::error::{Error, Result};
 use crate::graph::{Comparison, Interruption, Motion, ParameterType, StateSettings, Transition};
-use crate::{DefinitionBuilder, limits};
 use std::collections::HashSet;
 
 const STATE_KEYS: [&str; 8] = [
@@ -136,16 +136,16 @@ fn with_settings(
     if fields.flag("sync", false)? {
         transition = transition.synced();
     }
-    if let Some(rule) = fields.get("interruption") {
+    if let Some(value) = fields.get("interruption") {
         transition =
-            transition.interruption(match rule.keyword(&["always", "from_outside", "never"])? {
+            transition.interruption(match value.keyword(&["always", "from_outside", "never"])? {
                 "from_outside" => Interruption::FromOutside,
                 "never" => Interruption::Never,
                 _ => Interruption::Always,
             });
     }
     transition = transition.easing(fields.read("easing", easing)?.unwrap_or_default());
-    let seconds = |node: Node| node.within(0.0, limits::SECONDS as f32);
+
     Ok(match fields.one_of(&["fade", "inertialize"])? {
         Some(("fade", node)) => transition.fade(seconds(node)?),
         Some((_, node)) => transition.inertialize(seconds(node)?),

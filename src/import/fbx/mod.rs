@@ -9,7 +9,7 @@ mod meshes;
 mod morphs;
 mod skin;
 
-use super::file::{Allowance, Resolver, malformed};
+use super::file::{Allowance, Resolver, malformed, refuse_lfs_pointer};
 use crate::asset::ModelBuilder;
 use crate::asset::warnings::{quoted, warn};
 use crate::error::{Error, ErrorKind, Result};
@@ -21,11 +21,7 @@ pub(super) fn import(bytes: &[u8], source_units: bool, resolver: Resolver) -> Re
     if bytes.is_empty() {
         return Err(malformed("the file is empty"));
     }
-    if bytes.starts_with(b"version https://git-lfs") {
-        return Err(malformed(
-            "it is a Git LFS pointer, not the FBX file itself",
-        ));
-    }
+    refuse_lfs_pointer(bytes, "FBX")?;
     let memory = (bytes.len().saturating_mul(limits::DECODED_BYTES_PER_BYTE))
         .saturating_add(limits::FBX_MEMORY.start)
         .min(limits::FBX_MEMORY.end);

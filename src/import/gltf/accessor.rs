@@ -1,6 +1,7 @@
 //! Typed arrays: strided, quantized, sparse or all zero.
 
-use super::schema::{Accessor, Index, SparsePart};
+use super::json::Index;
+use super::schema::{Accessor, SparsePart};
 use super::store::Store;
 use super::{entry, malformed};
 use crate::asset::warnings::quoted;

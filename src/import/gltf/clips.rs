@@ -1,7 +1,8 @@
 //! Animations.
 
 use super::accessor::Integers;
-use super::schema::{self, Document, Index, Sampler, Target};
+use super::json::Index;
+use super::schema::{self, Document, Sampler, Target};
 use super::store::Store;
 use super::{entry, malformed};
 use crate::asset::curve::{Curve, Interpolation};

@@ -4,6 +4,7 @@ use super::malformed;
 use super::schema::{Asset, Document, Header};
 use crate::asset::warnings::{quoted, warn};
 use crate::error::Result;
+use crate::import::file::refuse_lfs_pointer;
 use crate::limits;
 use std::borrow::Cow;
 
@@ -19,12 +20,11 @@ pub(super) fn parse<'a>(
     let text = text
         .trim_start_matches('\u{feff}')
         .trim_end_matches(['\0', ' ', '\r', '\n']);
+    refuse_lfs_pointer(text.as_bytes(), "glTF")?;
     if !text.trim_start().starts_with('{') {
         return Err(malformed(match text {
             "" => "the file is empty",
-            _ if text.starts_with("version https://git-lfs") => {
-                "it is a Git LFS pointer, not the glTF file itself"
-            }
+
             _ => "it is not a glTF file: it starts with neither JSON nor a GLB header",
         }));
     }

@@ -1,7 +1,8 @@
 //! Geometry and base colours. Whatever fails here becomes a warning.
 
 use super::accessor::Integers;
-use super::schema::{Attributes, Document, Index, Primitive, TextureUse};
+use super::json::Index;
+use super::schema::{Attributes, Document, Primitive, TextureUse};
 use super::store::Store;
 use super::{entry, malformed};
 use crate::asset::warnings::warn;

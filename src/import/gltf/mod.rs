@@ -6,6 +6,7 @@
 mod accessor;
 mod clips;
 mod container;
+mod json;
 mod meshes;
 mod meshopt;
 mod nodes;
@@ -13,13 +14,14 @@ mod schema;
 mod store;
 mod uri;
 mod vrm;
+mod vrm_schema;
 
 use super::file::{Resolver, io_error, malformed};
 use crate::asset::ModelBuilder;
 use crate::asset::warnings::{quoted, warn};
 use crate::error::Result;
 use crate::limits;
-use schema::Index;
+use json::Index;
 use std::io;
 use store::Store;
 

@@ -1,7 +1,8 @@
 //! The hierarchy, the skins and the morph weights.
 
 use super::accessor::Integers;
-use super::schema::{Document, Index, Node, Skin};
+use super::json::Index;
+use super::schema::{Document, Node, Skin};
 use super::store::Store;
 use super::{entry, malformed};
 use crate::asset::ModelBuilder;

@@ -1,89 +1,12 @@
-//! The parts of glTF's JSON that the importer reads, in types that forgive what exporters write.
+//! The parts of glTF's JSON that the importer reads.
 
-use serde::de::{DeserializeOwned, Error, IgnoredAny};
-use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
+use super::json::{Index, Lenient, Nullable, Word, objects};
+use super::vrm_schema::Extensions;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use std::collections::BTreeMap;
-use std::ops::Deref;
-
-/// An index, count or offset. `3.0` is as good as `3`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Index(pub(super) usize);
-
-impl<'de> Deserialize<'de> for Index {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let number = f64::deserialize(deserializer)?;
-        if number < 0.0 || number.fract() != 0.0 {
-            let message = format!("{number} is not an index or a count");
-            return Err(D::Error::custom(message));
-        }
-        Ok(Self(number as usize))
-    }
-}
-
-/// A value for which `null` means the default.
-#[derive(Debug, Default)]
-pub(super) struct Nullable<T>(T);
-
-impl<'de, T: Deserialize<'de> + Default> Deserialize<'de> for Nullable<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Self(Option::deserialize(deserializer)?.unwrap_or_default()))
-    }
-}
-
-impl<T> Deref for Nullable<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.0
-    }
-}
 
 type List<T> = Nullable<Vec<T>>;
-
-/// A value that animation can do without: anything of the wrong shape means the default.
-#[derive(Debug, Default)]
-pub(super) struct Lenient<T>(T);
-
-impl<'de, T: DeserializeOwned + Default> Deserialize<'de> for Lenient<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = <&RawValue>::deserialize(deserializer)?.get();
-        Ok(Self(serde_json::from_str(text).unwrap_or_default()))
-    }
-}
-
-impl<T> Deref for Lenient<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.0
-    }
-}
-
-/// A keyword. A value that is not a string is kept as its JSON text, which matches no keyword.
-#[derive(Debug)]
-pub(super) struct Word(pub(super) String);
-
-impl<'de> Deserialize<'de> for Word {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = <&RawValue>::deserialize(deserializer)?.get();
-        Ok(Self(
-            serde_json::from_str(text).unwrap_or_else(|_| text.into()),
-        ))
-    }
-}
-
-/// Declares JSON objects whose every member may be absent.
-macro_rules! objects {
-    ($($name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty,)* })*) => {$(
-        #[derive(Debug, Default, serde::Deserialize)]
-        #[serde(default, rename_all = "camelCase", expecting = "an object")]
-        pub(super) struct $name {
-            $($(#[$attribute])* pub(super) $field: $type,)*
-        }
-    )*};
-}
-pub(super) use objects;
 
 objects! {
     Header {
@@ -96,7 +19,7 @@ objects! {
     Document {
         asset: Lenient<Asset>,
         extensions_required: Lenient<Vec<String>>,
-        extensions: Lenient<super::vrm::Extensions>,
+        extensions: Lenient<Extensions>,
         scene: Lenient<Option<Index>>,
         scenes: Lenient<Vec<Lenient<Scene>>>,
         nodes: List<Node>,

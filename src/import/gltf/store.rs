@@ -1,6 +1,7 @@
 //! Buffers, views and images, each read once and only when needed, and the memory allowance.
 
-use super::schema::{Document, Index};
+use super::json::Index;
+use super::schema::Document;
 use super::{entry, io_error, malformed, meshopt, uri};
 use crate::asset::warnings::quoted;
 use crate::error::{Error, Result};

@@ -16,7 +16,7 @@ const STEEPEST: f64 = 0.035;
 const FARTHEST: f64 = 0.1;
 
 /// A figure that moves less than this many leg lengths shows little of a slope.
-const SHORTEST_TRAVEL: f64 = 0.2;
+const SHORTEST_DISTANCE: f64 = 0.2;
 
 /// A plane near the ground.
 #[derive(Default)]
@@ -49,7 +49,7 @@ impl Floor {
         // half.
         let mut count = samples.len();
         for _ in 0..4 {
-            floor = Self::fit(&samples[..count], SHORTEST_TRAVEL * figure.leg_length);
+            floor = Self::fit(&samples[..count], SHORTEST_DISTANCE * figure.leg_length);
             samples.sort_by(|a, b| {
                 (a.1 - floor.height_at(a.0)).total_cmp(&(b.1 - floor.height_at(b.0)))
             });
@@ -83,7 +83,7 @@ impl Floor {
 
     /// Moves `pose` from this floor to the ground.
     pub(super) fn level(&self, figure: &Figure, pose: &mut SourcePose) {
-        if let Some(hips) = figure.cast[HIPS] {
+        if let Some(hips) = figure.mapping[HIPS] {
             let drop = figure.up() * self.height_at(figure.crotch(pose));
             figure.translate(pose, hips, -drop);
         }

@@ -67,7 +67,7 @@ const LIMB_NAMES: [(usize, &[&str]); 8] = [
     (HAND, &["hand", "wrist"]),
 ];
 
-/// A joint's name without its side, its number and its tool's marks.
+/// A joint's name without its side, its number and its tool's prefixes.
 struct Candidate {
     joint: usize,
     stem: String,
@@ -158,22 +158,22 @@ pub(super) fn bones(model: &ModelBuilder) -> Vec<bool> {
     bones
 }
 
-pub(super) fn cast(model: &ModelBuilder) -> Cast {
-    let mut cast = [None; COUNT];
+pub(super) fn mapping(model: &ModelBuilder) -> Mapping {
+    let mut mapping = [None; COUNT];
     let mut skeleton = model.skeleton.clone();
     // Retargeting reports what is wrong with such a skeleton.
     let Ok(order) = skeleton.check() else {
-        return cast;
+        return mapping;
     };
     if !model.avatar.humanoid.is_empty() {
         for (name, joint) in &model.avatar.humanoid {
             NAMES
                 .iter()
                 .position(|part| part == name)
-                .inspect(|part| cast[*part] = Some(*joint));
+                .inspect(|part| mapping[*part] = Some(*joint));
         }
-        cast[ROOT] = cast[HIPS].and_then(|hips| skeleton.joints[hips].parent);
-        return one_part_each(cast);
+        mapping[ROOT] = mapping[HIPS].and_then(|hips| skeleton.joints[hips].parent);
+        return one_part_each(mapping);
     }
     let (bones, skinned) = (bones(model), skinned(&skeleton));
     let mut candidates: Vec<_> = (order.iter().filter(|joint| bones[**joint]))
@@ -193,46 +193,46 @@ pub(super) fn cast(model: &ModelBuilder) -> Cast {
         taken.push((side, name));
         Some(joint)
     };
-    cast[HIPS] = take(None, &["hips", "pelvis", "hip"]);
-    cast[SPINE] = take(None, &["spine", "abdomen"]);
-    cast[CHEST] = take(None, &["upperchest", "chest", "torso"]);
-    cast[NECK] = take(None, &["neck", "necktwist", "necklower"]);
-    cast[HEAD] = take(None, &["head"]);
+    mapping[HIPS] = take(None, &["hips", "pelvis", "hip"]);
+    mapping[SPINE] = take(None, &["spine", "abdomen"]);
+    mapping[CHEST] = take(None, &["upperchest", "chest", "torso"]);
+    mapping[NECK] = take(None, &["neck", "necktwist", "necklower"]);
+    mapping[HEAD] = take(None, &["head"]);
     let root = take(None, &["root"]);
     for side in SIDES {
         for (limb, names) in LIMB_NAMES {
-            cast[side + limb] = take(Some(side), names);
+            mapping[side + limb] = take(Some(side), names);
         }
         let mut knuckles = [0; FINGERS.len()];
         for candidate in candidates.iter().filter(|c| c.side == Some(side)) {
             if let Some(which) = candidate.finger().filter(|which| knuckles[*which] < 3) {
-                cast[side + finger(which, knuckles[which])] = Some(candidate.joint);
+                mapping[side + finger(which, knuckles[which])] = Some(candidate.joint);
                 knuckles[which] += 1;
             }
         }
     }
-    cast_trunk(&skeleton, &candidates, &mut cast);
-    if let Some(hips) = cast[HIPS] {
+    map_trunk(&skeleton, &candidates, &mut mapping);
+    if let Some(hips) = mapping[HIPS] {
         let above = || skeleton.lineage(hips).skip(1);
-        cast[ROOT] = above()
+        mapping[ROOT] = above()
             .find(|joint| Some(*joint) == root)
             .or(above().next());
     }
-    one_part_each(cast)
+    one_part_each(mapping)
 }
 
 /// Leaves a joint that has several parts with only the last part.
-fn one_part_each(mut cast: Cast) -> Cast {
+fn one_part_each(mut mapping: Mapping) -> Mapping {
     for part in 0..COUNT {
-        if cast[part + 1..].contains(&cast[part]) {
-            cast[part] = None;
+        if mapping[part + 1..].contains(&mapping[part]) {
+            mapping[part] = None;
         }
     }
-    cast
+    mapping
 }
 
 /// Corrects the hips and the back, whose names mean different joints in every naming scheme.
-fn cast_trunk(skeleton: &Skeleton, candidates: &[Candidate], cast: &mut Cast) {
+fn map_trunk(skeleton: &Skeleton, candidates: &[Candidate], mapping: &mut Mapping) {
     let meeting = |a: Option<usize>, b: Option<usize>| {
         let [a, b] = [a?, b?].map(|joint| skeleton.lineage(joint).collect::<Vec<_>>());
         let shared = a
@@ -243,28 +243,28 @@ fn cast_trunk(skeleton: &Skeleton, candidates: &[Candidate], cast: &mut Cast) {
         shared.last().map(|(joint, _)| *joint)
     };
     let [legs, arms] =
-        [THIGH, UPPER_ARM].map(|limb| meeting(cast[SIDES[0] + limb], cast[SIDES[1] + limb]));
+        [THIGH, UPPER_ARM].map(|limb| meeting(mapping[SIDES[0] + limb], mapping[SIDES[1] + limb]));
     let Some(fork) = meeting(legs, arms) else {
-        cast[HIPS] = cast[HIPS].or(legs);
+        mapping[HIPS] = mapping[HIPS].or(legs);
         return;
     };
-    if Some(fork) == arms && cast[HIPS].is_some() && cast[CHEST].is_some() {
+    if Some(fork) == arms && mapping[HIPS].is_some() && mapping[CHEST].is_some() {
         // The limbs do not hang from the trunk, so only the names can be used.
         return;
     }
     let hips = skeleton
         .lineage(fork)
-        .find(|joint| Some(*joint) == cast[HIPS])
+        .find(|joint| Some(*joint) == mapping[HIPS])
         .unwrap_or(fork);
     let top = arms.unwrap_or(fork);
     let back: Vec<usize> = (skeleton.lineage(top).take_while(|joint| *joint != hips))
-        .filter(|joint| Some(*joint) != cast[NECK])
+        .filter(|joint| Some(*joint) != mapping[NECK])
         .collect();
-    cast[HIPS] = Some(hips);
-    cast[CHEST] = back.first().copied();
-    cast[MID_SPINE] = (back.len() > 2).then(|| back[back.len() / 2]);
-    cast[SPINE] = (back.len() > 1).then(|| back[back.len() - 1]);
-    if cast[HEAD].is_none() {
+    mapping[HIPS] = Some(hips);
+    mapping[CHEST] = back.first().copied();
+    mapping[MID_SPINE] = (back.len() > 2).then(|| back[back.len() / 2]);
+    mapping[SPINE] = (back.len() > 1).then(|| back[back.len() - 1]);
+    if mapping[HEAD].is_none() {
         // Rigify names its neck and head as further segments of the spine.
         let mut above = Vec::new();
         for candidate in candidates
@@ -275,7 +275,7 @@ fn cast_trunk(skeleton: &Skeleton, candidates: &[Candidate], cast: &mut Cast) {
                 above.push(candidate.joint);
             }
         }
-        cast[HEAD] = above.pop();
-        cast[NECK] = cast[NECK].or(above.first().copied());
+        mapping[HEAD] = above.pop();
+        mapping[NECK] = mapping[NECK].or(above.first().copied());
     }
 }

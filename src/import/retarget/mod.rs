@@ -3,6 +3,7 @@
 mod figure;
 mod floor;
 mod guess;
+mod measure;
 mod parts;
 mod sole;
 mod stance;
@@ -18,7 +19,7 @@ use crate::time::{TICKS_PER_SECOND, Ticks};
 use crate::{limits, names};
 use figure::Figure;
 pub(super) use figure::rotation_of;
-use parts::{Cast, HIPS, NAMES, Part, ROOT, SIDES, THIGH};
+use parts::{HIPS, Mapping, NAMES, Part, ROOT, SIDES, THIGH};
 use std::ops::Range;
 use transfer::Transfer;
 
@@ -46,8 +47,8 @@ const LONGEST_GAP: Ticks = TICKS_PER_SECOND / 30;
 /// ```
 #[derive(Clone, Debug)]
 pub struct JointMap {
-    source: Cast,
-    target: Cast,
+    source: Mapping,
+    target: Mapping,
 }
 
 impl JointMap {
@@ -56,8 +57,8 @@ impl JointMap {
     /// and similar rigs use.
     pub fn guess(source: &ModelBuilder, target: &ModelBuilder) -> Self {
         Self {
-            source: guess::cast(source),
-            target: guess::cast(target),
+            source: guess::mapping(source),
+            target: guess::mapping(target),
         }
     }
 
@@ -84,8 +85,9 @@ impl JointMap {
     }
 
     fn lacking(&self, matters: impl Fn(Part) -> bool) -> Vec<String> {
-        let line = |(rig, cast): (&str, &Cast)| {
-            let absent = (0..parts::COUNT).filter(|part| cast[*part].is_none() && matters(*part));
+        let line = |(rig, mapping): (&str, &Mapping)| {
+            let absent =
+                (0..parts::COUNT).filter(|part| mapping[*part].is_none() && matters(*part));
             let mut absent: Vec<Part> = absent.collect();
             absent.sort_by_key(|part| parts::split(*part).is_some_and(|(_, at)| at > parts::HAND));
             let names: Vec<&str> = absent.iter().map(|part| NAMES[*part].as_str()).collect();
@@ -98,10 +100,10 @@ impl JointMap {
 
 /// The hips and the highest joint of the trunk, if `model` is a humanoid.
 pub(super) fn trunk_ends(model: &ModelBuilder) -> Option<[usize; 2]> {
-    let cast = guess::cast(model);
+    let mapping = guess::mapping(model);
     Some([
-        cast[HIPS]?,
-        parts::TOPS.into_iter().find_map(|part| cast[part])?,
+        mapping[HIPS]?,
+        parts::TOPS.into_iter().find_map(|part| mapping[part])?,
     ])
 }
 
@@ -109,12 +111,13 @@ fn is_required(part: Part) -> bool {
     [HIPS, SIDES[0] + THIGH, SIDES[1] + THIGH].contains(&part)
 }
 
-fn assign(cast: &mut Cast, part: &str, joint: Option<usize>) -> Result<()> {
+fn assign(mapping: &mut Mapping, part: &str, joint: Option<usize>) -> Result<()> {
     let part = names::find("part", part, NAMES.iter().map(String::as_str))?;
-    cast.iter_mut()
+    mapping
+        .iter_mut()
         .filter(|other| **other == joint)
         .for_each(|other| *other = None);
-    cast[part] = joint;
+    mapping[part] = joint;
     Ok(())
 }
 
@@ -223,9 +226,11 @@ fn retarget(
         let joint = settings.joint;
         // The target's root follows the source's root, and so has the movement of every joint above
         // it too.
-        let is_in_root =
-            (from.cast[ROOT]).is_some_and(|root| from.skeleton.lineage(root).any(|j| j == joint));
-        settings.joint = to.cast[ROOT].filter(|_| is_in_root).or(to.cast[HIPS])?;
+        let is_in_root = (from.mapping[ROOT])
+            .is_some_and(|root| from.skeleton.lineage(root).any(|j| j == joint));
+        settings.joint = to.mapping[ROOT]
+            .filter(|_| is_in_root)
+            .or(to.mapping[HIPS])?;
         Some(settings)
     });
     Ok(remade)

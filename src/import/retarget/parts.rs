@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 pub(super) type Part = usize;
 
 /// The joint that plays each part in one rig.
-pub(super) type Cast = [Option<usize>; COUNT];
+pub(super) type Mapping = [Option<usize>; COUNT];
 
 pub(super) const ROOT: Part = 0;
 pub(super) const HIPS: Part = 1;

@@ -1,6 +1,6 @@
 //! The outline of a foot, from the mesh: a boot reaches well past its last joint.
 
-use super::figure::{Figure, Mark};
+use super::figure::{Figure, JointPoint};
 use super::parts::{FOOT, Part, TOE};
 use crate::asset::Mesh;
 use glam::{DVec3, Vec3, dvec3};
@@ -8,13 +8,13 @@ use std::f64::consts::TAU;
 
 /// The outermost vertices of the foot and the toe of `side`, moved up or down together so that the
 /// lowest is on the ground at rest. The list is empty if no mesh has vertices there.
-pub(super) fn outline(figure: &Figure, meshes: &[Mesh], side: Part) -> Vec<Mark> {
+pub(super) fn outline(figure: &Figure, meshes: &[Mesh], side: Part) -> Vec<JointPoint> {
     let around = (0..16).map(|step| libm::sincos(TAU * f64::from(step) / 16.0));
     let directions: Vec<DVec3> = (around.map(|(y, z)| dvec3(0.0, y, z)))
         .chain([dvec3(1.0, -1.0, 0.0), dvec3(-1.0, -1.0, 0.0)])
         .map(|direction| figure.frame * direction)
         .collect();
-    let parts = [TOE, FOOT].map(|limb| figure.cast[side + limb]);
+    let parts = [TOE, FOOT].map(|limb| figure.mapping[side + limb]);
     // For each joint of the foot, which of `parts` carries it, and its matrix at rest.
     let carried: Vec<_> = (0..figure.skeleton.joints.len())
         .map(|joint| {
@@ -47,10 +47,10 @@ pub(super) fn outline(figure: &Figure, meshes: &[Mesh], side: Part) -> Vec<Mark>
         .flatten()
         .map(|place| figure.height(*place));
     let drop = figure.up() * heights.fold(f64::INFINITY, f64::min);
-    let marks = parts.into_iter().zip(farthest).flat_map(|(joint, places)| {
-        (places.into_iter()).filter_map(move |place| Some(figure.mark(joint?, place? - drop)))
+    let points = parts.into_iter().zip(farthest).flat_map(|(joint, places)| {
+        (places.into_iter()).filter_map(move |place| Some(figure.point(joint?, place? - drop)))
     });
-    marks.collect()
+    points.collect()
 }
 
 /// The joint that moves a vertex most, and the vertex in that joint's space.

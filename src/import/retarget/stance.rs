@@ -61,7 +61,7 @@ pub(super) fn of_clips(figure: &Figure, clips: &[&ClipBuilder]) -> Option<Source
         None => (mean_pose(figure, &poses, up)?, figure.crotch(&poses[0])),
     };
     let (hips, across) = (
-        figure.cast[HIPS]?,
+        figure.mapping[HIPS]?,
         (start - figure.crotch(&stance)).reject_from_normalized(up),
     );
     let shift = across + up * (planted_height - ankle_height(figure, &stance, up));
@@ -118,7 +118,7 @@ fn mean_pose(figure: &Figure, poses: &[SourcePose], up: DVec3) -> Option<SourceP
     for &joint in &order {
         let own = SIDES
             .iter()
-            .position(|side| figure.cast[side + THIGH] == Some(joint));
+            .position(|side| figure.mapping[side + THIGH] == Some(joint));
         legs[joint] = own.or(skeleton.joints[joint]
             .parent
             .and_then(|parent| legs[parent]));

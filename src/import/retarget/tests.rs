@@ -128,8 +128,8 @@ fn assert_walks_like_the_library(file: &str, names: [&'static str; 7]) {
             let to = matrices(&target.model, Some(&remade), time);
             for at in [0, 1, 4, 5] {
                 let own = bone(&to, ours[at], ours[at + 1]);
-                let stretch = own.length() / bone(&rest, ours[at], ours[at + 1]).length();
-                assert!((stretch - 1.0).abs() < 1e-4, "{} is stretched", names[at]);
+                let ratio = own.length() / bone(&rest, ours[at], ours[at + 1]).length();
+                assert!((ratio - 1.0).abs() < 1e-4, "{} is stretched", names[at]);
                 let angle = own
                     .angle_between(bone(&from, theirs[at], theirs[at + 1]))
                     .to_degrees();

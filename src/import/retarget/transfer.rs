@@ -4,7 +4,7 @@
 //! axes and unmapped joints irrelevant. Limbs then point where the source's limbs do, and the hips
 //! rise or sink until the lower foot is as far from the ground as the source's.
 
-use super::figure::{Figure, Mark, rotation_of};
+use super::figure::{Figure, JointPoint, rotation_of};
 use super::parts::{self, *};
 use crate::asset::Channel;
 use crate::asset::skeleton::SourcePose;
@@ -29,7 +29,7 @@ struct Link {
     /// The rotation from the source joint's orientation to the target joint's, in model space.
     offset: DQuat,
     /// For a limb, the end of the source's bone and of the target's.
-    tips: Option<[Mark; 2]>,
+    tips: Option<[JointPoint; 2]>,
 }
 
 pub(super) struct Transfer<'a> {
@@ -41,7 +41,7 @@ pub(super) struct Transfer<'a> {
     links: Vec<Link>,
     /// Target joints that the hierarchy does not carry with the part they hang from, such as feet
     /// under the root, and the points that they must follow.
-    loose: Vec<(usize, Mark)>,
+    loose: Vec<(usize, JointPoint)>,
 }
 
 impl<'a> Transfer<'a> {
@@ -55,20 +55,20 @@ impl<'a> Transfer<'a> {
             if parts::points(part) {
                 alignments[part] = parts::parent(part).map_or(DQuat::IDENTITY, |p| alignments[p]);
             }
-            let Some(to) = target.cast[part] else {
+            let Some(to) = target.mapping[part] else {
                 continue;
             };
             let mut above = std::iter::successors(parts::parent(part), |p| parts::parent(*p));
             let carrier = above
-                .find_map(|part| target.cast[part])
+                .find_map(|part| target.mapping[part])
                 .filter(|_| part > HIPS);
             let rest = target.matrix(&target.rest, to);
             if let Some(carrier) = carrier.filter(|c| !target.skeleton.lineage(to).any(|j| j == *c))
             {
-                loose.push((to, target.mark(carrier, rest.translation)));
+                loose.push((to, target.point(carrier, rest.translation)));
             }
 
-            let Some(from) = source.cast[part] else {
+            let Some(from) = source.mapping[part] else {
                 continue;
             };
             let source_rest = source.matrix(&source.rest, from);
@@ -100,17 +100,18 @@ impl<'a> Transfer<'a> {
         }
     }
 
-    fn tips(source: &Figure, target: &Figure, part: Part) -> Option<[Mark; 2]> {
+    fn tips(source: &Figure, target: &Figure, part: Part) -> Option<[JointPoint; 2]> {
         let (_, limb) = parts::split(part).filter(|_| parts::points(part))?;
         // A limb of one bone spans the source's two.
-        let spans_two = [THIGH, UPPER_ARM].contains(&limb) && target.cast[part + 1].is_none();
+        let spans_two = [THIGH, UPPER_ARM].contains(&limb) && target.mapping[part + 1].is_none();
         let far = spans_two.then(|| source.tips[part + 1]).flatten();
         Some([far.or(source.tips[part])?, target.tips[part]?])
     }
 
     /// The channels that [`Self::pose`] may change.
     pub(super) fn channels(&self) -> Vec<(Channel, usize)> {
-        let turned = (self.target.cast.iter().flatten()).map(|joint| (Channel::Rotation, *joint));
+        let turned =
+            (self.target.mapping.iter().flatten()).map(|joint| (Channel::Rotation, *joint));
         let placed = (self.links.iter().filter(|link| link.part <= HIPS))
             .map(|link| link.target)
             .chain(self.loose.iter().map(|(joint, _)| *joint));
@@ -128,8 +129,8 @@ impl<'a> Transfer<'a> {
 
         // Heights scale from the ankles up, since feet do not grow with legs.
         let crotch = source.crotch(from);
-        let stride = self.turn * (crotch - source.crotch(&source.rest)) * self.scale;
-        let over = target.crotch(&target.rest) + stride;
+        let offset = self.turn * (crotch - source.crotch(&source.rest)) * self.scale;
+        let over = target.crotch(&target.rest) + offset;
         let height =
             target.ankle_height + (source.height(crotch) - source.ankle_height) * self.scale;
         self.place_crotch(
@@ -144,10 +145,10 @@ impl<'a> Transfer<'a> {
     fn plant_feet(&self, from: &SourcePose, pose: &mut SourcePose) {
         let (source, target, leg) = (self.source, self.target, self.target.leg_length);
         let wanted = [0, 1].map(|foot| source.clearance(from, foot) * self.scale);
-        let left_share = 1.0 / (1.0 + libm::exp((wanted[0] - wanted[1]) / (FOOT_HANDOVER * leg)));
+        let left_weight = 1.0 / (1.0 + libm::exp((wanted[0] - wanted[1]) / (FOOT_HANDOVER * leg)));
         let grounded = (1.0 - wanted[0].min(wanted[1]) / (AIRBORNE * leg)).clamp(0.0, 1.0);
         let raise = |pose: &mut SourcePose, [left, right]: [f64; 2]| {
-            let rise = (left * left_share + right * (1.0 - left_share)) * grounded;
+            let rise = (left * left_weight + right * (1.0 - left_weight)) * grounded;
             self.place_crotch(pose, target.crotch(pose) + target.up() * rise);
         };
         let ankle_error =
@@ -171,7 +172,7 @@ impl<'a> Transfer<'a> {
     fn lift_leg(&self, pose: &mut SourcePose, side: Part, rise: f64) {
         let target = self.target;
         let leg = [THIGH, SHIN, FOOT].map(|limb| {
-            let (joint, tip) = (target.cast[side + limb]?, target.tips[side + limb]);
+            let (joint, tip) = (target.mapping[side + limb]?, target.tips[side + limb]);
             let matrix = target.matrix(pose, joint);
             let bone = tip
                 .filter(|_| limb != FOOT)
@@ -210,7 +211,7 @@ impl<'a> Transfer<'a> {
         // The feet of a figure that sits or lies are not meant to be level.
         let standing = (target.crotch(pose) - ankle).dot(target.up()) / target.leg_length;
         let tilts = [FOOT, TOE].map(|limb| {
-            let joint = target.cast[side + limb]?;
+            let joint = target.mapping[side + limb]?;
             let [rest, now] =
                 [&target.rest, &*pose].map(|pose| rotation_of(&target.matrix(pose, joint)));
             Some((
@@ -221,13 +222,13 @@ impl<'a> Transfer<'a> {
         });
         let (mut least, mut most) = (0.0, (standing * 3.0 - 1.0).clamp(0.0, 1.0));
         for _ in 0..14 {
-            let share = f64::midpoint(least, most);
+            let fraction = f64::midpoint(least, most);
             for (joint, tilted, level) in tilts.into_iter().flatten() {
-                self.orient(pose, joint, portable::slerp(tilted, level, share));
+                self.orient(pose, joint, portable::slerp(tilted, level, fraction));
             }
             match target.clearance(pose, foot) < clearance {
-                true => least = share,
-                false => most = share,
+                true => least = fraction,
+                false => most = fraction,
             }
         }
     }
@@ -243,11 +244,15 @@ impl<'a> Transfer<'a> {
 
     fn follow(&self, link: &Link, from: &SourcePose, pose: &mut SourcePose) {
         let (source, target, joint) = (self.source, self.target, link.target);
-        let leader = source.matrix(from, link.source);
-        self.orient(pose, joint, self.turn * rotation_of(&leader) * link.offset);
+        let source_matrix = source.matrix(from, link.source);
+        self.orient(
+            pose,
+            joint,
+            self.turn * rotation_of(&source_matrix) * link.offset,
+        );
         if let Some([from_tip, to_tip]) = link.tips {
             // Aim the bone in the parent's space, where an ancestor's uneven scale cannot bend it.
-            let direction = self.turn * (source.locate(from, from_tip) - leader.translation);
+            let direction = self.turn * (source.locate(from, from_tip) - source_matrix.translation);
             let wanted = target
                 .parent_matrix(pose, joint)
                 .inverse()
@@ -260,15 +265,16 @@ impl<'a> Transfer<'a> {
             );
         }
         if link.part == ROOT {
-            let travel = leader.translation - source.matrix(&source.rest, link.source).translation;
+            let offset =
+                source_matrix.translation - source.matrix(&source.rest, link.source).translation;
             let start = target.matrix(&target.rest, joint).translation;
-            self.place(pose, joint, start + self.turn * travel * self.scale);
+            self.place(pose, joint, start + self.turn * offset * self.scale);
         }
     }
 
     /// Moves the hips so that the crotch is at `place`.
     fn place_crotch(&self, pose: &mut SourcePose, place: DVec3) {
-        let Some(hips) = self.target.cast[HIPS] else {
+        let Some(hips) = self.target.mapping[HIPS] else {
             return;
         };
         self.attach_loose(pose);
@@ -282,8 +288,8 @@ impl<'a> Transfer<'a> {
     }
 
     fn attach_loose(&self, pose: &mut SourcePose) {
-        for &(joint, mark) in &self.loose {
-            self.place(pose, joint, self.target.locate(pose, mark));
+        for &(joint, point) in &self.loose {
+            self.place(pose, joint, self.target.locate(pose, point));
         }
     }
 

@@ -1,6 +1,5 @@
 //! VRM 0.x and 1.0: the humanoid map and the expressions. A fault in either becomes a warning.
 
-mod schema;
 mod springs;
 
 use super::schema::Document;
@@ -8,15 +7,15 @@ use crate::asset::warnings::{quoted, warn};
 use crate::asset::{Expression, ModelBuilder};
 use crate::error::Result;
 use crate::limits;
-pub(super) use schema::Extensions;
-use schema::{Bind, Bone};
+
+use super::vrm_schema::{Bind, Bone};
 use std::collections::HashMap;
 use std::ops::Range;
 
 pub(super) const EXTENSIONS: [&str; 4] =
     ["VRM", "VRMC_vrm", "VRMC_vrm_animation", "VRMC_springBone"];
 
-const RULES_LEFT_OUT: &str = "that an expression is binary, or overrides others, was left out";
+const OPTIONS_LEFT_OUT: &str = "that an expression is binary, or overrides others, was left out";
 
 /// VRM's name for each bone that has a side, and the name of its part in a joint map.
 const LIMBS: [(&str, &str); 8] = [
@@ -72,9 +71,9 @@ pub(super) fn add_avatar(
             if *expression.is_binary
                 || overrides
                     .iter()
-                    .any(|rule| !["", "none"].contains(&rule.as_str()))
+                    .any(|value| !["", "none"].contains(&value.as_str()))
             {
-                warn(&mut builder.warnings, RULES_LEFT_OUT);
+                warn(&mut builder.warnings, OPTIONS_LEFT_OUT);
             }
             add_expression(name, binds, has_more, morphs, builder)?;
         }
@@ -115,7 +114,7 @@ pub(super) fn add_avatar(
                 &group.preset_name
             };
             if *group.is_binary {
-                warn(&mut builder.warnings, RULES_LEFT_OUT);
+                warn(&mut builder.warnings, OPTIONS_LEFT_OUT);
             }
             // A bind names a mesh, and gives its weight in per cent.
             let binds = group.binds.iter().flat_map(|bind| {

@@ -4,12 +4,12 @@
 //! of its last move, and moves on by `stiffness / 60` towards its rest and by `gravity / 60`. That is a spring
 //! whose acceleration is `60 × stiffness` for each bone's length of displacement.
 
-use super::schema::{Extensions, OldSprings, OldVector, Reference, SpringBone};
 use crate::asset::ModelBuilder;
 use crate::asset::avatar::{Capsule, SpringBones};
-use crate::asset::skeleton::stretch;
+use crate::asset::skeleton::largest_scale;
 use crate::asset::warnings::warn;
 use crate::error::Result;
+use crate::import::gltf::vrm_schema::{Extensions, OldSprings, OldVector, Reference, SpringBone};
 use crate::limits;
 use glam::{DAffine3, Vec3};
 use std::f32::consts::TAU;
@@ -83,7 +83,7 @@ impl SpringReader<'_> {
 
     fn collider(&mut self, node: &Reference, ends: [Vec3; 2], radius: f32) -> Option<Capsule> {
         let joint = self.joint(node)?;
-        let scale = stretch(&self.rest[joint]) as f32;
+        let scale = largest_scale(&self.rest[joint]) as f32;
         Some(Capsule {
             joint,
             ends: ends.map(|end| end * scale),

@@ -1,6 +1,6 @@
 //! The parts of VRM's extensions that the importer reads. `Old` is version 0.x.
 
-use crate::import::gltf::schema::{Index, Lenient, Nullable, objects};
+use super::json::{Index, Lenient, Nullable, objects};
 use serde::de::IgnoredAny;
 use std::collections::BTreeMap;
 
@@ -13,7 +13,7 @@ pub(super) type Reference = Lenient<Option<Index>>;
 /// The members of the file's `extensions`.
 #[derive(Debug, Default, serde::Deserialize)]
 #[serde(default)]
-pub(in crate::import::gltf) struct Extensions {
+pub(super) struct Extensions {
     #[serde(rename = "VRM")]
     pub(super) old: Option<Lenient<OldVrm>>,
     #[serde(rename = "VRMC_vrm")]
