@@ -10,7 +10,8 @@ use std::sync::Arc;
 /// A model or a whole definition, ready to be written as a baked file. Such a file loads with no
 /// importer and no baking.
 ///
-/// [`Model::load`] and [`Definition::load`](crate::Definition::load) read the file, and [`Model::from_baked`] and
+/// [`Model::load`] and [`Definition::load`](crate::Definition::load) read the file, and
+/// [`Model::from_baked`] and
 /// [`DefinitionBuilder::from_baked`](crate::DefinitionBuilder::from_baked) read its bytes.
 ///
 /// ```
@@ -73,8 +74,8 @@ impl Bake {
         Stored::is_meant(&path.to_string_lossy(), &start)
     }
 
-    /// Leaves the meshes out, for an engine that has its own. Palettes and the model's size stay as they are. A
-    /// unit keeps its meshes' names, with no vertices.
+    /// Leaves the meshes out, for an engine that has its own. Palettes and the model's size stay as
+    /// they are. A unit keeps its meshes' names, with no vertices.
     pub fn without_meshes(mut self) -> Self {
         let emptied = |mesh: &Mesh| Mesh {
             name: mesh.name.clone(),
@@ -97,7 +98,8 @@ impl Bake {
         self
     }
 
-    /// The model that the file will hold, with each clip's size and error, and the importer's warnings.
+    /// The model that the file will hold, with each clip's size and error, and the importer's
+    /// warnings.
     pub fn model(&self) -> &Model {
         &self.model
     }

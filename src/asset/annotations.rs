@@ -10,14 +10,14 @@ use std::sync::Arc;
 pub(super) const SHORTEST_WINDOW: Ticks = TICKS_PER_SECOND / 1000;
 
 handle! {
-    /// The name of a window, which is an event with a length. Equal names give equal handles in every
-    /// model.
+    /// The name of a window, which is an event with a length. Equal names give equal handles in
+    /// every model.
     WindowName
 }
 
 handle! {
-    /// The name of a curve, which is a float track of a clip. Equal names give equal handles in every
-    /// model.
+    /// The name of a curve, which is a float track of a clip. Equal names give equal handles in
+    /// every model.
     CurveName
 }
 

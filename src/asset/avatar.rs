@@ -4,8 +4,8 @@ use super::skeleton::Skeleton;
 use crate::bytes::fields;
 use glam::Vec3;
 
-/// A named mix of morphs, such as a VRM file's `happy`. To show it, give each morph its weight times the
-/// strength wanted, with [`Stage::set_morph`](crate::Stage::set_morph).
+/// A named mix of morphs, such as a VRM file's `happy`. To show it, give each morph its weight
+/// times the strength wanted, with [`Stage::set_morph`](crate::Stage::set_morph).
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Expression {
@@ -38,7 +38,8 @@ pub(crate) struct SpringBones {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Avatar {
-    /// The joint of each part of a humanoid, under the part's name in a [`JointMap`](crate::JointMap).
+    /// The joint of each part of a humanoid, under the part's name in a
+    /// [`JointMap`](crate::JointMap).
     pub(crate) humanoid: Vec<(String, usize)>,
     pub(crate) expressions: Vec<Expression>,
     pub(crate) springs: Vec<SpringBones>,

@@ -264,7 +264,8 @@ impl BakedClip {
         self.annotations.as_ref().map_or(&[], |own| &own.curves)
     }
 
-    /// Whether the pose jumps between the two times that `ends` gives, which go on counting over laps.
+    /// Whether the pose jumps between the two times that `ends` gives, which go on counting over
+    /// laps.
     #[inline]
     pub(crate) fn jumps_between(&self, ends: impl FnOnce() -> [Ticks; 2]) -> bool {
         if self.duration == 0 || self.measurements.is_seamless && !self.has_jumps {

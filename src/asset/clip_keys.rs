@@ -1,8 +1,8 @@
 //! A baked clip's keys, track by track.
 //!
-//! This form knows nothing of a [`Layout`](super::layout::Layout). Baking makes it and files store it. It
-//! packs into a [`BakedClip`](super::clip::BakedClip) for any skeleton that has its joints, and comes out
-//! again unchanged.
+//! This form knows nothing of a [`Layout`](super::layout::Layout). Baking makes it and files store
+//! it. It packs into a [`BakedClip`](super::clip::BakedClip) for any skeleton that has its joints,
+//! and comes out again unchanged.
 
 use super::curve::{Curve, Interpolation};
 use super::extent::Extent;

@@ -30,7 +30,8 @@ pub struct Mesh {
     pub uvs: Vec<[f32; 2]>,
     /// For a skinned mesh, four indices into the skin's joints per position.
     pub skin_joints: Vec<[u16; 4]>,
-    /// The weights of [`Self::skin_joints`]. Bounds assume that none is negative and that they sum to 1.
+    /// The weights of [`Self::skin_joints`]. Bounds assume that none is negative and that they sum
+    /// to 1.
     pub skin_weights: Vec<[f32; 4]>,
     /// Each position's blend weight from linear skinning (0) to dual quaternion skinning (1): one
     /// per position, or none. Only an FBX file gives these weights. Bounds and the supplied shaders
@@ -161,7 +162,8 @@ pub(super) struct Geometry {
 }
 
 impl Geometry {
-    /// Checks `meshes`, and lays the palette out. Each of `rigid_joints` gets a matrix even with no mesh.
+    /// Checks `meshes`, and lays the palette out. Each of `rigid_joints` gets a matrix even with no
+    /// mesh.
     pub(super) fn new(
         skeleton: &Skeleton,
         mut meshes: Vec<Mesh>,

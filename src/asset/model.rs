@@ -18,7 +18,8 @@ use crate::time;
 use std::sync::Arc;
 
 handle! {
-    /// A clip of a [`Model`]. It also fits any model with the same skeleton and a clip of that name.
+    /// A clip of a [`Model`]. It also fits any model with the same skeleton and a clip of that
+    /// name.
     Clip
 }
 

@@ -28,7 +28,8 @@ impl Packer<'_> {
         .concat()
     }
 
-    /// The `used` rows, as the runs that change together: each group's rotations, and then single rows.
+    /// The `used` rows, as the runs that change together: each group's rotations, and then single
+    /// rows.
     fn runs<'r>(&self, used: &'r [usize]) -> impl Iterator<Item = Range<usize>> + use<'r> {
         let rotations = (0..self.layout.groups).map(|group| group * 4..group * 4 + 4);
         rotations.chain(

@@ -196,7 +196,8 @@ impl ModelBuilder {
             binding.joints[joint].map_or(DAffine3::IDENTITY, |_| binding.anchors[joint].1)
         };
 
-        // A joint's morphs are those of its own meshes, so no mesh of the part goes on a joint of the body.
+        // A joint's morphs are those of its own meshes, so no mesh of the part goes on a joint of
+        // the body.
         let mut carriers_of = HashMap::new();
         for joint in carriers {
             carriers_of

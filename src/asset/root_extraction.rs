@@ -139,8 +139,8 @@ fn swing(axis: DVec3, turn: DMat3) -> f64 {
 
 /// If `turns` tip the joint past the horizontal, returns the level axis that they tilt least.
 ///
-/// The twist of a joint that is nearly upside down sweeps through a whole circle, however little the
-/// character turns. The axis that a roll or a cartwheel goes round still shows the heading.
+/// The twist of a joint that is nearly upside down sweeps through a whole circle, however little
+/// the character turns. The axis that a roll or a cartwheel goes round still shows the heading.
 fn level_axis(turns: impl Iterator<Item = DMat3>) -> Option<DVec3> {
     let (mut tips_over, mut xx, mut xz, mut zz) = (false, 0.0, 0.0, 0.0);
     for turn in turns {

@@ -3,9 +3,9 @@
 use super::skeleton::Skeleton;
 use crate::error::{Result, require};
 
-/// What [`ClipBuilder::root_motion_with`](crate::ClipBuilder::root_motion_with)
-/// takes out of a clip's pose and reports as
-/// [`RootMotion`](crate::RootMotion). By default that is the joint's movement over the ground.
+/// What [`ClipBuilder::root_motion_with`](crate::ClipBuilder::root_motion_with) takes out of a
+/// clip's pose and reports as [`RootMotion`](crate::RootMotion). By default that is the joint's
+/// movement over the ground.
 ///
 /// ```
 /// # use animstage::{ClipBuilder, RootMotionSettings};
@@ -22,8 +22,8 @@ pub struct RootMotionSettings {
 }
 
 impl RootMotionSettings {
-    /// Takes the movement of `joint` in the plane across the model's [up
-    /// axis](crate::ModelBuilder::up_axis).
+    /// Takes the movement of `joint` in the plane across the model's
+    /// [up axis](crate::ModelBuilder::up_axis).
     pub fn new(joint: usize) -> Self {
         Self {
             joint,

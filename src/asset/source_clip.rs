@@ -108,8 +108,8 @@ impl ClipBuilder {
         self
     }
 
-    /// Adds a float track that the host and constraints can [read](crate::Stage::curve). It does not
-    /// lengthen the clip. Of two curves with one name, the later is used.
+    /// Adds a float track that the host and constraints can [read](crate::Stage::curve). It does
+    /// not lengthen the clip. Of two curves with one name, the later is used.
     pub fn curve(&mut self, name: impl Into<String>, keys: Keys<f32>) -> &mut Self {
         let keys = keys.into_curve(|value| [value, 0.0, 0.0, 0.0]);
         self.curves.push((name.into(), keys));

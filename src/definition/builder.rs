@@ -94,8 +94,9 @@ impl DefinitionBuilder {
     /// Says which axis of model space goes from one side to the other, for
     /// [mirrored blends](BlendSpace::mirror): x by default.
     ///
-    /// Joints, morphs, events, windows and curves are paired by their names, such as `hand.L` and `hand.R`,
-    /// or `LeftFoot` and `RightFoot`. A joint is mirrored only if its opposite hangs from the opposite parent.
+    /// Joints, morphs, events, windows and curves are paired by their names, such as `hand.L` and
+    /// `hand.R`, or `LeftFoot` and `RightFoot`. A joint is mirrored only if its opposite hangs from
+    /// the opposite parent.
     pub fn mirror_axis(&mut self, axis: impl Into<[f32; 3]>) -> Result<()> {
         self.graph.set_mirror_axis(axis.into().into())
     }
@@ -105,7 +106,8 @@ impl DefinitionBuilder {
         self.graph.add_mirror_pair([left, right])
     }
 
-    /// Adds an action of one or more `sections`, and [allows actions](Self::allow_actions) on its layer.
+    /// Adds an action of one or more `sections`, and [allows actions](Self::allow_actions) on its
+    /// layer.
     pub fn add_action(
         &mut self,
         name: &str,
@@ -297,8 +299,8 @@ impl DefinitionBuilder {
 
     /// Sets what a palette's entries are: matrices by default.
     ///
-    /// With [`PaletteFormat::Compact`], [`Self::build`] refuses a model or a constraint that shears,
-    /// mirrors or scales unevenly, and the stage refuses a parameter's value that would.
+    /// With [`PaletteFormat::Compact`], [`Self::build`] refuses a model or a constraint that
+    /// shears, mirrors or scales unevenly, and the stage refuses a parameter's value that would.
     pub fn palette_format(&mut self, format: PaletteFormat) -> &mut Self {
         self.settings.outputs.format = format;
         self
@@ -320,8 +322,8 @@ impl DefinitionBuilder {
         Ok(data)
     }
 
-    /// Refuses what the palette's format cannot hold. Returns the graph to use instead of the builder's,
-    /// if the format limits the values of parameters.
+    /// Refuses what the palette's format cannot hold. Returns the graph to use instead of the
+    /// builder's, if the format limits the values of parameters.
     pub(crate) fn check_format(&self) -> Result<Option<Graph>> {
         if self.settings.outputs.format == PaletteFormat::Matrix {
             return Ok(None);

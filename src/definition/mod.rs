@@ -187,8 +187,8 @@ impl Definition {
         self.0.graph.warnings()
     }
 
-    /// The states, transitions, blends and actions in Graphviz's DOT language. A state that no transition
-    /// reaches is red.
+    /// The states, transitions, blends and actions in Graphviz's DOT language. A state that no
+    /// transition reaches is red.
     pub fn to_graphviz(&self) -> String {
         self.0.graph.to_graphviz()
     }

@@ -13,8 +13,8 @@ use crate::time::{self, Ticks};
 const ACTION_SCOPE: u64 = 1;
 
 handle! {
-    /// Something to [play over a layer](crate::Stage::play_action): one of a definition's actions, or any
-    /// clip or blend.
+    /// Something to [play over a layer](crate::Stage::play_action): one of a definition's actions,
+    /// or any clip or blend.
     Action
 }
 
@@ -62,14 +62,15 @@ impl ActionOptions {
         self
     }
 
-    /// Fades in over `seconds`; 0.1 by default. A jump to a section that has no fade of its own takes as long.
+    /// Fades in over `seconds`; 0.1 by default. A jump to a section that has no fade of its own
+    /// takes as long.
     pub fn fade_in(mut self, seconds: f32) -> Self {
         self.fade_in = Some(seconds);
         self
     }
 
-    /// Fades out over `seconds`; 0.1 by default. The fade ends as the last section does, but does not
-    /// begin before that section's middle.
+    /// Fades out over `seconds`; 0.1 by default. The fade ends as the last section does, but does
+    /// not begin before that section's middle.
     pub fn fade_out(mut self, seconds: f32) -> Self {
         self.fade_out = Some(seconds);
         self

@@ -1,7 +1,7 @@
 //! Playing actions.
 //!
-//! An action track fades between sections as a layer does between states. Where it plays nothing, the
-//! layer beneath it shows.
+//! An action track fades between sections as a layer does between states. Where it plays nothing,
+//! the layer beneath it shows.
 
 use super::action::ActionId;
 use super::advance::TrackStep;

@@ -1,4 +1,5 @@
-//! Carrying a saved record over to a graph that has changed since, by the names in the save's [`Outline`].
+//! Carrying a saved record over to a graph that has changed since, by the names in the save's
+//! [`Outline`].
 //!
 //! The rules are the same as for a [reload](super::inherit), but a reload can read the old graph
 //! itself.

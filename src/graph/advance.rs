@@ -215,8 +215,8 @@ impl RecordMut<'_> {
         }
     }
 
-    /// Fires the exits and entries that have brought `track` to its current playhead, and brings its
-    /// windows up to date.
+    /// Fires the exits and entries that have brought `track` to its current playhead, and brings
+    /// its windows up to date.
     pub(super) fn announce(&mut self, track: usize, now: Ticks, fire: &mut impl FnMut(Occurrence)) {
         let (at, state) = (
             self.view().current(track).at,

@@ -10,8 +10,8 @@ use crate::asset::{Clip, EventName};
 use crate::error::{Error, Result, require};
 use crate::{limits, time};
 
-/// One node of a blend tree: children along one or two float parameters, a choice, an additive pair or
-/// a mirrored copy. A child is a clip, or a blend that was added before.
+/// One node of a blend tree: children along one or two float parameters, a choice, an additive pair
+/// or a mirrored copy. A child is a clip, or a blend that was added before.
 ///
 /// All the clips of a tree are synced: they have a common phase, and a cycle takes the weighted
 /// mean of their lengths. Events come from the heaviest clip alone, so a footstep fires once.

@@ -192,7 +192,8 @@ impl Graph {
             .collect()
     }
 
-    /// The most operations that [`Record::emit_constraints`](super::Record::emit_constraints) lists.
+    /// The most operations that [`Record::emit_constraints`](super::Record::emit_constraints)
+    /// lists.
     pub(crate) fn most_constraint_ops(&self) -> usize {
         let ops = |constraint: &BoundConstraint| match &constraint.bound {
             Bound::AimChain { .. } | Bound::Spring { .. } => 2,

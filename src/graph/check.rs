@@ -1,4 +1,5 @@
-//! Refusing a saved record that no stage could have written, so that all other code can trust its numbers.
+//! Refusing a saved record that no stage could have written, so that all other code can trust its
+//! numbers.
 
 use super::overrides::NOT_SET;
 use super::parameter::Word;

@@ -3,6 +3,7 @@
 use super::clock::Clock;
 use super::easing::Shape;
 use super::events::{Happening, Occurrence};
+use super::fade::Contributions;
 use super::inputs::Inputs;
 use super::machine::check_speed;
 use super::parameter::RawValue;
@@ -106,7 +107,8 @@ impl Play {
         self
     }
 
-    /// Inertializes over `seconds`; see [`Transition::inertialize`](crate::Transition::inertialize).
+    /// Inertializes over `seconds`; see
+    /// [`Transition::inertialize`](crate::Transition::inertialize).
     pub fn inertialize(mut self, seconds: f32) -> Self {
         self.fade = seconds;
         self.inertial = true;
@@ -197,23 +199,28 @@ impl Record<'_> {
             self.own_time(now),
             self.graph.layers.items[layer].weight(self.words),
         );
-        self.for_each_playing(layer, now, false, |playhead, [own, ghost]| {
-            let Some(playable) = self.playable(&playhead) else {
-                return;
-            };
-            playable.for_each_term(self.inputs(playhead), Some(own.time), |member, weight| {
-                let clip = self
-                    .graph
-                    .model
-                    .0
-                    .clips
-                    .key(playable.member(member).clip.into());
-                visit(
-                    Clip(clip),
-                    (own.weight + ghost.weight) * weight * layer_weight,
-                );
-            });
-        });
+        self.for_each_playing(
+            layer,
+            now,
+            false,
+            |playhead, Contributions { own, ghost }| {
+                let Some(playable) = self.playable(&playhead) else {
+                    return;
+                };
+                playable.for_each_term(self.inputs(playhead), Some(own.time), |member, weight| {
+                    let clip = self
+                        .graph
+                        .model
+                        .0
+                        .clips
+                        .key(playable.member(member).clip.into());
+                    visit(
+                        Clip(clip),
+                        (own.weight + ghost.weight) * weight * layer_weight,
+                    );
+                });
+            },
+        );
     }
 }
 

@@ -23,12 +23,17 @@ use glam::Vec3;
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Constraint {
-    /// The joint to change. For a morph constraint, this is the morph's number.
-    joint: usize,
-    action: Action,
+    change: Change,
     controls: Controls,
 }
 
+#[derive(Clone, Copy, Debug)]
+enum Change {
+    Joint(usize, Action),
+    Morph { morph: usize, curve: CurveName },
+}
+
+/// What a constraint does to its joint.
 #[derive(Clone, Copy, Debug)]
 enum Action {
     TwoBoneIk {
@@ -52,7 +57,6 @@ enum Action {
         amount: Parameter<f32>,
         is_unscaled: bool,
     },
-    Morph(CurveName),
 }
 
 impl Constraint {
@@ -67,13 +71,15 @@ impl Constraint {
         pole: Option<Parameter<[f32; 3]>>,
     ) -> Self {
         Self {
-            joint: tip,
-            action: Action::TwoBoneIk {
-                root,
-                middle,
-                target,
-                pole,
-            },
+            change: Change::Joint(
+                tip,
+                Action::TwoBoneIk {
+                    root,
+                    middle,
+                    target,
+                    pole,
+                },
+            ),
             controls: Controls::default(),
         }
     }
@@ -88,12 +94,14 @@ impl Constraint {
         limit: f32,
     ) -> Self {
         Self {
-            joint,
-            action: Action::Aim {
-                forward: forward.into().into(),
-                target,
-                limit,
-            },
+            change: Change::Joint(
+                joint,
+                Action::Aim {
+                    forward: forward.into().into(),
+                    target,
+                    limit,
+                },
+            ),
             controls: Controls::default(),
         }
     }
@@ -101,11 +109,13 @@ impl Constraint {
     /// Replaces the joint's transform within its parent.
     pub fn override_local(joint: usize, transform: Parameter<Transform>) -> Self {
         Self {
-            joint,
-            action: Action::Replace {
-                transform,
-                in_model: false,
-            },
+            change: Change::Joint(
+                joint,
+                Action::Replace {
+                    transform,
+                    in_model: false,
+                },
+            ),
             controls: Controls::default(),
         }
     }
@@ -115,11 +125,13 @@ impl Constraint {
     /// so a weight changes no bone's length. For a whole body, use a [`Ragdoll`](crate::Ragdoll).
     pub fn override_model(joint: usize, transform: Parameter<Transform>) -> Self {
         Self {
-            joint,
-            action: Action::Replace {
-                transform,
-                in_model: true,
-            },
+            change: Change::Joint(
+                joint,
+                Action::Replace {
+                    transform,
+                    in_model: true,
+                },
+            ),
             controls: Controls::default(),
         }
     }
@@ -141,13 +153,15 @@ impl Constraint {
 
     fn drive(joint: usize, channel: Channel, axis: [f32; 3], amount: Parameter<f32>) -> Self {
         Self {
-            joint,
-            action: Action::Drive {
-                channel,
-                axis: axis.into(),
-                amount,
-                is_unscaled: false,
-            },
+            change: Change::Joint(
+                joint,
+                Action::Drive {
+                    channel,
+                    axis: axis.into(),
+                    amount,
+                    is_unscaled: false,
+                },
+            ),
             controls: Controls::default(),
         }
     }
@@ -155,8 +169,7 @@ impl Constraint {
     /// Sets the weight of `morph` to the value of `curve`.
     pub fn morph(morph: usize, curve: CurveName) -> Self {
         Self {
-            joint: morph,
-            action: Action::Morph(curve),
+            change: Change::Morph { morph, curve },
             controls: Controls::default(),
         }
     }
@@ -164,7 +177,7 @@ impl Constraint {
     /// Makes a [translation](Self::translate) move in model units, whatever scale the joint's
     /// parent has at rest.
     pub fn unscaled(mut self) -> Self {
-        if let Action::Drive { is_unscaled, .. } = &mut self.action {
+        if let Change::Joint(_, Action::Drive { is_unscaled, .. }) = &mut self.change {
             *is_unscaled = true;
         }
         self
@@ -207,22 +220,46 @@ impl Graph {
     }
 
     pub(crate) fn add_constraint(&mut self, constraint: Constraint) -> Result<()> {
-        let (model, joint, mut limb) = (self.model.clone(), constraint.joint, None);
-        match constraint.action {
-            Action::Morph(_) => require(
-                joint < model.morphs().len(),
-                "a constraint's morph does not exist",
-            )?,
-            _ => self.check_joint(joint)?,
+        let bound = match constraint.change {
+            Change::Joint(joint, action) => self.bind_action(joint, action)?,
+            Change::Morph { morph, curve } => {
+                require(
+                    morph < self.model.morphs().len(),
+                    "a constraint's morph does not exist",
+                )?;
+                Bound::Morph {
+                    morph: morph as u16,
+                    curve: self.model.0.curve_index(curve)?,
+                }
+            }
+        };
+        let has_points = matches!(
+            bound,
+            Bound::TwoBoneIk { .. } | Bound::Aim { .. } | Bound::Place { .. }
+        );
+        require(
+            has_points || !constraint.controls.in_world,
+            "the constraint has no point that could be in the world",
+        )?;
+        self.push_constraint(bound, constraint.controls)?;
+        if let Change::Joint(tip, Action::TwoBoneIk { root, middle, .. }) = constraint.change {
+            self.limbs.push([root, middle, tip]);
         }
-        let bound = match constraint.action {
+        Ok(())
+    }
+
+    /// Checks an `action` on `joint`, and resolves its handles.
+    fn bind_action(&self, joint: usize, action: Action) -> Result<Bound> {
+        self.check_joint(joint)?;
+        let model = &self.model;
+        Ok(match action {
             Action::TwoBoneIk {
                 root,
                 middle,
                 target,
                 pole,
             } => {
-                self.check_limb(*limb.insert([root, middle, joint]))?;
+                self.check_limb([root, middle, joint])?;
                 Bound::TwoBoneIk {
                     limb: self.limbs.len() as u16,
                     target: self.word(target)?,
@@ -304,21 +341,6 @@ impl Graph {
                     amount: self.word(amount)?,
                 }
             }
-            Action::Morph(curve) => Bound::Morph {
-                morph: joint as u16,
-                curve: model.0.curve_index(curve)?,
-            },
-        };
-        let has_points = matches!(
-            bound,
-            Bound::TwoBoneIk { .. } | Bound::Aim { .. } | Bound::Place { .. }
-        );
-        require(
-            has_points || !constraint.controls.in_world,
-            "the constraint has no point that could be in the world",
-        )?;
-        self.push_constraint(bound, constraint.controls)?;
-        self.limbs.extend(limb);
-        Ok(())
+        })
     }
 }

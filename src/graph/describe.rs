@@ -1,5 +1,6 @@
 //! Saying in words what an instance plays, and why.
 
+use super::fade::Contributions;
 use super::parameter::{ParameterType, Slot, Word};
 use super::record::PlayheadRef;
 use super::transition::{Condition, TransitionData};
@@ -9,8 +10,8 @@ use crate::math::Transform;
 use crate::time::{self, Ticks};
 use std::fmt::{self, Display, Formatter};
 
-/// What one instance plays, and why; see [`Stage::describe`](crate::Stage::describe). It displays as
-/// lines of text, with every name in quotes.
+/// What one instance plays, and why; see [`Stage::describe`](crate::Stage::describe). It displays
+/// as lines of text, with every name in quotes.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Description {
@@ -224,7 +225,7 @@ impl Record<'_> {
             layer,
             self.own_time(now),
             false,
-            |playhead, [own, ghost]| {
+            |playhead, Contributions { own, ghost }| {
                 self.describe_tree(playhead, own.time, own.weight + ghost.weight, &mut nodes);
             },
         );

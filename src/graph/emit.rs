@@ -1,6 +1,6 @@
 //! Emitter the pose operations of a record's layers at one moment.
 
-use super::fade::Contribution;
+use super::fade::{Contribution, Contributions};
 use super::layer::Combine;
 use super::mix::Mix;
 use super::playable::Member;
@@ -238,8 +238,9 @@ impl<'a> Record<'a> {
         });
     }
 
-    /// Lists the additive sides of the layer's additive pairs. Each is added to the sum of the whole layer,
-    /// by the weight that its pair has there, so a tree of any depth needs only one more register.
+    /// Lists the additive sides of the layer's additive pairs. Each is added to the sum of the
+    /// whole layer, by the weight that its pair has there, so a tree of any depth needs only one
+    /// more register.
     #[inline(never)]
     fn emit_additives(
         &self,
@@ -305,32 +306,27 @@ impl<'a> Record<'a> {
         layer: usize,
         time: Ticks,
         settled: bool,
-        mut visit: impl FnMut(PlayheadRef<'a>, [Contribution; 2]),
+        mut visit: impl FnMut(PlayheadRef<'a>, Contributions),
     ) {
         let mut scale = 1.0;
         for track in self.playing_actions(layer).into_iter().chain([layer]) {
             let mut uncovered = 0.0;
-            let mut visit = |playhead: PlayheadRef<'a>, contributions: [Contribution; 2]| match self
+            let mut visit = |playhead: PlayheadRef<'a>, contributions: Contributions| match self
                 .playable(&playhead)
             {
-                None if track != layer => uncovered += contributions[0].weight,
-                _ => visit(
-                    playhead,
-                    contributions.map(|it| Contribution {
-                        weight: it.weight * scale,
-                        ..it
-                    }),
-                ),
+                None if track != layer => uncovered += contributions.own.weight,
+                _ => visit(playhead, contributions.scaled(scale)),
             };
             match settled {
-                true => visit(
-                    self.current(track),
-                    [1.0, 0.0].map(|weight| Contribution {
+                true => {
+                    let at = |weight| Contribution {
                         time,
                         lag: 0,
                         weight,
-                    }),
-                ),
+                    };
+                    let (own, ghost) = (at(1.0), at(0.0));
+                    visit(self.current(track), Contributions { own, ghost });
+                }
                 false => self.for_each_contribution(track, time, visit),
             }
             scale = uncovered;
@@ -346,14 +342,19 @@ impl<'a> Record<'a> {
         detail: Detail,
         visit: &mut dyn FnMut(PlayheadRef<'a>, Contribution),
     ) {
-        self.for_each_playing(layer, time, detail.settled, |playhead, [own, ghost]| {
-            if own.weight != 0.0 {
-                visit(playhead, own);
-            }
-            if ghost.weight != 0.0 {
-                visit(playhead, ghost);
-            }
-        });
+        self.for_each_playing(
+            layer,
+            time,
+            detail.settled,
+            |playhead, Contributions { own, ghost }| {
+                if own.weight != 0.0 {
+                    visit(playhead, own);
+                }
+                if ghost.weight != 0.0 {
+                    visit(playhead, ghost);
+                }
+            },
+        );
     }
 
     /// Calls `visit` with each member that `playhead` samples, the time in the member's clip, and

@@ -78,6 +78,22 @@ pub(super) struct Contribution {
     pub(super) weight: f32,
 }
 
+/// What a playhead and its ghost add to a layer's pose. The ghost's weight is zero or negative.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Contributions {
+    pub(super) own: Contribution,
+    pub(super) ghost: Contribution,
+}
+
+impl Contributions {
+    #[inline(always)]
+    pub(super) fn scaled(mut self, factor: f32) -> Self {
+        self.own.weight *= factor;
+        self.ghost.weight *= factor;
+        self
+    }
+}
+
 impl Fade {
     /// The weight of `playhead` for events and root motion.
     #[inline(always)]
@@ -91,26 +107,31 @@ impl Fade {
 
     /// The contributions of the playhead that is fading in, and of its ghost, at `time`.
     #[inline(always)]
-    fn of_current(&self, time: Ticks, scale: f32) -> [Contribution; 2] {
-        [(time, self.current), (self.older_time, -self.ghost)].map(|(time, weight)| Contribution {
+    fn of_current(&self, time: Ticks, scale: f32) -> Contributions {
+        let at = |time, weight| Contribution {
             time,
             lag: 0,
-            weight: weight * scale,
-        })
+            weight,
+        };
+        Contributions {
+            own: at(time, self.current),
+            ghost: at(self.older_time, -self.ghost),
+        }
+        .scaled(scale)
     }
 
     /// The contributions of a playhead that is fading out, and of its ghost.
     #[inline(always)]
-    fn of_older(&self, playhead: &Playhead, scale: f32) -> [Contribution; 2] {
-        [
-            (0, playhead.weight),
-            (playhead.ghost_lag as Ticks, -playhead.ghost()),
-        ]
-        .map(|(lag, weight)| Contribution {
+    fn of_older(&self, playhead: &Playhead, scale: f32) -> Contributions {
+        let behind = |lag, weight: f32| Contribution {
             time: self.older_time,
             lag,
             weight: weight * self.older * scale,
-        })
+        };
+        Contributions {
+            own: behind(0, playhead.weight),
+            ghost: behind(playhead.ghost_lag as Ticks, -playhead.ghost()),
+        }
     }
 }
 
@@ -137,7 +158,7 @@ impl<'a> Record<'a> {
         &self,
         track: usize,
         time: Ticks,
-        mut visit: impl FnMut(PlayheadRef<'a>, [Contribution; 2]),
+        mut visit: impl FnMut(PlayheadRef<'a>, Contributions),
     ) {
         let (fade, end) = (self.faders[track].at(time), self.in_use(track).end);
         let inner = self
@@ -157,12 +178,10 @@ impl<'a> Record<'a> {
             if let Some(leaving) = leaving {
                 let handed = self.faders[track].handed_over(time);
                 if playhead.at == leaving.at {
-                    contributions
-                        .iter_mut()
-                        .for_each(|it| it.weight *= 1.0 - handed);
+                    contributions = contributions.scaled(1.0 - handed);
                 } else if playhead.is(Playhead::HEIR) {
-                    let [own, ghost] = contributions_of(leaving);
-                    contributions[0].weight += (own.weight + ghost.weight) * handed;
+                    let Contributions { own, ghost } = contributions_of(leaving);
+                    contributions.own.weight += (own.weight + ghost.weight) * handed;
                 }
             }
             visit(playhead, contributions);
@@ -213,7 +232,7 @@ impl RecordMut<'_> {
     fn choose_leaver(&mut self, track: usize, now: Ticks) {
         let (mut weights, mut count) = ([0.0; MOST_PLAYHEADS], 0);
         self.view()
-            .for_each_contribution(track, now, |_, [own, _]| {
+            .for_each_contribution(track, now, |_, Contributions { own, .. }| {
                 weights[count] = own.weight;
                 count += 1;
             });

@@ -1,6 +1,7 @@
 //! What a save says of a graph: its names, and where they are in its records.
 //!
-//! That is enough to compare two saves, and to restore one under a definition that has changed since.
+//! That is enough to compare two saves, and to restore one under a definition that has changed
+//! since.
 
 use super::record::BareRecord;
 use super::record_layout::{RecordLayout, Sizes};

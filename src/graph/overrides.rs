@@ -1,4 +1,5 @@
-//! What a host sets on one instance beside its parameters: its rotation, its morphs and its ragdoll.
+//! What a host sets on one instance beside its parameters: its rotation, its morphs and its
+//! ragdoll.
 
 use super::bound_constraint::Bound;
 use super::clock::NEVER;

@@ -42,7 +42,8 @@ impl Part {
 /// Saves hold records as they are, so a change to any of those needs a new version of the format.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct RecordLayout {
-    /// The words are the parameters, the last transitions, and what each playhead holds of its inputs.
+    /// The words are the parameters, the last transitions, and what each playhead holds of its
+    /// inputs.
     pub(super) word_cells: u32,
     pub(super) history_word: u32,
     pub(super) first_held_word: u32,
@@ -70,7 +71,8 @@ pub(super) struct RecordLayout {
     part_cells: u32,
 }
 
-/// All that decides where the parts of a record lie. Saves hold it, so it is a part of their format.
+/// All that decides where the parts of a record lie. Saves hold it, so it is a part of their
+/// format.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Sizes {
     pub(super) parameter_words: usize,
@@ -231,7 +233,8 @@ impl Graph {
 
     /// The most pose operations that the layers of a record emit.
     pub(crate) fn most_ops(&self) -> usize {
-        // Each playhead has a ghost, and an additive layer lists all of them again for its reference.
+        // Each playhead has a ghost, and an additive layer lists all of them again for its
+        // reference.
         (self.layout.playheads * 4 * self.layout.playhead_ops + 2 * self.layout.layers) as usize
     }
 }

@@ -168,7 +168,7 @@ pub(super) struct RunningAction {
     pub(super) speed: f32,
     pub(super) priority: i32,
     pub(super) section: u16,
-    /// The section that follows, or [`NONE`] if the action ends after this section.
+    /// The section that follows, or [`NONE`](super::NONE) if the action ends after this section.
     pub(super) next: u16,
     pub(super) is_running: u32,
     /// A [`Shape`](super::easing::Shape).

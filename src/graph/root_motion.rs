@@ -1,4 +1,5 @@
-//! How far the base layer and the actions carry an instance. It reads clocks and root tracks, never a pose.
+//! How far the base layer and the actions carry an instance. It reads clocks and root tracks, never
+//! a pose.
 
 use super::record::{PlayheadRef, Record};
 use super::record_parts::Playhead;

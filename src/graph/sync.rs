@@ -16,8 +16,8 @@ const MOST_REPEATS: usize = 64;
 
 /// Gives the synced `members` one cycle in which their `markers` coincide, and returns its length.
 ///
-/// A walk marked L R and a run marked L R L R repeat one order. The cycle holds as many repeats as make
-/// whole laps of both.
+/// A walk marked L R and a run marked L R L R repeat one order. The cycle holds as many repeats as
+/// make whole laps of both.
 pub(super) fn align(
     model: &ModelData,
     members: &mut [Member],

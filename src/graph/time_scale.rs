@@ -1,8 +1,8 @@
 //! Slowing or stopping all of a record's time.
 //!
-//! A record keeps its own time, which equals the stage's at the anchor and runs at the time scale from
-//! there. Whatever changes a scaled record first [rebases](RecordMut::rebase) it, so that the two times
-//! are equal at that moment and no other code need tell them apart.
+//! A record keeps its own time, which equals the stage's at the anchor and runs at the time scale
+//! from there. Whatever changes a scaled record first [rebases](RecordMut::rebase) it, so that the
+//! two times are equal at that moment and no other code need tell them apart.
 
 use super::TOP_SPEED;
 use super::clock::NEVER;

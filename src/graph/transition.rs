@@ -39,7 +39,8 @@ impl Comparison {
     }
 }
 
-/// Which transitions may cut a transition's fade short. [`Stage::play`](crate::Stage::play) always may.
+/// Which transitions may cut a transition's fade short. [`Stage::play`](crate::Stage::play) always
+/// may.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Interruption {

@@ -98,7 +98,8 @@ impl<'a> Record<'a> {
         windows.iter().map(next).fold(NEVER, Ticks::min)
     }
 
-    /// A playhead that has the window `name` open at `now`, and when it will close. Actions come first.
+    /// A playhead that has the window `name` open at `now`, and when it will close. Actions come
+    /// first.
     pub(super) fn find_window(&self, name: u16, now: Ticks) -> Option<(PlayheadRef<'a>, Ticks)> {
         (0..self.faders.len()).rev().find_map(|track| {
             let (playhead, windows, clock) = self.windows_of(track)?;

@@ -1,7 +1,9 @@
-//! Carrying a joint's keys between two exports of one rig, which may differ in their units and axes.
+//! Carrying a joint's keys between two exports of one rig, which may differ in their units and
+//! axes.
 //!
-//! A local transform `L` of one export is `before × L × after` in the other. `before` changes the frame of the
-//! joint's parent and `after` that of the joint, and each is a turn and a uniform scale.
+//! A local transform `L` of one export is `before × L × after` in the other. `before` changes the
+//! frame of the joint's parent and `after` that of the joint, and each is a turn and a uniform
+//! scale.
 
 use super::retarget::rotation_of;
 use crate::asset::curve::Interpolation;
@@ -159,7 +161,8 @@ impl<'a> MatchedRigs<'a> {
     }
 
     fn mismatch(&self) -> Mismatch {
-        // If the bones lie alike in model space but not within their parents, every joint has other axes.
+        // If the bones lie alike in model space but not within their parents, every joint has other
+        // axes.
         let turns_all = self.count_agreeing(Rest::bone) == self.bones.len()
             && self.count_agreeing(Rest::local_bone) * 2 < self.bones.len();
         Mismatch {
@@ -363,8 +366,9 @@ impl Conversion {
     }
 }
 
-/// For each joint of the source, whether it only carries the bones, as an armature's node or a root at the origin does.
-/// Hips that rest at the origin in one rig alone, as a capture's may, are a bone.
+/// For each joint of the source, whether it only carries the bones, as an armature's node or a root
+/// at the origin does. Hips that rest at the origin in one rig alone, as a capture's may, are a
+/// bone.
 fn carriers(source: &Rest, target: &Rest, order: &[usize], bones: &[Option<usize>]) -> Vec<bool> {
     let [source_reach, target_reach] = [source, target].map(|rest| {
         rest.matrices

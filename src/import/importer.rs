@@ -128,7 +128,8 @@ fn with_file<T>(path: &Path, read: impl FnOnce(&str, &[u8], Resolver) -> Result<
 }
 
 impl Model {
-    /// Reads a baked file, or imports a glTF, VRM, FBX or BVH file and bakes its clips to the default tolerance.
+    /// Reads a baked file, or imports a glTF, VRM, FBX or BVH file and bakes its clips to the
+    /// default tolerance.
     ///
     /// ```no_run
     /// let knight = animstage::Model::load("knight.glb")?;
@@ -148,7 +149,8 @@ impl Model {
 impl ModelBuilder {
     /// Imports a glTF, VRM, FBX, BVH or baked file, and the files beside it that it names.
     ///
-    /// Every node of a glTF file becomes the joint of the same number. Skins and clips keep the file's order.
+    /// Every node of a glTF file becomes the joint of the same number. Skins and clips keep the
+    /// file's order.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Importer::new().load(path)
     }

@@ -32,16 +32,15 @@ pub(super) fn fold_constants(
         largest_scales[track.target] = track.curve.distance_from(DVec4::ZERO);
     }
     // For each joint: its depth, and how much its ancestors can magnify its translation.
-    let mut above = vec![(1.0, 1.0); skeleton.joints.len()];
+    let mut depths = vec![1.0; skeleton.joints.len()];
+    let mut magnifications = vec![1.0_f64; skeleton.joints.len()];
     for &joint in parents_first {
         if let Some(parent) = skeleton.joints[joint].parent {
-            above[joint] = (
-                above[parent].0 + 1.0,
-                above[parent].1 * largest_scales[parent],
-            );
+            depths[joint] = depths[parent] + 1.0;
+            magnifications[joint] = magnifications[parent] * largest_scales[parent];
         }
     }
-    let depth = above.iter().map(|(depth, _)| *depth).fold(1.0, f64::max);
+    let depth = depths.into_iter().fold(1.0, f64::max);
     let matrices = skeleton.matrices(parents_first, &rest);
     let size = (extent.joints.iter())
         .map(|joint| matrices[*joint].translation.length())
@@ -50,7 +49,7 @@ pub(super) fn fold_constants(
 
     clip.tracks.retain_mut(|track| {
         let slack = match track.channel {
-            Channel::Translation => allowance * size / above[track.target].1.max(1e-30),
+            Channel::Translation => allowance * size / magnifications[track.target].max(1e-30),
             Channel::Rotation => allowance / 2.0,
             Channel::Scale => allowance * largest_scales[track.target],
             Channel::Morph => allowance,

@@ -19,7 +19,8 @@ const MOST_STEPS: f64 = 65_534.0;
 /// A track's first step, as a fraction of the tolerance.
 const FIRST_STEP: f64 = 0.45;
 
-/// A clip with no more keys than this keeps 16 bits for each, since fewer would save next to nothing.
+/// A clip with no more keys than this keeps 16 bits for each, since fewer would save next to
+/// nothing.
 const FEW_KEYS: usize = 1024;
 
 /// After this many passes, every track gets 16 bits.
@@ -148,7 +149,8 @@ impl<'a> Quantizer<'a> {
         let draft = |track: &Track| {
             let (first, count, lane) = layout.address(track.channel, track.target);
             let range = |row: usize| {
-                // Processors disagree on which zero is the lower, so adding zero makes each positive.
+                // Processors disagree on which zero is the lower, so adding zero makes each
+                // positive.
                 let values = frames.iter().map(|frame| frame[row].0[lane] + 0.0);
                 values.fold([f32::MAX, f32::MIN], |[low, high], value| {
                     [low.min(value), high.max(value)]
@@ -302,7 +304,8 @@ impl<'a> Quantizer<'a> {
         excess
     }
 
-    /// Shortens the steps that `excess` is blamed on. `failures` counts the passes that each joint has failed.
+    /// Shortens the steps that `excess` is blamed on. `failures` counts the passes that each joint
+    /// has failed.
     fn refine(&mut self, excess: &Excess, failures: &mut [u32]) {
         let layout = self.layout;
         let factor = |excess: f64| {

@@ -239,7 +239,8 @@ fn check_rotations(track: &KeyedTrack, frames: usize) -> Result<()> {
     intact(is_right, "a rotation does not have unit length")
 }
 
-/// Refuses a clip whose matrices would overflow. A quick bound clears all real clips without posing them.
+/// Refuses a clip whose matrices would overflow. A quick bound clears all real clips without posing
+/// them.
 fn check_extent(model: &ModelData, keys: &ClipKeys) -> Result<()> {
     let mut largest = model.skeleton.rest_pose();
     for track in &keys.tracks {

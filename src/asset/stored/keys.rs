@@ -1,7 +1,7 @@
 //! Quantized keys in a baked file.
 //!
-//! Each key is stored as its difference from a guess that the keys before it give. The differences are
-//! small, so their low and high bytes go to separate planes, which compress far better apart.
+//! Each key is stored as its difference from a guess that the keys before it give. The differences
+//! are small, so their low and high bytes go to separate planes, which compress far better apart.
 
 use crate::bytes::intact;
 use crate::error::Result;

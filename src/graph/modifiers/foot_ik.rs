@@ -56,8 +56,8 @@ impl Foot {
 /// A constraint that puts feet on uneven ground, lowers the pelvis until they reach it, and holds a
 /// planted foot where it is in the world.
 ///
-/// Clips are taken to stand on the level plane through the model's origin, as the rest pose does. Lengths
-/// are in model units, and their defaults are fractions of the first leg's length.
+/// Clips are taken to stand on the level plane through the model's origin, as the rest pose does.
+/// Lengths are in model units, and their defaults are fractions of the first leg's length.
 ///
 /// ```
 /// # use animstage::{Foot, FootIk};
@@ -106,8 +106,8 @@ impl FootIk {
         self
     }
 
-    /// A locked foot is dragged along once it is this far from where its clip has it; 0.25 of a leg by
-    /// default. At 0, feet do not lock.
+    /// A locked foot is dragged along once it is this far from where its clip has it; 0.25 of a leg
+    /// by default. At 0, feet do not lock.
     pub fn longest_drift(mut self, length: f32) -> Self {
         self.longest_drift = Some(length);
         self

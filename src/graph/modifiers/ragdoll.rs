@@ -12,8 +12,8 @@ use crate::pose::{Bodies, Body, Modifier};
 /// [`Stage::set_ragdoll`](crate::Stage::set_ragdoll) gives it the bodies. A definition has at most
 /// one ragdoll.
 ///
-/// Only the first joint takes its body's position, and weights blend within each joint's parent. So no
-/// bone changes its length, even if the bodies drift apart.
+/// Only the first joint takes its body's position, and weights blend within each joint's parent. So
+/// no bone changes its length, even if the bodies drift apart.
 ///
 /// ```
 /// # use animstage::Ragdoll;

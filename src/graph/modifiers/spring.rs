@@ -13,8 +13,8 @@ use crate::pose::{Modifier, SpringChain};
 use glam::Vec3;
 use std::f32::consts::{PI, TAU};
 
-/// A shape on a joint that a [`Spring`] stays out of. Its points lie along the joint's axes, and its
-/// lengths are in model units whatever the joint's scale.
+/// A shape on a joint that a [`Spring`] stays out of. Its points lie along the joint's axes, and
+/// its lengths are in model units whatever the joint's scale.
 #[derive(Clone, Copy, Debug)]
 pub struct Collider(Capsule);
 
@@ -40,8 +40,8 @@ impl Collider {
     }
 }
 
-/// A constraint that lets a chain of joints swing behind its animation and the instance's movement in the
-/// world, as hair, a tail or a strip of cloth does. Its bones only turn.
+/// A constraint that lets a chain of joints swing behind its animation and the instance's movement
+/// in the world, as hair, a tail or a strip of cloth does. Its bones only turn.
 ///
 /// A spring is cosmetic. It moves only when the instance is posed, by all the time since the last
 /// pose, and it starts at rest after a teleport or a time out of view.

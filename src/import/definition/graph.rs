@@ -1,4 +1,5 @@
-//! The tables that make the graph: `parameters`, `mirror` and `layers` here, and the others by their modules.
+//! The tables that make the graph: `parameters`, `mirror` and `layers` here, and the others by
+//! their modules.
 
 use super::values::{parameter, reference};
 use super::{Fields, Node, actions, blends, constraints, states};

@@ -30,7 +30,8 @@ pub(super) fn add_clips(
         .unwrap_or(30.0);
     let rate = frame_rate * (LEAST_RATE / frame_rate).ceil();
     for (index, take) in scene.anim_stacks.iter().enumerate() {
-        // ufbx's own `trim_start_time` gives wrong keys below a scale helper, so times are moved here.
+        // ufbx's own `trim_start_time` gives wrong keys below a scale helper, so times are moved
+        // here.
         let options = ufbx::BakeOpts {
             temp_allocator: allocator(memory),
             result_allocator: allocator(memory),
@@ -138,7 +139,8 @@ impl TakeReader<'_> {
             .collect();
         for element in &baked.elements {
             for property in &element.props {
-                // Older files animate a property of the mesh that has the channel's name. Blender writes both.
+                // Older files animate a property of the mesh that has the channel's name. Blender
+                // writes both.
                 let of_mesh = morphs::channel_named(scene, element.element_id, &property.name);
                 let channel =
                     of_mesh.or((property.name == "DeformPercent").then_some(element.element_id));

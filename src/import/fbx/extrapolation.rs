@@ -5,7 +5,8 @@ use crate::import::file::Allowance;
 use std::collections::HashMap;
 use ufbx::ExtrapolationMode::{Constant, Slope};
 
-/// A repeating curve may jump where it starts again, so there is a key this many seconds to each side.
+/// A repeating curve may jump where it starts again, so there is a key this many seconds to each
+/// side.
 const JUMP: f64 = 1e-3;
 
 /// Finds the extra key times of each element that an extrapolated curve moves: `rate` times a

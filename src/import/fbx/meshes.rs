@@ -260,8 +260,8 @@ fn color(ufbx::Vec4 { x, y, z, w }: ufbx::Vec4) -> [f32; 4] {
     [x, y, z, w].map(|number| number as f32)
 }
 
-/// Fills `indices` with the triangles of `part`, and returns the corner of a face that each vertex comes from.
-/// Corners that agree in all their attributes are one vertex.
+/// Fills `indices` with the triangles of `part`, and returns the corner of a face that each vertex
+/// comes from. Corners that agree in all their attributes are one vertex.
 fn triangulate(source: &ufbx::Mesh, part: &ufbx::MeshPart, indices: &mut Vec<u32>) -> Vec<usize> {
     let (mut corners, mut vertices, mut triangles) = (Vec::new(), HashMap::new(), Vec::new());
     for face in &part.face_indices {

@@ -1,7 +1,8 @@
 //! FBX to a [`ModelBuilder`], through ufbx.
 //!
-//! ufbx folds pivots, geometric transforms and inherit modes into plain transforms, and adds a helper node
-//! wherever one transform cannot hold them. Every node, the file's root first, becomes a joint.
+//! ufbx folds pivots, geometric transforms and inherit modes into plain transforms, and adds a
+//! helper node wherever one transform cannot hold them. Every node, the file's root first, becomes
+//! a joint.
 
 mod clips;
 mod extrapolation;

@@ -1,7 +1,7 @@
 //! Blend shapes.
 //!
-//! An FBX channel has one weight, and may pass through several shapes on its way to the last. Each shape
-//! becomes a morph, whose weight peaks when the channel's weight is at that shape.
+//! An FBX channel has one weight, and may pass through several shapes on its way to the last. Each
+//! shape becomes a morph, whose weight peaks when the channel's weight is at that shape.
 
 use crate::asset::ModelBuilder;
 use crate::error::Result;
@@ -62,7 +62,8 @@ impl Shapes {
             .map(|(weight, _)| *weight)
     }
 
-    /// The weight of one `shape` when the channel has `weight`. Past its ends, a channel goes on in a straight line.
+    /// The weight of one `shape` when the channel has `weight`. Past its ends, a channel goes on in
+    /// a straight line.
     pub(super) fn weight(&self, shape: usize, weight: f64) -> f32 {
         let next = self
             .stops

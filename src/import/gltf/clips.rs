@@ -166,7 +166,8 @@ impl ClipReader<'_, '_, '_> {
         let output = (sampler.output).ok_or_else(|| malformed("its sampler has no output"))?;
         match channel {
             Channel::Rotation => self.store.floats(output, Integers::Fractions),
-            // A pointer may animate any number, so its integers are fractions only if the file says so.
+            // A pointer may animate any number, so its integers are fractions only if the file says
+            // so.
             Channel::Morph if !target.extensions.pointer.pointer.is_empty() => {
                 self.padded::<1>(output, Integers::AsDeclared)
             }

@@ -29,7 +29,10 @@ pub(super) struct Floor {
 }
 
 /// The figure's position on the level in one pose, and the height of its lower foot.
-type Sample = (DVec3, f64);
+struct Sample {
+    place: DVec3,
+    height: f64,
+}
 
 impl Floor {
     /// Fits the plane that the feet of `clip` step on. Returns `None` if that plane is far from the
@@ -39,10 +42,8 @@ impl Floor {
         let sample = |at: Ticks| {
             clip.sample_into(clip.length() * at / POSES, Side::After, &mut pose);
             let place = figure.crotch(&pose).reject_from_normalized(figure.up());
-            (
-                place,
-                figure.clearance(&pose, 0).min(figure.clearance(&pose, 1)),
-            )
+            let height = figure.clearance(&pose, 0).min(figure.clearance(&pose, 1));
+            Sample { place, height }
         };
         let (mut samples, mut floor) = (Vec::from_iter((0..=POSES).map(sample)), Self::default());
         // Refit to the lower half of the poses, since both feet may be in the air in the higher
@@ -50,25 +51,25 @@ impl Floor {
         let mut count = samples.len();
         for _ in 0..4 {
             floor = Self::fit(&samples[..count], SHORTEST_DISTANCE * figure.leg_length);
-            samples.sort_by(|a, b| {
-                (a.1 - floor.height_at(a.0)).total_cmp(&(b.1 - floor.height_at(b.0)))
-            });
+            let above = |sample: &Sample| sample.height - floor.height_at(sample.place);
+            samples.sort_by(|a, b| above(a).total_cmp(&above(b)));
             count = samples.len() / 2;
         }
         (floor.slope.length() < STEEPEST && floor.height.abs() < FARTHEST * figure.leg_length)
             .then_some(floor)
     }
 
-    /// Least squares, damped towards a level plane for `samples` that lie within `spread` of each other.
+    /// Least squares, damped towards a level plane for `samples` that lie within `spread` of each
+    /// other.
     fn fit(samples: &[Sample], spread: f64) -> Self {
         let count = samples.len() as f64;
-        let centre = samples.iter().map(|(place, _)| *place).sum::<DVec3>() / count;
-        let height = samples.iter().map(|(_, height)| height).sum::<f64>() / count;
+        let centre = samples.iter().map(|it| it.place).sum::<DVec3>() / count;
+        let height = samples.iter().map(|it| it.height).sum::<f64>() / count;
         let (mut moments, mut rises) = (DMat3::IDENTITY * (spread * spread * count), DVec3::ZERO);
-        for (place, own) in samples {
-            let offset = *place - centre;
+        for sample in samples {
+            let offset = sample.place - centre;
             moments += DMat3::from_cols(offset * offset.x, offset * offset.y, offset * offset.z);
-            rises += offset * (own - height);
+            rises += offset * (sample.height - height);
         }
         Self {
             centre,

@@ -75,7 +75,8 @@ fn trunk(figure: &Figure, pose: &SourcePose) -> Option<DVec3> {
     Some((top - figure.crotch(pose)).normalize_or_zero())
 }
 
-/// The axis that `pose` stands along, if it does. The outer `None` is for a figure that lacks the parts to tell.
+/// The axis that `pose` stands along, if it does. The outer `None` is for a figure that lacks the
+/// parts to tell.
 fn standing_up(figure: &Figure, pose: &SourcePose) -> Option<Option<DVec3>> {
     let (trunk, mut is_upright) = (trunk(figure, pose)?, true);
     for side in SIDES {

@@ -320,8 +320,8 @@ fn rest_pose_axes_and_ancestors_make_no_difference() {
         let model = target.build().unwrap();
         let info = model.clip_info(model.clip("flail").unwrap()).unwrap();
         assert_eq!(info.events, [("wave", 0.25)]);
-        let travel = Vec3::from(info.root_motion.unwrap().translation);
-        assert!(travel.abs_diff_eq(Vec3::Z * 2.0, 1e-4), "{travel}");
+        let moved = Vec3::from(info.root_motion.unwrap().translation);
+        assert!(moved.abs_diff_eq(Vec3::Z * 2.0, 1e-4), "{moved}");
     }
 }
 

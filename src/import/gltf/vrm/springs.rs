@@ -1,8 +1,9 @@
 //! Converting VRM's spring bones to spring chains.
 //!
-//! VRM gives its settings for a simulation of 60 steps a second. In each step a bone's end keeps `1 − drag`
-//! of its last move, and moves on by `stiffness / 60` towards its rest and by `gravity / 60`. That is a spring
-//! whose acceleration is `60 × stiffness` for each bone's length of displacement.
+//! VRM gives its settings for a simulation of 60 steps a second. In each step a bone's end keeps
+//! `1 − drag` of its last move, and moves on by `stiffness / 60` towards its rest and by
+//! `gravity / 60`. That is a spring whose acceleration is `60 × stiffness` for each bone's length
+//! of displacement.
 
 use crate::asset::ModelBuilder;
 use crate::asset::avatar::{Capsule, SpringBones};
