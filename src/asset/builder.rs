@@ -1,6 +1,6 @@
 //! Assembling a model from an engine's own data.
 
-use super::annotations::{AnnotationNames, Annotations};
+use super::annotations::{Annotations, ClipCurve, ClipWindow, window_span};
 use super::avatar::Avatar;
 use super::bake::Baker;
 use super::clip::{BakedClip, ClipEvent};
@@ -37,13 +37,14 @@ pub struct ModelBuilder {
     pub(crate) clips: Vec<ClipBuilder>,
     pub(crate) warnings: Vec<String>,
     pub(crate) avatar: Avatar,
-    /// Each morph of a part that has a namesake in the body, and that namesake.
+    /// Pairs of morphs with the same name: a part's morph, and the body's morph that it follows.
     pub(super) following_morphs: Vec<[usize; 2]>,
-    /// From a baked file, which may lack the meshes that they came from: the joints that have a matrix after
-    /// the skins', and how far the skin reaches from each joint.
+    /// The joints that have a palette matrix after the skins' matrices. This list and
+    /// `known_radii`, which says how far the skin reaches from each joint, come from a baked file,
+    /// which may lack the meshes to measure.
     pub(super) rigid_joints: Vec<usize>,
     pub(super) known_radii: Vec<f32>,
-    /// Likewise, how far the parts that came from baked files reach from some joints.
+    /// How far the parts that came from baked files reach from the joints that they use.
     pub(super) part_radii: Vec<(usize, f32)>,
     tolerance: f32,
     up_axis: Vec3,
@@ -121,8 +122,8 @@ impl ModelBuilder {
         self
     }
 
-    /// Sets the error allowed in baking, as a share of the model's size: 4e-4 by default, which is
-    /// 0.7 mm on a person. It must be between 1e-5 and 0.1.
+    /// Sets the error allowed in baking, as a fraction of the model's size: 4e-4 by default, which
+    /// is 0.7 mm on a person. It must be between 1e-5 and 0.1.
     pub fn tolerance(&mut self, tolerance: f32) -> &mut Self {
         self.tolerance = tolerance;
         self
@@ -139,7 +140,7 @@ impl ModelBuilder {
         &self.skeleton.joints
     }
 
-    /// The number of the one joint called `name`.
+    /// The number of the joint called `name`. The name must be unique.
     pub fn joint(&self, name: &str) -> Result<usize> {
         self.skeleton.find_joint(name)
     }
@@ -149,7 +150,7 @@ impl ModelBuilder {
         &mut self.clips
     }
 
-    /// The one clip called `name`.
+    /// The clip called `name`. The name must be unique.
     pub fn clip_mut(&mut self, name: &str) -> Result<&mut ClipBuilder> {
         let index = names::find("clip", name, self.clips.iter().map(ClipBuilder::name))?;
         Ok(&mut self.clips[index])
@@ -195,7 +196,7 @@ impl ModelBuilder {
             let mut baked = (self.bake_clip(clip, &model, &mut baker))
                 .map_err(|error| error.within(format_args!("clip {:?}", clip.name)))?;
             baked.events = bake_events(clip, &mut event_names)?;
-            baked.annotations = Annotations::bake(clip, &mut annotation_names)?;
+            baked.annotations = bake_annotations(clip, &mut annotation_names)?;
             clips.push((clip.name(), baked));
         }
         model.event_names = event_names;
@@ -232,7 +233,8 @@ impl ModelBuilder {
         Ok(baked)
     }
 
-    /// A builder that gives `model` again. A clip is baked anew only if its tracks are changed.
+    /// Returns a builder that rebuilds `model`. A clip is baked again only if its tracks are
+    /// changed.
     pub(crate) fn of_model(model: &Model) -> Result<Self> {
         let data = &*model.0;
         let clip = |(handle, baked): (Clip, &BakedClip)| {
@@ -304,4 +306,40 @@ fn bake_events(clip: &ClipBuilder, event_names: &mut Table<()>) -> Result<Box<[C
     }
     events.sort_by_key(|event| event.time);
     Ok(events.into())
+}
+
+/// The names that a model's clips use.
+#[derive(Debug, Default)]
+struct AnnotationNames {
+    windows: Table<()>,
+    curves: Table<()>,
+}
+
+/// Bakes the windows and curves of a `clip` that has been checked. Returns `None` if it has
+/// neither.
+fn bake_annotations(
+    clip: &ClipBuilder,
+    names: &mut AnnotationNames,
+) -> Result<Option<Box<Annotations>>> {
+    let (mut windows, mut curves) = (Vec::new(), Vec::<ClipCurve>::new());
+    for (name, span) in &clip.windows {
+        let [start, length] = window_span(name, *span, clip.length())?;
+        let name = names
+            .windows
+            .intern("window name", name, limits::WINDOW_NAMES)?;
+        windows.push(ClipWindow {
+            start,
+            length,
+            name,
+        });
+    }
+    for (name, keys) in &clip.curves {
+        let name = names
+            .curves
+            .intern("curve name", name, limits::CURVE_NAMES)?;
+        curves.retain(|earlier| earlier.name != name);
+        let keys = Arc::new(keys.clone());
+        curves.push(ClipCurve { name, keys });
+    }
+    Ok(Annotations::of(windows, curves))
 }

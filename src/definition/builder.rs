@@ -1,7 +1,7 @@
 //! Assembling a definition.
 
 use super::{Definition, DefinitionData, SharedPoses, Socket, Tiers};
-use crate::asset::skeleton::stretch;
+use crate::asset::skeleton::largest_scale;
 use crate::asset::{Model, ModelData};
 use crate::error::{Result, require};
 use crate::graph::{
@@ -48,7 +48,7 @@ pub struct DefinitionBuilder {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct PoseSettings {
     minor: Vec<usize>,
-    /// The joint of each operation that a layer above the stage may add.
+    /// The joint of each operation that code above the stage, such as `units`, may add.
     driven: Vec<usize>,
     outputs: Outputs,
     private_poses: Option<usize>,
@@ -94,8 +94,9 @@ impl DefinitionBuilder {
     /// Says which axis of model space goes from one side to the other, for
     /// [mirrored blends](BlendSpace::mirror): x by default.
     ///
-    /// Joints, morphs, events, windows and curves are paired by their names, such as `hand.L` and `hand.R`,
-    /// or `LeftFoot` and `RightFoot`. A joint is mirrored only if its opposite hangs from the opposite parent.
+    /// Joints, morphs, events, windows and curves are paired by their names, such as `hand.L` and
+    /// `hand.R`, or `LeftFoot` and `RightFoot`. A joint is mirrored only if its opposite hangs from
+    /// the opposite parent.
     pub fn mirror_axis(&mut self, axis: impl Into<[f32; 3]>) -> Result<()> {
         self.graph.set_mirror_axis(axis.into().into())
     }
@@ -105,7 +106,8 @@ impl DefinitionBuilder {
         self.graph.add_mirror_pair([left, right])
     }
 
-    /// Adds an action of one or more `sections`, and [allows actions](Self::allow_actions) on its layer.
+    /// Adds an action of one or more `sections`, and [allows actions](Self::allow_actions) on its
+    /// layer.
     pub fn add_action(
         &mut self,
         name: &str,
@@ -121,17 +123,17 @@ impl DefinitionBuilder {
         self.graph.allow_actions(layer)
     }
 
-    /// Adds a layer over those that are there.
+    /// Adds a layer over the existing layers.
     pub fn add_layer(&mut self, name: &str, settings: LayerSettings) -> Result<Layer> {
         self.graph.add_layer(name, &settings)
     }
 
-    /// Adds a state. The first of each layer, and of each machine, is its default.
+    /// Adds a state. The first state of each layer, and of each machine, is its default.
     pub fn add_state(&mut self, name: &str, settings: StateSettings) -> Result<State> {
         self.graph.add_state(name, settings)
     }
 
-    /// Makes `state` the one that its layer, or the machine that it is within, starts in.
+    /// Makes `state` the default state of its layer, or of the machine that holds it.
     pub fn default_state(&mut self, state: State) -> Result<()> {
         self.graph.set_default_state(state)
     }
@@ -141,7 +143,7 @@ impl DefinitionBuilder {
         self.graph.add_transition(&transition)
     }
 
-    /// Adds a constraint, applied after those that are there.
+    /// Adds a constraint, which is applied after the existing constraints.
     pub fn add_constraint(&mut self, constraint: Constraint) -> Result<()> {
         self.graph.add_constraint(constraint)
     }
@@ -166,7 +168,8 @@ impl DefinitionBuilder {
         self.graph.add_spring(spring)
     }
 
-    /// Leaves out the springs that came with the model, as a VRM file's do. By default they swing after all other constraints.
+    /// Leaves out the springs that came with the model, such as a VRM file's. By default those
+    /// springs swing after all other constraints.
     pub fn without_model_springs(&mut self) -> &mut Self {
         self.adds_model_springs = false;
         self
@@ -182,8 +185,9 @@ impl DefinitionBuilder {
         self.graph.set_operation(name, Arc::new(code))
     }
 
-    /// As [`Self::add_socket`], but undoes the scale and the mirroring that `joint` has at rest. `offset` is
-    /// then in model units, and what rides on the socket keeps its size, as on an armature scaled by 0.01.
+    /// As [`Self::add_socket`], but undoes the scale and the mirroring that `joint` has at rest.
+    /// `offset` is then in model units, and an attached instance keeps its size, even on an
+    /// armature scaled by 0.01.
     pub fn add_unscaled_socket(
         &mut self,
         name: &str,
@@ -228,8 +232,9 @@ impl DefinitionBuilder {
         self
     }
 
-    /// Lets [some tiers](crate::Tier::without_minor_joints) leave `joint` and all below it at rest
-    /// within their parents. Joints that carry a socket or a constraint stay exact all the same.
+    /// Lets [some tiers](crate::Tier::without_minor_joints) leave `joint` and its descendants at
+    /// rest within their parents. Joints that carry a socket or a constraint stay exact all the
+    /// same.
     pub fn minor_joint(&mut self, joint: usize) -> Result<()> {
         require(
             joint < self.model().joints().len(),
@@ -239,28 +244,30 @@ impl DefinitionBuilder {
         Ok(())
     }
 
-    /// Makes a [minor joint](Self::minor_joint) of each whose skin, with that of the joints below
-    /// it, stays within `share` of the model's size from it. At 0.07 that is a person's fingers.
-    pub fn minor_joints_under(&mut self, share: f32) -> Result<()> {
+    /// Marks every small branch as [minor](Self::minor_joint). A joint is marked if its skin and
+    /// its descendants' skin stay within `fraction` of the model's size from it. A fraction of 0.07
+    /// selects a person's fingers.
+    pub fn minor_joints_under(&mut self, fraction: f32) -> Result<()> {
         require(
-            (0.0..=1.0).contains(&share),
+            (0.0..=1.0).contains(&fraction),
             "the size of minor joints is not between 0 and 1",
         )?;
         let model = &self.graph.model.0;
         let reaches = reaches(model);
-        let is_minor = |joint: &usize| reaches[*joint] < share * model.size;
+        let is_minor = |joint: &usize| reaches[*joint] < fraction * model.size;
         self.settings
             .minor
             .extend((0..reaches.len()).filter(is_minor));
         Ok(())
     }
 
-    /// Bakes palettes of every clip and blend at 30 a second, for far instances to share. Those in
-    /// a [shared tier](crate::Tier::shared) use them, as do those that the budget would freeze; the
-    /// `keep_private` most significant instances of the stage get private poses. A shared pose shows
-    /// the base layer with no constraints, so an instance with an override, a ragdoll, a set morph or an
-    /// action over its base layer never shares. Far sharers are ranked only every 4th frame, so their
-    /// significance and their leaving the view may be three frames late.
+    /// Bakes 30 palettes per second of every clip and blend, for far instances to share. Instances
+    /// in a [shared tier](crate::Tier::shared) use these poses, and so do instances that the budget
+    /// would freeze. The `keep_private` most significant instances of the stage get private poses.
+    /// A shared pose shows the base layer with no constraints, so an instance with an override, a
+    /// ragdoll, a set morph or an action over its base layer never shares. Far instances that share
+    /// are ranked only every 4th frame, so a change in their significance or visibility may be seen
+    /// three frames late.
     pub fn share_poses(&mut self, keep_private: usize) -> &mut Self {
         self.settings.private_poses = Some(keep_private);
         self
@@ -292,8 +299,8 @@ impl DefinitionBuilder {
 
     /// Sets what a palette's entries are: matrices by default.
     ///
-    /// With [`PaletteFormat::Compact`], [`Self::build`] refuses a model or a constraint that shears,
-    /// mirrors or scales unevenly, and the stage refuses a parameter's value that would.
+    /// With [`PaletteFormat::Compact`], [`Self::build`] refuses a model or a constraint that
+    /// shears, mirrors or scales unevenly, and the stage refuses a parameter's value that would.
     pub fn palette_format(&mut self, format: PaletteFormat) -> &mut Self {
         self.settings.outputs.format = format;
         self
@@ -301,20 +308,22 @@ impl DefinitionBuilder {
 
     /// Plans the hierarchy and bakes the shared poses. The builder stays as it is.
     pub fn build(&self) -> Result<Definition> {
-        self.data().map(|data| Definition(Arc::new(data)))
+        self.data(None).map(|data| Definition(Arc::new(data)))
     }
 
-    pub(super) fn data(&self) -> Result<DefinitionData> {
+    /// Builds the definition. With a `base` rig, the limbs bend as they do there.
+    pub(super) fn data(&self, base: Option<&Rig>) -> Result<DefinitionData> {
         self.graph.check_machines()?;
-        let mut data = self.unshared(self.check_format()?.unwrap_or_else(|| self.graph.clone()));
+        let graph = self.check_format()?.unwrap_or_else(|| self.graph.clone());
+        let mut data = self.unshared(graph, base);
         data.shared = (self.settings.private_poses)
             .map(|keep| SharedPoses::bake(&data, keep))
             .transpose()?;
         Ok(data)
     }
 
-    /// Refuses what the palette's format cannot hold. Returns the graph to use instead of the builder's,
-    /// if the format limits the values of parameters.
+    /// Refuses what the palette's format cannot hold. Returns the graph to use instead of the
+    /// builder's, if the format limits the values of parameters.
     pub(crate) fn check_format(&self) -> Result<Option<Graph>> {
         if self.settings.outputs.format == PaletteFormat::Matrix {
             return Ok(None);
@@ -325,8 +334,9 @@ impl DefinitionBuilder {
         Ok(Some(graph))
     }
 
-    /// The definition of `graph`, which stands in for the builder's own, with no shared poses.
-    pub(super) fn unshared(&self, mut graph: Graph) -> DefinitionData {
+    /// Builds the definition with no shared poses, using `graph` instead of the builder's own
+    /// graph.
+    pub(super) fn unshared(&self, mut graph: Graph, base: Option<&Rig>) -> DefinitionData {
         if self.adds_model_springs {
             graph.add_model_springs();
         }
@@ -337,13 +347,18 @@ impl DefinitionBuilder {
             sockets: &self.sockets.items,
             minor: &self.settings.minor,
             constrained: &constrained,
-            limbs: &graph.limbs,
+            // Surveying the limbs samples every clip, which is wasted if `base` has them.
+            limbs: if base.is_some() { &[] } else { &graph.limbs },
             modifiers: &graph.modifiers,
             sides: sides.as_ref(),
             outputs: self.settings.outputs,
         };
+        let mut rig = Rig::new(self.model(), &settings);
+        if let Some(base) = base {
+            rig.keep_limbs_of(base);
+        }
         DefinitionData {
-            rig: Rig::new(self.model(), &settings),
+            rig,
             sockets: self.sockets.clone(),
             tiers: self.tiers.clone(),
             shared: None,
@@ -361,12 +376,12 @@ impl DefinitionBuilder {
     }
 }
 
-/// For each joint, how far from it the skin of it and of all below it reaches, at rest.
+/// For each joint, how far its skin and its descendants' skin extend from it at rest.
 fn reaches(model: &ModelData) -> Vec<f32> {
     let matrices = model
         .skeleton
         .matrices(&model.layout.order, &model.skeleton.rest_pose());
-    let own = |(matrix, radius): (_, &f32)| stretch(matrix) as f32 * radius;
+    let own = |(matrix, radius): (_, &f32)| largest_scale(matrix) as f32 * radius;
     let mut reaches: Vec<f32> = matrices.iter().zip(&model.extent.radii).map(own).collect();
     for &joint in model.layout.order.iter().rev() {
         if let Some(parent) = model.skeleton.joints[joint].parent {

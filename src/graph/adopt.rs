@@ -1,22 +1,23 @@
-//! Carrying a saved record over to a graph that has changed since, by the names in the save's [`Outline`].
+//! Carrying a saved record over to a graph that has changed since, by the names in the save's
+//! [`Outline`].
 //!
-//! It follows the rules of a [reload](super::inherit), which has the old graph itself to go by.
+//! The rules are the same as for a [reload](super::inherit), but a reload can read the old graph
+//! itself.
 
 use super::action::ActionId;
-use super::action_play::RunningAction;
 use super::clock::Clock;
 use super::outline::{Outline, words_of};
-use super::overrides::{NOT_SET, RagdollState};
-use super::record::{BareRecord, Fader, Header, Playhead, RecordMut};
+use super::overrides::NOT_SET;
+use super::record::{BareRecord, RecordMut};
 use super::record_layout::RecordLayout;
-use super::warp::Warp;
+use super::record_parts::{Fader, Header, Playhead, RagdollState, RunningAction, Warp};
 use super::{Graph, NONE};
 use crate::error::Result;
 use crate::math::{Transform, set_bits};
 use crate::time::Ticks;
 use std::collections::HashMap;
 
-/// For each of the `old` names, its place among the `new`. Names that repeat pair off in order.
+/// For each `old` name, finds its index among the `new` names. Repeated names pair off in order.
 fn pair<'a>(
     old: impl Iterator<Item = &'a String>,
     new: impl DoubleEndedIterator<Item = &'a String> + ExactSizeIterator,
@@ -28,7 +29,7 @@ fn pair<'a>(
     old.map(|name| places.get_mut(name)?.pop()).collect()
 }
 
-/// Where each name of a saved graph is in a present one.
+/// Maps the indices of a saved graph to those of the current graph, by name.
 pub(crate) struct Translation<'a> {
     graph: &'a Graph,
     old: &'a Outline,
@@ -44,7 +45,7 @@ pub(crate) struct Translation<'a> {
     pub(crate) sockets: Vec<Option<u16>>,
 }
 
-/// The counterpart of number `at`, or else what to call the thing that has none.
+/// Returns the new index for the old index `at`. If there is none, the error is the item's name.
 fn find(
     places: &[Option<u16>],
     at: u16,
@@ -84,8 +85,8 @@ impl<'a> Translation<'a> {
         }
     }
 
-    /// The record of the present graph that goes on from a `saved` one at `now`. What has no counterpart starts
-    /// from its default, and is named to `dropped`.
+    /// Converts a `saved` record to a record of the current graph at `now`. An item with no
+    /// counterpart starts from its default, and its name is passed to `dropped`.
     pub(crate) fn record(
         &self,
         saved: &[u64],
@@ -104,7 +105,7 @@ impl<'a> Translation<'a> {
             ..*old.header
         };
         self.carry_parameters(&old, &mut record, dropped);
-        let mut unlike = Vec::new();
+        let mut reshaped = Vec::new();
         for old_track in 0..old.faders.len() {
             let layer = self.layers[self.old.layer_of(old_track)].map(usize::from);
             let track = if old_track < self.old.layers.len() {
@@ -114,7 +115,7 @@ impl<'a> Translation<'a> {
             };
             match track {
                 Some(track) => {
-                    self.carry_track(&old, old_track, &mut record, track, &mut unlike, dropped)
+                    self.carry_track(&old, old_track, &mut record, track, &mut reshaped, dropped)
                         .unwrap_or_else(&mut *dropped);
                     self.carry_windows(&old, old_track, &mut record, track, dropped);
                 }
@@ -125,11 +126,11 @@ impl<'a> Translation<'a> {
             }
         }
         self.carry_overrides(&old, &mut record, dropped)?;
-        unlike
+        reshaped
             .iter()
             .for_each(|(_, at)| _ = record.hold_inputs(*at, own_now, true));
         record.view().check()?;
-        unlike
+        reshaped
             .iter()
             .for_each(|(track, at)| record.choose_leader(*track, *at));
         record.shift(now - own_now);
@@ -158,15 +159,16 @@ impl<'a> Translation<'a> {
         }
     }
 
-    /// Changes nothing if what the old track plays has no counterpart. If only a motion that it fades from has none,
-    /// the fade ends. The playheads that must take their inputs anew are added to `unlike`, with their track.
+    /// Copies one track. If the old track's current motion has no counterpart, nothing changes. If
+    /// only a motion that is fading out has none, the fade ends. Playheads that must read their
+    /// inputs again are added to `reshaped`, with their track.
     fn carry_track(
         &self,
         old: &BareRecord,
         old_track: usize,
         record: &mut RecordMut,
         track: usize,
-        unlike: &mut Vec<(usize, usize)>,
+        reshaped: &mut Vec<(usize, usize)>,
         dropped: &mut dyn FnMut(String),
     ) -> Result<(), String> {
         let (mut fader, room) = (
@@ -189,8 +191,7 @@ impl<'a> Translation<'a> {
             .filter(|older| older.len() < room.len())
             .unwrap_or_default();
         if all.is_empty() {
-            fader.duration = 0;
-            (fader.shape, fader.inner_shape, fader.interruption) = Default::default();
+            fader.clear_fade();
         }
         all.push(current);
         let announced = self
@@ -235,7 +236,7 @@ impl<'a> Translation<'a> {
                     .for_each(|(word, saved)| *word = *saved);
             } else {
                 playhead.leader = 0;
-                unlike.push((track, at));
+                reshaped.push((track, at));
             }
             record.playheads[at] = playhead;
         }
@@ -266,15 +267,13 @@ impl<'a> Translation<'a> {
                     format!("section {:?} of {name:?}", old[at])
                 })
             };
-            (running.section, running.next) = (
-                section(running.section)?,
-                section(running.next).unwrap_or(NONE),
-            );
+            running.section = section(running.section)?;
+            running.next = section(running.next).unwrap_or(NONE);
         }
         Ok(running)
     }
 
-    /// The playhead on `track` that goes on from the one that `was` in the `old` record.
+    /// Converts playhead number `was` of the `old` record to a playhead for `track`.
     fn playhead(
         &self,
         old: &BareRecord,
@@ -319,7 +318,7 @@ impl<'a> Translation<'a> {
         Ok(playhead)
     }
 
-    /// A window that stays open here ends with the next step, if nothing plays it any more.
+    /// Copies a track's open windows. A window that no clip plays any more ends on the next step.
     fn carry_windows(
         &self,
         old: &BareRecord,

@@ -1,31 +1,34 @@
 //! Moving a record through a step: transitions, actions, fades and events, each at its exact tick.
 
 use super::clock::NEVER;
+use super::easing::Shape;
 use super::events::{Happening, Occurrence};
-use super::record::{Fader, Playhead, Record, RecordMut};
+use super::record::{Record, RecordMut};
+use super::record_parts::{Fader, Playhead};
 use super::time_scale::stage_time;
 use super::transition::TransitionData;
-use super::{EventCursor, MOST_LAYERS, fade::Shape};
+use super::{EventCursor, MOST_LAYERS};
 use crate::asset::RootDelta;
 use crate::time::{TICKS_PER_SECOND, Ticks};
 use arrayvec::ArrayVec;
 
-/// Conditions that hold both ways would chain for ever, and tiny exit times nearly so. After this
-/// many transitions in one millisecond, the track waits for the next step.
+/// Transitions whose conditions hold in both directions would chain for ever, and so nearly would
+/// tiny exit times. After this many transitions in one millisecond, a track waits for the next
+/// step.
 const MOST_TRANSITIONS_AT_ONCE: u32 = 8;
 
 /// What one track has done so far in a step.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Course {
-    /// How far it moved in the tick that just ended. What it crossed on the way to the step's start
-    /// was the step before's to act on.
+pub(super) struct TrackStep {
+    /// How far the track moved in the tick that just ended. This is zero at the start of a step,
+    /// because the previous step handled the exit times up to there.
     last_move: Ticks,
-    /// The transitions that it took in this millisecond of the stage's clock.
+    /// How many transitions the track took in this millisecond of the stage's clock.
     taken: u32,
     millisecond: u32,
 }
 
-impl Course {
+impl TrackStep {
     pub(super) fn may_go_on(&self) -> bool {
         self.taken < MOST_TRANSITIONS_AT_ONCE
     }
@@ -44,16 +47,17 @@ impl Course {
 pub(crate) struct Outcome {
     pub(crate) cursor: EventCursor,
     pub(crate) root_delta: RootDelta,
-    /// A rate, weight or playhead changed; not only events fired.
+    /// Whether a rate, a weight or a playhead changed. Firing events alone does not count.
     pub(crate) altered: bool,
-    /// That change was more than the end of a fade, which leaves the current playheads as they were.
+    /// Whether the change was more than the end of a fade, which leaves the current playheads as
+    /// they were.
     pub(crate) steered: bool,
     /// A current playhead was replaced or moved.
     pub(crate) restated: bool,
     pub(crate) fading: bool,
     /// A layer above the base plays something.
     pub(crate) layered: bool,
-    /// The host has taken over some of the pose, so no shared pose is near it.
+    /// Whether the host has overridden part of the pose, so that no shared pose resembles it.
     pub(crate) overridden: bool,
     /// How many clips the pose mixes.
     pub(crate) clips: usize,
@@ -61,7 +65,7 @@ pub(crate) struct Outcome {
 
 impl RecordMut<'_> {
     /// Moves the record over the step from `from` to `end`. Until the deadline of the
-    /// [`Outcome::cursor`], that cursor can take the steps in its place.
+    /// [`Outcome::cursor`], later steps can advance that cursor instead of the record.
     pub(crate) fn advance(
         &mut self,
         from: Ticks,
@@ -81,32 +85,32 @@ impl RecordMut<'_> {
         if outcome.steered {
             self.derive_rates(from);
         }
-        let mut courses: ArrayVec<_, { 2 * MOST_LAYERS }> =
-            self.faders.iter().map(|_| Course::default()).collect();
+        let mut steps: ArrayVec<_, { 2 * MOST_LAYERS }> =
+            self.faders.iter().map(|_| TrackStep::default()).collect();
         let mut now = from;
         let next = loop {
-            let next = self.settle(now, &mut courses, &mut outcome, fire);
+            let next = self.settle(now, &mut steps, &mut outcome, fire);
             let until = next.min(to);
             self.fire_events(now, until, fire);
             if self.graph.has_root_motion {
-                let travel = self.view().own_root_delta(now, until);
-                outcome.root_delta = outcome.root_delta.then(self.warp(travel, now, until));
+                let delta = self.view().own_root_delta(now, until);
+                outcome.root_delta = outcome.root_delta.then(self.warp(delta, now, until));
             }
             if next > to {
                 break next;
             }
             now = until;
-            // Before any layer's transition moves the anchor that they all share.
-            for (track, course) in courses.iter_mut().enumerate() {
+            // Measure the moves first, since any layer's transition moves the common anchor.
+            for (track, step) in steps.iter_mut().enumerate() {
                 let clock = self.view().clock(&self.view().current(track));
-                course.last_move = clock.at(now) - clock.at(now - 1);
+                step.last_move = clock.at(now) - clock.at(now - 1);
             }
         };
         let record = self.view();
         outcome.cursor = (record.event_cursor(to))
             .unwrap_or_else(|| EventCursor::silent(record.next_event(0, to)));
         let upper_events = (1..record.faders.len()).map(|track| record.next_event(track, to));
-        let deadline = match courses.iter().all(Course::may_go_on) && !record.is_warping() {
+        let deadline = match steps.iter().all(TrackStep::may_go_on) && !record.is_warping() {
             true => upper_events
                 .fold(next, Ticks::min)
                 .min(outcome.cursor.deadline),
@@ -125,11 +129,11 @@ impl RecordMut<'_> {
         outcome
     }
 
-    /// Does all that is due at `now`, and returns when something next is.
+    /// Handles all that is due at `now`, and returns the next due time.
     fn settle(
         &mut self,
         now: Ticks,
-        courses: &mut [Course],
+        steps: &mut [TrackStep],
         outcome: &mut Outcome,
         fire: &mut impl FnMut(Occurrence),
     ) -> Ticks {
@@ -145,10 +149,10 @@ impl RecordMut<'_> {
         }
         let mut next = loop {
             let (mut next, open_before) = (NEVER, self.view().open_windows());
-            for (track, course) in courses.iter_mut().enumerate() {
+            for (track, step) in steps.iter_mut().enumerate() {
                 next = next.min(match track < self.graph.layers.items.len() {
-                    true => self.take_transitions(track, now, course, fire),
-                    false => self.run_action(track, now, course, fire),
+                    true => self.take_transitions(track, now, step, fire),
+                    false => self.run_action(track, now, step, fire),
                 });
                 next = next
                     .min(self.follow_inputs(track, now))
@@ -172,23 +176,23 @@ impl RecordMut<'_> {
         &mut self,
         layer: usize,
         now: Ticks,
-        course: &mut Course,
+        step: &mut TrackStep,
         fire: &mut impl FnMut(Occurrence),
     ) -> Ticks {
         loop {
             self.announce(layer, now, fire);
-            if !course.may_go_on() {
+            if !step.may_go_on() {
                 return NEVER;
             }
             match (self.view()).next_transition(
                 self.graph,
                 layer,
                 now,
-                std::mem::take(&mut course.last_move),
+                std::mem::take(&mut step.last_move),
             ) {
                 Err(next_exit) => return next_exit,
                 Ok(transition) => {
-                    course.count_transition(now);
+                    step.count_transition(now);
                     self.take(layer, transition, now);
                 }
             }
@@ -211,8 +215,8 @@ impl RecordMut<'_> {
         }
     }
 
-    /// Fires the exits and entries that have brought `track` to its current playhead, and brings its
-    /// windows up to date.
+    /// Fires the exits and entries that have brought `track` to its current playhead, and brings
+    /// its windows up to date.
     pub(super) fn announce(&mut self, track: usize, now: Ticks, fire: &mut impl FnMut(Occurrence)) {
         let (at, state) = (
             self.view().current(track).at,
@@ -224,7 +228,7 @@ impl RecordMut<'_> {
                 .graph
                 .path(std::mem::replace(&mut self.faders[track].announced, state));
             let entered = self.graph.path(state);
-            // The innermost state is left and entered even if it is the same.
+            // The innermost state is exited and entered again even if it has not changed.
             let machines = exited
                 .iter()
                 .zip(&entered)
@@ -261,7 +265,7 @@ impl Fader {
 }
 
 impl Record<'_> {
-    /// What the last advance left beside the record, found again from the `deadline` that it gave.
+    /// Rebuilds the event cursor that the last advance returned, given that cursor's `deadline`.
     pub(crate) fn resume(&self, now: Ticks, deadline: Ticks) -> EventCursor {
         let mut cursor = (deadline > now)
             .then(|| self.event_cursor(now))
@@ -271,7 +275,7 @@ impl Record<'_> {
         cursor
     }
 
-    /// The outcome of a change that has put this record in the place of another.
+    /// The outcome to report when this record has replaced another record.
     pub(crate) fn restated(&self, now: Ticks) -> Outcome {
         let mut outcome = Outcome {
             altered: true,
@@ -283,7 +287,7 @@ impl Record<'_> {
         outcome
     }
 
-    /// Says in `outcome` what the record plays at `now`.
+    /// Fills in the fields of `outcome` that describe what the record plays at `now`.
     fn summarize(&self, now: Ticks, outcome: &mut Outcome) {
         outcome.overridden = self.is_overridden();
         for (track, fader) in self.faders.iter().enumerate() {

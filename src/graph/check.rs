@@ -1,12 +1,12 @@
-//! Refusing a saved record that no stage could have written, so that all other code can trust its numbers.
+//! Refusing a saved record that no stage could have written, so that all other code can trust its
+//! numbers.
 
-use super::action_play::RunningAction;
-use super::motion::{Playable, SHORTEST_CYCLE};
-use super::overrides::{NOT_SET, RagdollState};
+use super::overrides::NOT_SET;
 use super::parameter::Word;
-use super::record::{BareRecord, Playhead, PlayheadRef, Record};
+use super::playable::{Playable, SHORTEST_CYCLE};
+use super::record::{BareRecord, PlayheadRef, Record};
 use super::record_layout::RecordLayout;
-use super::warp::Warp;
+use super::record_parts::{Playhead, RagdollState, RunningAction, Warp};
 use super::{Graph, NONE, ParameterType, TOP_SPEED};
 use crate::bytes::intact;
 use crate::error::Result;
@@ -26,7 +26,8 @@ fn is_fade(duration: Ticks) -> bool {
 }
 
 impl BareRecord<'_> {
-    /// Checks what needs no graph. Returns how much of the record's own time has passed from its anchor to `now`.
+    /// Makes the checks that need no graph. Returns how much of the record's own time has passed
+    /// from its anchor to `now`.
     #[inline]
     pub(super) fn check(&self, layout: &RecordLayout, now: Ticks) -> Result<Ticks> {
         let header = self.header;
@@ -74,7 +75,7 @@ impl BareRecord<'_> {
 }
 
 impl Playable {
-    /// A little more than its playheads can ever have.
+    /// An upper bound, with a small margin, on the rate of any playhead of this playable.
     pub(super) fn top_rate(&self) -> f32 {
         let spans = self
             .members
@@ -87,7 +88,8 @@ impl Playable {
 }
 
 impl Graph {
-    /// Refuses `memory`, which is as long as a record, unless it is one that may be advanced from `now`.
+    /// Checks that `memory`, which has the length of a record, is a valid record that may be
+    /// advanced from `now`.
     pub(crate) fn check_record(&self, memory: &[u64], now: Ticks) -> Result<()> {
         BareRecord::new(&self.layout, memory).check(&self.layout, now)?;
         self.record(memory).check()

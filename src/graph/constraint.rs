@@ -1,7 +1,8 @@
 //! Constraints, which change single joints after the layers, steered by parameters.
 
 use super::Graph;
-use super::constrain::{Bound, Controls, controls};
+use super::bound_constraint::Bound;
+use super::controls::{Controls, controls};
 use super::parameter::Parameter;
 use crate::asset::{Channel, CurveName};
 use crate::error::{Error, Result, require};
@@ -9,7 +10,7 @@ use crate::math::Transform;
 use glam::Vec3;
 
 /// A change to a few joints, made after the layers, in the order that constraints were added.
-/// Points are in model space, unless it is [in the world](Self::in_world).
+/// Points are in model space, unless the constraint is [in the world](Self::in_world).
 ///
 /// ```
 /// # use animstage::Constraint;
@@ -22,12 +23,17 @@ use glam::Vec3;
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Constraint {
-    /// For a morph, its number.
-    joint: usize,
-    action: Action,
+    change: Change,
     controls: Controls,
 }
 
+#[derive(Clone, Copy, Debug)]
+enum Change {
+    Joint(usize, Action),
+    Morph { morph: usize, curve: CurveName },
+}
+
+/// What a constraint does to its joint.
 #[derive(Clone, Copy, Debug)]
 enum Action {
     TwoBoneIk {
@@ -51,34 +57,36 @@ enum Action {
         amount: Parameter<f32>,
         is_unscaled: bool,
     },
-    Morph(CurveName),
 }
 
 impl Constraint {
     /// Two-bone IK on a root, a middle and a tip joint, each below the one before: the tip goes to
     /// `target`, or as near as it reaches, and the middle bends towards `pole`.
     ///
-    /// The middle joint hinges the way that the pose has it bent. Within 20° of straight, the way that
-    /// the model's clips usually bend it takes over, so an overextended knee does not turn round.
+    /// The middle joint hinges in the direction that the pose has it bent. Within 20° of straight,
+    /// it hinges as the model's clips usually bend it, so an overextended knee does not flip.
     pub fn two_bone_ik(
         [root, middle, tip]: [usize; 3],
         target: Parameter<[f32; 3]>,
         pole: Option<Parameter<[f32; 3]>>,
     ) -> Self {
         Self {
-            joint: tip,
-            action: Action::TwoBoneIk {
-                root,
-                middle,
-                target,
-                pole,
-            },
+            change: Change::Joint(
+                tip,
+                Action::TwoBoneIk {
+                    root,
+                    middle,
+                    target,
+                    pole,
+                },
+            ),
             controls: Controls::default(),
         }
     }
 
     /// Points the joint's own `forward` axis at `target`, turning it by at most `limit` radians
-    /// from where the animation has it. An [`Aim`](crate::Aim) can also keep it upright, and share the turn.
+    /// from its animated direction. An [`Aim`](crate::Aim) can also keep the joint upright, and
+    /// split the turn over a chain.
     pub fn aim(
         joint: usize,
         forward: impl Into<[f32; 3]>,
@@ -86,12 +94,14 @@ impl Constraint {
         limit: f32,
     ) -> Self {
         Self {
-            joint,
-            action: Action::Aim {
-                forward: forward.into().into(),
-                target,
-                limit,
-            },
+            change: Change::Joint(
+                joint,
+                Action::Aim {
+                    forward: forward.into().into(),
+                    target,
+                    limit,
+                },
+            ),
             controls: Controls::default(),
         }
     }
@@ -99,25 +109,29 @@ impl Constraint {
     /// Replaces the joint's transform within its parent.
     pub fn override_local(joint: usize, transform: Parameter<Transform>) -> Self {
         Self {
-            joint,
-            action: Action::Replace {
-                transform,
-                in_model: false,
-            },
+            change: Change::Joint(
+                joint,
+                Action::Replace {
+                    transform,
+                    in_model: false,
+                },
+            ),
             controls: Controls::default(),
         }
     }
 
-    /// Puts the joint at a position and rotation in model space, ignoring the scale. Add those of
-    /// parents before those of their children. Those that follow each other are blended together, within
-    /// their parents, so a weight changes no bone's length. For a whole body, use a [`Ragdoll`](crate::Ragdoll).
+    /// Puts the joint at a position and rotation in model space, ignoring the scale. Add a parent's
+    /// override before its children's. Consecutive overrides are blended together in parent space,
+    /// so a weight changes no bone's length. For a whole body, use a [`Ragdoll`](crate::Ragdoll).
     pub fn override_model(joint: usize, transform: Parameter<Transform>) -> Self {
         Self {
-            joint,
-            action: Action::Replace {
-                transform,
-                in_model: true,
-            },
+            change: Change::Joint(
+                joint,
+                Action::Replace {
+                    transform,
+                    in_model: true,
+                },
+            ),
             controls: Controls::default(),
         }
     }
@@ -139,13 +153,15 @@ impl Constraint {
 
     fn drive(joint: usize, channel: Channel, axis: [f32; 3], amount: Parameter<f32>) -> Self {
         Self {
-            joint,
-            action: Action::Drive {
-                channel,
-                axis: axis.into(),
-                amount,
-                is_unscaled: false,
-            },
+            change: Change::Joint(
+                joint,
+                Action::Drive {
+                    channel,
+                    axis: axis.into(),
+                    amount,
+                    is_unscaled: false,
+                },
+            ),
             controls: Controls::default(),
         }
     }
@@ -153,16 +169,15 @@ impl Constraint {
     /// Sets the weight of `morph` to the value of `curve`.
     pub fn morph(morph: usize, curve: CurveName) -> Self {
         Self {
-            joint: morph,
-            action: Action::Morph(curve),
+            change: Change::Morph { morph, curve },
             controls: Controls::default(),
         }
     }
 
-    /// Has a [translation](Self::translate) move by lengths of model space, whatever the scale of the
-    /// joint's parent is at rest.
+    /// Makes a [translation](Self::translate) move in model units, whatever scale the joint's
+    /// parent has at rest.
     pub fn unscaled(mut self) -> Self {
-        if let Action::Drive { is_unscaled, .. } = &mut self.action {
+        if let Change::Joint(_, Action::Drive { is_unscaled, .. }) = &mut self.change {
             *is_unscaled = true;
         }
         self
@@ -171,7 +186,7 @@ impl Constraint {
     controls!(in_world);
 }
 
-/// `axis` at unit length.
+/// Normalizes `axis`, or refuses it if it has no length or is not finite.
 pub(super) fn direction(axis: Vec3) -> Result<Vec3> {
     axis.try_normalize()
         .ok_or_else(|| Error::invalid("an axis has no length or is not finite"))
@@ -205,22 +220,46 @@ impl Graph {
     }
 
     pub(crate) fn add_constraint(&mut self, constraint: Constraint) -> Result<()> {
-        let (model, joint, mut limb) = (self.model.clone(), constraint.joint, None);
-        match constraint.action {
-            Action::Morph(_) => require(
-                joint < model.morphs().len(),
-                "a constraint's morph does not exist",
-            )?,
-            _ => self.check_joint(joint)?,
+        let bound = match constraint.change {
+            Change::Joint(joint, action) => self.bind_action(joint, action)?,
+            Change::Morph { morph, curve } => {
+                require(
+                    morph < self.model.morphs().len(),
+                    "a constraint's morph does not exist",
+                )?;
+                Bound::Morph {
+                    morph: morph as u16,
+                    curve: self.model.0.curve_index(curve)?,
+                }
+            }
+        };
+        let has_points = matches!(
+            bound,
+            Bound::TwoBoneIk { .. } | Bound::Aim { .. } | Bound::Place { .. }
+        );
+        require(
+            has_points || !constraint.controls.in_world,
+            "the constraint has no point that could be in the world",
+        )?;
+        self.push_constraint(bound, constraint.controls)?;
+        if let Change::Joint(tip, Action::TwoBoneIk { root, middle, .. }) = constraint.change {
+            self.limbs.push([root, middle, tip]);
         }
-        let bound = match constraint.action {
+        Ok(())
+    }
+
+    /// Checks an `action` on `joint`, and resolves its handles.
+    fn bind_action(&self, joint: usize, action: Action) -> Result<Bound> {
+        self.check_joint(joint)?;
+        let model = &self.model;
+        Ok(match action {
             Action::TwoBoneIk {
                 root,
                 middle,
                 target,
                 pole,
             } => {
-                self.check_limb(*limb.insert([root, middle, joint]))?;
+                self.check_limb([root, middle, joint])?;
                 Bound::TwoBoneIk {
                     limb: self.limbs.len() as u16,
                     target: self.word(target)?,
@@ -281,19 +320,19 @@ impl Graph {
                     direction(axis)?,
                     model.0.rest_matrix(model.joints()[joint].parent),
                 );
-                let stretch = if is_unscaled {
+                let parent_scale = if is_unscaled {
                     parent.transform_vector3(unit).length()
                 } else {
                     1.0
                 };
                 require(
-                    stretch.is_normal(),
+                    parent_scale.is_normal(),
                     "the joint's parent has no size at rest",
                 )?;
                 let axis = if channel == Channel::Rotation {
                     unit
                 } else {
-                    axis / stretch
+                    axis / parent_scale
                 };
                 Bound::Drive {
                     joint: joint as u16,
@@ -302,21 +341,6 @@ impl Graph {
                     amount: self.word(amount)?,
                 }
             }
-            Action::Morph(curve) => Bound::Morph {
-                morph: joint as u16,
-                curve: model.0.curve_index(curve)?,
-            },
-        };
-        let has_points = matches!(
-            bound,
-            Bound::TwoBoneIk { .. } | Bound::Aim { .. } | Bound::Place { .. }
-        );
-        require(
-            has_points || !constraint.controls.in_world,
-            "the constraint has no point that could be in the world",
-        )?;
-        self.push_constraint(bound, constraint.controls)?;
-        self.limbs.extend(limb);
-        Ok(())
+        })
     }
 }

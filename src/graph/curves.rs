@@ -1,7 +1,7 @@
 //! The values of a record's curves, blended as its pose is.
 
 use super::layer::Combine;
-use super::motion::Member;
+use super::playable::Member;
 use super::{Detail, Record};
 use crate::asset::CurveName;
 use crate::asset::annotations::ClipCurve;
@@ -10,7 +10,7 @@ use crate::limits;
 use crate::time::Ticks;
 use arrayvec::ArrayVec;
 
-/// By the model's curve names.
+/// A value for each of the model's curve names.
 pub(super) type CurveValues = ArrayVec<f32, { limits::CURVE_NAMES }>;
 
 impl Record<'_> {
@@ -20,34 +20,40 @@ impl Record<'_> {
         Ok(values[index])
     }
 
-    /// Fills an empty list with the `values` at a `time` of the stage. On the base layer, a clip that lacks
-    /// a curve counts as 0 for it. On any other it lets the value beneath show, as its mask would.
+    /// Fills the empty list `values` with the curves' values at a `time` of the stage. On the base
+    /// layer, a clip that lacks a curve contributes 0. On an upper layer, such a clip lets the
+    /// value beneath show through, as a mask would.
     pub(super) fn blend_curves(&self, time: Ticks, values: &mut CurveValues) {
         let (time, graph) = (self.own_time(time), self.graph);
         values.extend(graph.model.0.curve_names.items.iter().map(|()| 0.0));
         for layer in (0..graph.layers.items.len()).filter(|layer| self.plays(*layer)) {
             let (data, beneath) = (&graph.layers.items[layer], values.clone());
             let layer_weight = data.weight(self.words);
-            self.for_each_drawn(layer, time, Detail::FULL, &mut |playhead, share| {
-                self.for_each_sample(playhead, share, Detail::FULL, |member, time, weight| {
-                    let pair = self.playable(&playhead).and_then(|playable| {
-                        playable
-                            .tree
-                            .additives
-                            .get(usize::from(member.group).checked_sub(1)?)
-                    });
-                    for curve in graph.model.0.clips.items[usize::from(member.clip)].curves() {
-                        let name = graph.curve_name(curve.name, member.mirrored);
-                        let from = self.reference(
-                            pair.map_or(data.combine, |pair| pair.combine),
-                            member,
-                            curve,
-                        );
-                        values[name] += (curve.at(time) - from.unwrap_or(beneath[name]))
-                            * weight
-                            * layer_weight;
-                    }
-                });
+            self.for_each_weighted(layer, time, Detail::FULL, &mut |playhead, contribution| {
+                self.for_each_sample(
+                    playhead,
+                    contribution,
+                    Detail::FULL,
+                    |member, time, weight| {
+                        let pair = self.playable(&playhead).and_then(|playable| {
+                            playable
+                                .tree
+                                .additives
+                                .get(usize::from(member.group).checked_sub(1)?)
+                        });
+                        for curve in graph.model.0.clips.items[usize::from(member.clip)].curves() {
+                            let name = graph.curve_name(curve.name, member.mirrored);
+                            let from = self.reference(
+                                pair.map_or(data.combine, |pair| pair.combine),
+                                member,
+                                curve,
+                            );
+                            values[name] += (curve.at(time) - from.unwrap_or(beneath[name]))
+                                * weight
+                                * layer_weight;
+                        }
+                    },
+                );
             });
         }
     }

@@ -1,8 +1,9 @@
-//! Listing the pose operations of a record's layers at one moment.
+//! Emitter the pose operations of a record's layers at one moment.
 
-use super::fade::Share;
+use super::fade::{Contribution, Contributions};
 use super::layer::Combine;
-use super::motion::{Member, Mix};
+use super::mix::Mix;
+use super::playable::Member;
 use super::record::{PlayheadRef, Record};
 use crate::math::{prefetch, prefetch_whole};
 use crate::pose::{Op, OpList, Register, Term};
@@ -15,10 +16,10 @@ const FAINTEST_LAYER: f32 = 1e-5;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Detail {
     pub(crate) layers: bool,
-    /// Without, a blend plays its heaviest clip alone.
+    /// Whether blends are mixed. If not, a blend plays its heaviest clip alone.
     pub(crate) blends: bool,
     pub(crate) ik: bool,
-    /// The pose is to be held, so it shows where the state will come to rest.
+    /// Whether the pose will be held, and so must show where the state comes to rest.
     pub(crate) settled: bool,
 }
 
@@ -41,7 +42,8 @@ impl Detail {
 pub(crate) struct Progress {
     pub(crate) playable: usize,
     pub(crate) mix: Mix,
-    /// The fraction of the cycle, and how much of it passes in a tick.
+    /// The fraction of the cycle that has passed. The next field is the fraction that passes in a
+    /// tick.
     pub(crate) progress: f64,
     pub(crate) progress_per_tick: f64,
     pub(crate) looping: bool,
@@ -66,7 +68,8 @@ impl<'a, 'b> Sum<'a, 'b> {
         }
     }
 
-    /// Adds `member` at its clip's `time`, or the rest pose. A reference is of first frames.
+    /// Adds `member` at its clip's `time`, or the rest pose for `None`. A sum into the reference
+    /// register samples first frames instead.
     #[inline(always)]
     fn add(&mut self, member: Option<&Member>, time: Ticks, weight: f32) {
         let is_reference = self.into == Register::Reference;
@@ -87,7 +90,8 @@ impl<'a, 'b> Sum<'a, 'b> {
         self.terms += 1;
     }
 
-    /// Has the signs of the rotations searched for, if enough terms have a choice of sign.
+    /// Asks the kernels to search for the rotations' signs if three or more terms have a positive
+    /// weight.
     #[inline(always)]
     fn finish(self) {
         let listed = self.ops.last_mut(self.terms);
@@ -105,8 +109,8 @@ impl<'a, 'b> Sum<'a, 'b> {
 impl<'a> Record<'a> {
     pub(crate) const PREFETCH_DEPTH: usize = 4;
 
-    /// Asks for one link of the chain from the record to the clips of its base layer. Each `depth`
-    /// reads what the one before asked for.
+    /// Prefetches one link of the pointer chain from the record to the clips of its base layer.
+    /// Each `depth` reads what the previous depth prefetched.
     #[inline(always)]
     pub(crate) fn prefetch_motion(&self, depth: usize) {
         let (Some(playable), model) = (self.playable(&self.current(0)), &*self.graph.model.0)
@@ -145,7 +149,7 @@ impl<'a> Record<'a> {
             let mut sum = Sum::new(ops, Register::Result, 1.0);
             self.emit_playhead(
                 self.current(0),
-                Share {
+                Contribution {
                     time,
                     lag: 0,
                     weight: 1.0,
@@ -174,8 +178,8 @@ impl<'a> Record<'a> {
     #[inline(never)]
     fn emit_layer(&self, layer: usize, time: Ticks, detail: Detail, ops: &mut OpList) {
         let (data, mut coverage) = (&self.graph.layers.items[layer], 0.0);
-        self.for_each_drawn(layer, time, detail, &mut |playhead, share| {
-            coverage += share.weight * f32::from(self.playable(&playhead).is_some());
+        self.for_each_weighted(layer, time, detail, &mut |playhead, contribution| {
+            coverage += contribution.weight * f32::from(self.playable(&playhead).is_some());
         });
         let (mask, weight) = (layer as u16, coverage.min(1.0) * data.weight(self.words));
         if weight < FAINTEST_LAYER {
@@ -208,28 +212,35 @@ impl<'a> Record<'a> {
 
     #[inline(never)]
     fn emit_sum(&self, layer: usize, time: Ticks, detail: Detail, mut sum: Sum) {
-        self.for_each_drawn(layer, time, detail, &mut |playhead, share| {
+        self.for_each_weighted(layer, time, detail, &mut |playhead, contribution| {
             if layer == 0 || self.playable(&playhead).is_some() {
-                self.emit_playhead(playhead, share, detail, &mut sum);
+                self.emit_playhead(playhead, contribution, detail, &mut sum);
             }
         });
         sum.finish();
     }
 
     #[inline(always)]
-    fn emit_playhead(&self, playhead: PlayheadRef, share: Share, detail: Detail, sum: &mut Sum) {
+    fn emit_playhead(
+        &self,
+        playhead: PlayheadRef,
+        contribution: Contribution,
+        detail: Detail,
+        sum: &mut Sum,
+    ) {
         if self.playable(&playhead).is_none() {
-            return sum.add(None, 0, share.weight);
+            return sum.add(None, 0, contribution.weight);
         }
-        self.for_each_sample(playhead, share, detail, |member, time, weight| {
+        self.for_each_sample(playhead, contribution, detail, |member, time, weight| {
             if member.group == 0 {
                 sum.add(Some(member), time, weight);
             }
         });
     }
 
-    /// Lists the additive sides of the layer's additive pairs. Each is added to the sum of the whole layer,
-    /// by the weight that its pair has there, so a tree of any depth needs only one more register.
+    /// Lists the additive sides of the layer's additive pairs. Each is added to the sum of the
+    /// whole layer, by the weight that its pair has there, so a tree of any depth needs only one
+    /// more register.
     #[inline(never)]
     fn emit_additives(
         &self,
@@ -243,13 +254,13 @@ impl<'a> Record<'a> {
         if !self.graph.layout.has_additives {
             return;
         }
-        self.for_each_drawn(layer, time, detail, &mut |playhead, share| {
+        self.for_each_weighted(layer, time, detail, &mut |playhead, contribution| {
             let additives = self
                 .playable(&playhead)
                 .map_or(&[][..], |playable| &playable.tree.additives);
             for (group, additive) in (1..=u8::MAX).zip(additives) {
                 let samples = |visit: &mut dyn FnMut(&Member, Ticks, f32)| {
-                    self.for_each_sample(playhead, share, detail, |member, time, weight| {
+                    self.for_each_sample(playhead, contribution, detail, |member, time, weight| {
                         if member.group == group {
                             visit(member, time, weight);
                         }
@@ -287,68 +298,72 @@ impl<'a> Record<'a> {
         });
     }
 
-    /// Calls `visit` with each playhead of `layer` and of the actions over it, and with what it and its
-    /// ghost add to the pose at `time`. The weights sum to 1; those of ghosts are negative.
+    /// Calls `visit` with each playhead of `layer` and of the actions over it, and with what the
+    /// playhead and its ghost add to the pose at `time`. The weights sum to 1, and a ghost's weight
+    /// is negative.
     pub(super) fn for_each_playing(
         &self,
         layer: usize,
         time: Ticks,
         settled: bool,
-        mut visit: impl FnMut(PlayheadRef<'a>, [Share; 2]),
+        mut visit: impl FnMut(PlayheadRef<'a>, Contributions),
     ) {
         let mut scale = 1.0;
         for track in self.playing_actions(layer).into_iter().chain([layer]) {
             let mut uncovered = 0.0;
-            let mut visit =
-                |playhead: PlayheadRef<'a>, shares: [Share; 2]| match self.playable(&playhead) {
-                    None if track != layer => uncovered += shares[0].weight,
-                    _ => visit(
-                        playhead,
-                        shares.map(|it| Share {
-                            weight: it.weight * scale,
-                            ..it
-                        }),
-                    ),
-                };
+            let mut visit = |playhead: PlayheadRef<'a>, contributions: Contributions| match self
+                .playable(&playhead)
+            {
+                None if track != layer => uncovered += contributions.own.weight,
+                _ => visit(playhead, contributions.scaled(scale)),
+            };
             match settled {
-                true => visit(
-                    self.current(track),
-                    [1.0, 0.0].map(|weight| Share {
+                true => {
+                    let at = |weight| Contribution {
                         time,
                         lag: 0,
                         weight,
-                    }),
-                ),
-                false => self.for_each_share(track, time, visit),
+                    };
+                    let (own, ghost) = (at(1.0), at(0.0));
+                    visit(self.current(track), Contributions { own, ghost });
+                }
+                false => self.for_each_contribution(track, time, visit),
             }
             scale = uncovered;
         }
     }
 
-    /// As [`Self::for_each_playing`], with each share that has any weight.
-    pub(super) fn for_each_drawn(
+    /// As [`Self::for_each_playing`], but visits each contribution alone, and only if it has
+    /// weight.
+    pub(super) fn for_each_weighted(
         &self,
         layer: usize,
         time: Ticks,
         detail: Detail,
-        visit: &mut dyn FnMut(PlayheadRef<'a>, Share),
+        visit: &mut dyn FnMut(PlayheadRef<'a>, Contribution),
     ) {
-        self.for_each_playing(layer, time, detail.settled, |playhead, [own, ghost]| {
-            if own.weight != 0.0 {
-                visit(playhead, own);
-            }
-            if ghost.weight != 0.0 {
-                visit(playhead, ghost);
-            }
-        });
+        self.for_each_playing(
+            layer,
+            time,
+            detail.settled,
+            |playhead, Contributions { own, ghost }| {
+                if own.weight != 0.0 {
+                    visit(playhead, own);
+                }
+                if ghost.weight != 0.0 {
+                    visit(playhead, ghost);
+                }
+            },
+        );
     }
 
-    /// Calls `visit` with each member that `playhead` draws, with the time in its clip and its weight.
+    /// Calls `visit` with each member that `playhead` samples, the time in the member's clip, and
+    /// its weight.
     #[inline(always)]
     pub(super) fn for_each_sample(
         &self,
         playhead: PlayheadRef,
-        Share { time, lag, weight }: Share,
+        Contribution { time, lag, weight }: Contribution,
         detail: Detail,
         mut visit: impl FnMut(&'a Member, Ticks, f32),
     ) {
@@ -385,7 +400,8 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// Whether a clip that is drawn jumps between two times of the stage, so that no pose lies between those.
+    /// Whether a playing clip jumps between two times of the stage, so that the poses at those
+    /// times must not be interpolated.
     pub(crate) fn jumps_between(&self, ends: [Ticks; 2]) -> bool {
         let (ends, mut jumps) = (ends.map(|time| self.own_time(time)), false);
         for playhead in (0..self.faders.len()).flat_map(|track| self.playheads(track)) {
@@ -409,8 +425,9 @@ impl<'a> Record<'a> {
         jumps
     }
 
-    /// `None` if the base layer is at rest. With `alone`, or unless the motion is a flat blend of synced
-    /// clips, the mix is of the heaviest clip only.
+    /// Finds where the base layer is in its cycle, or `None` if the layer plays nothing. The mix
+    /// holds only the heaviest clip if `alone` is set, or if the motion is not a flat blend of
+    /// synced clips.
     pub(crate) fn progress(&self, time: Ticks, alone: bool) -> Option<Progress> {
         let playhead = self.current(0);
         let (playable, inputs) = (self.playable(&playhead)?, self.inputs(playhead));

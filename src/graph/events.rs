@@ -2,8 +2,9 @@
 
 use super::action::ActionId;
 use super::clock::{Clock, NEVER};
-use super::motion::{Member, Playable};
-use super::record::{Playhead, PlayheadRef, Record, RecordMut};
+use super::playable::{Member, Playable};
+use super::record::{PlayheadRef, Record, RecordMut};
+use super::record_parts::Playhead;
 use crate::time::Ticks;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,7 +20,7 @@ pub(crate) enum Happening {
     ActionInterrupted(ActionId),
 }
 
-/// An event, before the stage says whose it is.
+/// An event that the stage has not yet tagged with its instance.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Occurrence {
     pub(crate) time: Ticks,
@@ -29,7 +30,7 @@ pub(crate) struct Occurrence {
 }
 
 impl Occurrence {
-    /// One that has the whole weight.
+    /// Creates an event with a weight of 1.
     pub(super) fn new(what: Happening, layer: usize, time: Ticks) -> Self {
         Self {
             time,
@@ -60,11 +61,11 @@ impl RecordMut<'_> {
 impl Record<'_> {
     /// The motion of `playhead`, unless it has none or fires nothing.
     #[inline(always)]
-    fn audible(&self, playhead: &Playhead) -> Option<&Playable> {
+    fn firing_playable(&self, playhead: &Playhead) -> Option<&Playable> {
         (self.playable(playhead)).filter(|_| !playhead.is(Playhead::SILENT | Playhead::MUTED))
     }
 
-    /// Whether `playhead` is one whose end is an event.
+    /// Whether reaching the end of `playhead` fires a `Finished` event.
     #[inline(always)]
     fn finishes(&self, playhead: PlayheadRef) -> bool {
         playhead.is_current
@@ -76,7 +77,7 @@ impl Record<'_> {
     pub(super) fn next_event(&self, track: usize, time: Ticks) -> Ticks {
         let mut next = NEVER;
         for playhead in self.playheads(track) {
-            let Some(playable) = self.audible(&playhead) else {
+            let Some(playable) = self.firing_playable(&playhead) else {
                 continue;
             };
             let leader = playable.member(playhead.leader.into());
@@ -98,7 +99,7 @@ impl Record<'_> {
         [from, to]: [Ticks; 2],
         fire: &mut impl FnMut(Occurrence),
     ) {
-        let Some(playable) = self.audible(&playhead) else {
+        let Some(playable) = self.firing_playable(&playhead) else {
             return;
         };
         let (starting, layer) = (
@@ -137,7 +138,8 @@ impl Record<'_> {
         };
         let leader = u16::from(playhead.leader);
         if starting {
-            // A clip of no length has only its start to fire at, so it does not wait to lead.
+            // A clip of no length can fire only at its start, so it fires even if it is not the
+            // leader.
             playable.for_each_term(self.inputs(playhead), None, |index, _| {
                 let member = playable.member(index);
                 if index != leader && member.duration == 0 && member.group == 0 {

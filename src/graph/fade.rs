@@ -1,62 +1,17 @@
 //! Fades between a track's playheads: what each weighs, and what an interruption leaves.
 
 use super::NONE;
-use super::record::{Fader, Playhead, PlayheadRef, Record, RecordMut};
+use super::easing::Shape;
+use super::inputs::Inputs;
+use super::record::{PlayheadRef, Record, RecordMut};
 use super::record_layout::MOST_PLAYHEADS;
-use super::tree::Inputs;
+use super::record_parts::{Fader, Playhead};
 use crate::time::{TICKS_PER_SECOND, Ticks};
 use std::ops::Range;
 
-/// Two moments of one motion that are this far apart differ as much as two motions do.
+/// Two moments of a motion that are this far apart are taken to differ as much as two unrelated
+/// motions.
 const UNLIKE: Ticks = TICKS_PER_SECOND / 2;
-
-/// How a cross-fade's weight goes from 0 to 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Easing {
-    /// At a steady rate.
-    #[default]
-    Linear,
-    /// Slowly at first.
-    In,
-    /// Slowly at the end.
-    Out,
-    /// Slowly at both ends, so that the pose's velocity does not jump.
-    InOut,
-}
-
-/// An [`Easing`] or inertialization, as a record stores it. It is never zero.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Shape(pub(super) u8);
-
-impl Shape {
-    const IN: Self = Self::eased(Easing::In);
-    const OUT: Self = Self::eased(Easing::Out);
-    const IN_OUT: Self = Self::eased(Easing::InOut);
-    pub(super) const INERTIAL: Self = Self(u8::MAX);
-
-    pub(super) const fn eased(easing: Easing) -> Self {
-        Self(easing as u8 + 1)
-    }
-
-    pub(super) fn new(easing: Easing, inertial: bool) -> Self {
-        if inertial {
-            Self::INERTIAL
-        } else {
-            Self::eased(easing)
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn ease(self, u: f32) -> f32 {
-        match self {
-            Self::IN => u * u,
-            Self::OUT => u * (2.0 - u),
-            Self::IN_OUT => u * u * (3.0 - 2.0 * u),
-            _ => u,
-        }
-    }
-}
 
 /// A track's fade at one moment.
 #[derive(Clone, Copy, Debug)]
@@ -64,7 +19,8 @@ pub(super) struct Fade {
     /// The factor on the weights of the older playheads.
     pub(super) older: f32,
     pub(super) current: f32,
-    /// How much of the current motion, at `older_time`, is subtracted.
+    /// The weight of the *ghost*: the current motion at `older_time`, which is subtracted from the
+    /// pose.
     pub(super) ghost: f32,
     /// The time that the older playheads are read at, and how fast that runs.
     pub(super) older_time: Ticks,
@@ -72,16 +28,18 @@ pub(super) struct Fade {
 }
 
 impl Fader {
-    /// The share of its weight that a leaving playhead has handed over by `time`. It is done a
-    /// third of the way through the fade, so that the next interruption finds a place free.
+    /// The fraction of its weight that a leaving playhead has handed to its heir by `time`. The
+    /// handover ends a third of the way through the fade, so that the next interruption finds a
+    /// free place.
     fn handed_over(&self, time: Ticks) -> f32 {
         Shape::IN_OUT
             .ease((3.0 * (time - self.start) as f32 / self.duration as f32).clamp(0.0, 1.0))
     }
 
-    /// Inertialization draws `new(t) + a·(old(τ) − new(τ))`. With `a` a smoothstep and `τ` slowing
-    /// to a stop, that is the cubic that takes the offset and its velocity to zero. It needs no
-    /// stored pose, so it is the same for an instance that was not being posed.
+    /// Evaluates the fade at `time`. Inertialization shows `new(t) + a·(old(τ) − new(τ))`. With `a`
+    /// a smoothstep and `τ` slowing to a stop, this is the cubic that takes the offset and its
+    /// velocity to zero. It needs no stored pose, so it also works for an instance that was not
+    /// being posed.
     #[inline(always)]
     pub(super) fn at(&self, time: Ticks) -> Fade {
         let elapsed = time - self.start;
@@ -111,16 +69,33 @@ impl Fader {
     }
 }
 
-/// One term of a layer's pose: a playhead at `time`, `lag` behind its position.
+/// What a playhead adds to a layer's pose. The playhead is sampled at `time`, `lag` behind its
+/// position.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Share {
+pub(super) struct Contribution {
     pub(super) time: Ticks,
     pub(super) lag: Ticks,
     pub(super) weight: f32,
 }
 
+/// What a playhead and its ghost add to a layer's pose. The ghost's weight is zero or negative.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Contributions {
+    pub(super) own: Contribution,
+    pub(super) ghost: Contribution,
+}
+
+impl Contributions {
+    #[inline(always)]
+    pub(super) fn scaled(mut self, factor: f32) -> Self {
+        self.own.weight *= factor;
+        self.ghost.weight *= factor;
+        self
+    }
+}
+
 impl Fade {
-    /// What `playhead` weighs, for its events and its travel.
+    /// The weight of `playhead` for events and root motion.
     #[inline(always)]
     pub(super) fn weight(&self, playhead: PlayheadRef) -> f32 {
         if playhead.is_current {
@@ -130,61 +105,66 @@ impl Fade {
         }
     }
 
-    /// The playhead that is faded to at `time`, and its ghost.
+    /// The contributions of the playhead that is fading in, and of its ghost, at `time`.
     #[inline(always)]
-    fn of_current(&self, time: Ticks, scale: f32) -> [Share; 2] {
-        [(time, self.current), (self.older_time, -self.ghost)].map(|(time, weight)| Share {
+    fn of_current(&self, time: Ticks, scale: f32) -> Contributions {
+        let at = |time, weight| Contribution {
             time,
             lag: 0,
-            weight: weight * scale,
-        })
+            weight,
+        };
+        Contributions {
+            own: at(time, self.current),
+            ghost: at(self.older_time, -self.ghost),
+        }
+        .scaled(scale)
     }
 
-    /// A playhead that is faded from, and its ghost.
+    /// The contributions of a playhead that is fading out, and of its ghost.
     #[inline(always)]
-    fn of_older(&self, playhead: &Playhead, scale: f32) -> [Share; 2] {
-        [
-            (0, playhead.weight),
-            (playhead.ghost_lag as Ticks, -playhead.ghost()),
-        ]
-        .map(|(lag, weight)| Share {
+    fn of_older(&self, playhead: &Playhead, scale: f32) -> Contributions {
+        let behind = |lag, weight: f32| Contribution {
             time: self.older_time,
             lag,
             weight: weight * self.older * scale,
-        })
+        };
+        Contributions {
+            own: behind(0, playhead.weight),
+            ghost: behind(playhead.ghost_lag as Ticks, -playhead.ghost()),
+        }
     }
 }
 
 impl<'a> Record<'a> {
-    /// The fade that the track's inertialization interrupted, which runs on in the slowing time of
-    /// the older playheads. Stopping it dead would put a kink in the pose.
+    /// The fade that the track's inertialization interrupted. That fade runs on in the slowing time
+    /// of the older playheads, because stopping it dead would put a kink in the pose.
     #[inline(always)]
     fn inner_fader(&self, track: usize) -> Option<Fader> {
         let fader = &self.faders[track];
         (fader.inner_shape != 0).then(|| {
             let inner = self.playhead(track, self.in_use(track).end - 2);
             Fader {
-                start: fader.start - inner.ghost_lag as Ticks,
-                duration: inner.speed as Ticks,
+                start: fader.start - inner.inner_fade_elapsed(),
+                duration: inner.inner_fade_duration(),
                 shape: fader.inner_shape,
                 ..*fader
             }
         })
     }
 
-    /// Calls `visit` with each playhead of the track, and what it and its ghost add to the pose at
-    /// `time`. All the weights sum to 1; those of ghosts are negative.
-    pub(super) fn for_each_share(
+    /// Calls `visit` with each playhead of the track, and with what the playhead and its ghost add
+    /// to the pose at `time`. The weights sum to 1, and a ghost's weight is negative.
+    pub(super) fn for_each_contribution(
         &self,
         track: usize,
         time: Ticks,
-        mut visit: impl FnMut(PlayheadRef<'a>, [Share; 2]),
+        mut visit: impl FnMut(PlayheadRef<'a>, Contributions),
     ) {
         let (fade, end) = (self.faders[track].at(time), self.in_use(track).end);
         let inner = self
             .inner_fader(track)
             .map(|inner| inner.at(fade.older_time));
-        let shares_of = |playhead: PlayheadRef| match inner {
+        let contributions_of = |playhead: PlayheadRef| match inner {
             _ if playhead.is_current => fade.of_current(time, 1.0),
             None => fade.of_older(&playhead, 1.0),
             Some(inner) if playhead.at + 2 == end => inner.of_current(fade.older_time, fade.older),
@@ -194,19 +174,17 @@ impl<'a> Record<'a> {
             .playheads(track)
             .find(|playhead| playhead.is(Playhead::LEAVING));
         for playhead in self.playheads(track) {
-            let mut shares = shares_of(playhead);
+            let mut contributions = contributions_of(playhead);
             if let Some(leaving) = leaving {
                 let handed = self.faders[track].handed_over(time);
                 if playhead.at == leaving.at {
-                    shares
-                        .iter_mut()
-                        .for_each(|share| share.weight *= 1.0 - handed);
+                    contributions = contributions.scaled(1.0 - handed);
                 } else if playhead.is(Playhead::HEIR) {
-                    let [own, ghost] = shares_of(leaving);
-                    shares[0].weight += (own.weight + ghost.weight) * handed;
+                    let Contributions { own, ghost } = contributions_of(leaving);
+                    contributions.own.weight += (own.weight + ghost.weight) * handed;
                 }
             }
-            visit(playhead, shares);
+            visit(playhead, contributions);
         }
     }
 }
@@ -249,13 +227,15 @@ impl RecordMut<'_> {
         }
     }
 
-    /// Marks the older playhead of a full track whose loss shows least, and its heir.
+    /// On a full track, marks the older playhead whose loss would show least as leaving, and marks
+    /// the heir that takes its weight.
     fn choose_leaver(&mut self, track: usize, now: Ticks) {
         let (mut weights, mut count) = ([0.0; MOST_PLAYHEADS], 0);
-        self.view().for_each_share(track, now, |_, [own, _]| {
-            weights[count] = own.weight;
-            count += 1;
-        });
+        self.view()
+            .for_each_contribution(track, now, |_, Contributions { own, .. }| {
+                weights[count] = own.weight;
+                count += 1;
+            });
         let older =
             &mut self.playheads[self.graph.layout.playhead_range(track).start..][..count - 1];
         let (leaver, twin) = faintest(older, |at| weights[at]);
@@ -266,8 +246,9 @@ impl RecordMut<'_> {
         }
     }
 
-    /// Turns the track's playheads into the older ones of a fade that starts at `now`, beneath which the
-    /// present fade may run on. Returns the free place after them.
+    /// Turns the track's playheads into the older playheads of a fade that starts at `now`. With
+    /// `runs_on`, the present fade continues beneath the new fade. Returns the free place after the
+    /// playheads.
     fn leave_behind(&mut self, track: usize, now: Ticks, inertial: bool, runs_on: bool) -> usize {
         let (record, current) = (self.view(), self.view().current(track));
         let held = Inputs {
@@ -288,8 +269,7 @@ impl RecordMut<'_> {
                 .for_each(|playhead| playhead.set(Playhead::SILENT, true));
         }
         if runs_on {
-            self.playheads[end - 1].speed = fader.duration as f32;
-            self.playheads[end - 1].ghost_lag = (now - fader.start) as f32;
+            self.playheads[end - 1].set_inner_fade(fader.duration, now - fader.start);
         } else {
             self.stop_fade(start..end, fade, now);
             for at in (start..end).rev() {
@@ -311,18 +291,19 @@ impl RecordMut<'_> {
     fn stop_fade(&mut self, playheads: Range<usize>, fade: Fade, time: Ticks) {
         for at in playheads.clone() {
             let mut playhead = self.playheads[at];
-            let drawn = self.view().clock(&playhead).unbounded(fade.older_time);
+            let sampled = self.view().clock(&playhead).unbounded(fade.older_time);
             let is_older = at + 1 < playheads.end;
             if is_older {
                 playhead.rate *= fade.older_pace;
             }
-            let lag = self.view().clock(&playhead).unbounded(time) - drawn;
+            let lag = self.view().clock(&playhead).unbounded(time) - sampled;
             if is_older {
                 playhead.weight *= fade.older;
                 playhead.set_ghost(playhead.ghost() * fade.older);
                 playhead.position -= lag;
             } else {
-                (playhead.weight, playhead.ghost_lag) = (fade.current, lag as f32);
+                playhead.weight = fade.current;
+                playhead.ghost_lag = lag as f32;
                 playhead.set_ghost(fade.ghost);
             }
             self.playheads[at] = playhead;
@@ -335,28 +316,23 @@ impl RecordMut<'_> {
         (start + 1..end)
             .rev()
             .for_each(|last| self.remove_playhead(start, last + 1));
-        self.faders[track] = Fader {
-            duration: 0,
-            count: 1,
-            vacant: u8::from(self.playheads[start].playable == NONE),
-            shape: 0,
-            inner_shape: 0,
-            interruption: 0,
-            ..self.faders[track]
-        };
+        let fader = &mut self.faders[track];
+        fader.clear_fade();
+        fader.count = 1;
+        fader.vacant = u8::from(self.playheads[start].playable == NONE);
     }
 }
 
-/// Makes the `share` that a leaving playhead has handed over its heir's for good.
-fn hand_over(playheads: &mut [Playhead], share: f32) {
+/// Moves a `fraction` of the leaving playhead's weight to its heir for good, and clears both marks.
+fn hand_over(playheads: &mut [Playhead], fraction: f32) {
     let mut handed = 0.0;
     if let Some(leaver) = playheads
         .iter_mut()
         .find(|playhead| playhead.is(Playhead::LEAVING))
     {
-        handed = (leaver.weight - leaver.ghost()) * share;
-        leaver.weight *= 1.0 - share;
-        leaver.set_ghost(leaver.ghost() * (1.0 - share));
+        handed = (leaver.weight - leaver.ghost()) * fraction;
+        leaver.weight *= 1.0 - fraction;
+        leaver.set_ghost(leaver.ghost() * (1.0 - fraction));
     }
     for playhead in playheads {
         if playhead.is(Playhead::HEIR) {
@@ -366,7 +342,8 @@ fn hand_over(playheads: &mut [Playhead], share: f32) {
     }
 }
 
-/// The playhead whose loss would show least, and the nearest other of the same motion.
+/// Finds the playhead whose loss would show least, and the nearest other playhead with the same
+/// motion.
 fn faintest(playheads: &[Playhead], weight: impl Fn(usize) -> f32) -> (usize, Option<usize>) {
     let gap = |at: usize, other: usize| (playheads[at].position - playheads[other].position).abs();
     let twin = |at: usize| {
@@ -382,15 +359,15 @@ fn faintest(playheads: &[Playhead], weight: impl Fn(usize) -> f32) -> (usize, Op
     (lost, twin(lost))
 }
 
-/// Gives up the faintest of `playheads`, and returns which that is. Its weight goes to another of the
-/// same motion if there is one, and otherwise to all in proportion.
+/// Picks the faintest of `playheads` to be dropped, and returns its index. Its weight goes to a
+/// playhead with the same motion if there is such a playhead, and otherwise to all in proportion.
 fn shed_one(playheads: &mut [Playhead]) -> usize {
     let (lost, twin) = faintest(playheads, |at| playheads[at].weight);
-    let share = playheads[lost].weight - playheads[lost].ghost();
+    let weight = playheads[lost].weight - playheads[lost].ghost();
     match twin {
-        Some(heir) => playheads[heir].weight += share,
+        Some(heir) => playheads[heir].weight += weight,
         None => {
-            let factor = 1.0 / (1.0 - share).max(1e-6);
+            let factor = 1.0 / (1.0 - weight).max(1e-6);
             for playhead in playheads.iter_mut() {
                 playhead.weight *= factor;
                 playhead.set_ghost(playhead.ghost() * factor);

@@ -1,10 +1,10 @@
-//! A graph as a whole: its picture for Graphviz, and what in it can never play.
+//! Drawing a graph in Graphviz's DOT language.
 
 use super::describe::Origin;
 use super::tree::Node;
 use super::{Graph, Motion, NONE};
 
-/// `lines` as one label, in which nothing is markup.
+/// Joins `lines` into a DOT label, escaping all markup.
 fn label(lines: &[&str]) -> String {
     let escape = |letter: char| match letter {
         '"' | '\\' => format!("\\{letter}"),
@@ -20,69 +20,6 @@ fn label(lines: &[&str]) -> String {
 }
 
 impl Graph {
-    /// For each state, whether transitions can lead to it, or into it, from where its layer starts.
-    fn reachable(&self) -> Vec<bool> {
-        let states = &self.states.items;
-        let (mut is_reached, mut is_entered) =
-            (vec![false; states.len()], vec![false; states.len()]);
-        let mut waiting: Vec<u16> = Vec::new();
-        for layer in self
-            .layers
-            .items
-            .iter()
-            .filter(|layer| layer.default_state != NONE)
-        {
-            waiting.extend(
-                layer
-                    .from_any_state
-                    .iter()
-                    .map(|it| it.to)
-                    .chain([layer.default_state]),
-            );
-        }
-        while let Some(state) = waiting.pop() {
-            if std::mem::replace(&mut is_entered[usize::from(state)], true) {
-                continue;
-            }
-            if let Some(machine) = &states[usize::from(state)].machine {
-                waiting.extend(
-                    machine
-                        .entries
-                        .iter()
-                        .map(|it| it.to)
-                        .chain([machine.default_state]),
-                );
-            }
-            for active in self.path(state).into_iter().map(usize::from) {
-                if !std::mem::replace(&mut is_reached[active], true) {
-                    waiting.extend(states[active].transitions.iter().map(|it| it.to));
-                }
-            }
-        }
-        is_reached
-    }
-
-    pub(crate) fn warnings(&self) -> Vec<String> {
-        let unreached = self
-            .states
-            .names()
-            .zip(self.reachable())
-            .filter(|(_, is_reached)| !is_reached);
-        let states = unreached.map(|(name, _)| {
-            format!("no transition reaches state {name:?}; only the host can play it")
-        });
-        let missing = self
-            .operations()
-            .filter(|operation| operation.code.is_none());
-        let operations = missing.map(|it| {
-            format!(
-                "operation {:?} does nothing until the host gives it code",
-                it.name
-            )
-        });
-        states.chain(operations).collect()
-    }
-
     pub(crate) fn to_graphviz(&self) -> String {
         let mut lines = vec![
             "digraph definition {".to_owned(),
@@ -135,7 +72,8 @@ impl Graph {
         lines.join("\n") + "\n}\n"
     }
 
-    /// The states of `layer` that are directly within `parent`. A machine's own node is its entry.
+    /// Draws the states of `layer` that are directly within `parent`. A machine's own node is its
+    /// entry.
     fn draw_states(&self, layer: usize, parent: u16, is_reached: &[bool], lines: &mut Vec<String>) {
         let states = self.states.items.iter().enumerate();
         for (at, state) in

@@ -11,37 +11,49 @@ mod adopt;
 mod advance;
 mod blend;
 mod blend_space;
+mod bound_constraint;
 mod check;
 mod clock;
 mod command;
-mod constrain;
 mod constraint;
+mod controls;
 mod curves;
 mod describe;
+mod easing;
 mod emit;
+mod emit_constraints;
 mod event_cursor;
 mod events;
 mod fade;
 mod fingerprint;
 mod graphviz;
 mod inherit;
+mod inputs;
 mod joint_motion;
 mod layer;
 mod leader;
 mod machine;
 mod mirror;
+mod mix;
 mod modifiers;
 mod motion;
+mod next_transition;
 mod outline;
 mod overrides;
 mod parameter;
+mod playable;
 mod record;
 mod record_layout;
+mod record_parts;
 mod root_motion;
+mod site;
+mod state;
 mod sync;
 mod time_scale;
 mod transition;
 mod tree;
+mod uniform_scale;
+mod warnings;
 mod warp;
 mod window;
 
@@ -49,25 +61,29 @@ pub use action::{Action, ActionOptions, Section, SectionSettings};
 pub use action_play::ActionPlayback;
 pub(crate) use adopt::Translation;
 pub(crate) use advance::Outcome;
-pub use blend::{Blend, BlendSpace};
+pub use blend::BlendSpace;
+
 pub(crate) use command::Effect;
 pub use command::{Play, Playback};
-pub(crate) use constrain::{Phase, Site};
 pub use constraint::Constraint;
 pub use describe::{Description, LayerDescription, NodeDescription, TransitionDescription};
+pub use easing::Easing;
 pub(crate) use emit::Detail;
+pub(crate) use emit_constraints::Phase;
 pub(crate) use event_cursor::EventCursor;
 pub(crate) use events::{Happening, Occurrence};
-pub use fade::Easing;
 pub(crate) use joint_motion::JointMotion;
 pub use layer::{Layer, LayerSettings, Reference};
-pub use machine::{Motion, State, StateSettings};
+pub use machine::StateSettings;
 pub use modifiers::{Aim, Collider, Foot, FootIk, Operation, Ragdoll, Spring};
-pub(crate) use motion::Playable;
+pub use motion::{Blend, Motion};
 pub(crate) use outline::Outline;
 pub(crate) use parameter::RawValue;
 pub use parameter::{Parameter, ParameterType, ParameterValue, Trigger};
+pub(crate) use playable::Playable;
 pub(crate) use record::{Record, RecordMut};
+pub(crate) use site::Site;
+pub use state::State;
 pub use transition::{Comparison, Interruption, Transition};
 
 use crate::asset::Model;
@@ -82,8 +98,8 @@ const MOST_LAYERS: usize = 32;
 /// The fastest that a clip plays, forwards or backwards.
 const TOP_SPEED: f32 = 100.0;
 
-/// A record has a *track* of playheads for each layer, and after those one for the actions of each
-/// layer that allows them.
+/// The logic of a definition. A record of the graph has a *track* of playheads for each layer,
+/// followed by an action track for each layer that allows actions.
 #[derive(Clone, Debug)]
 pub(crate) struct Graph {
     pub(crate) model: Model,
@@ -101,15 +117,15 @@ pub(crate) struct Graph {
     action_layers: Vec<u8>,
     pub(crate) actions: Table<action::ActionData>,
     pub(crate) states: Table<machine::StateData>,
-    /// How many the states and layers hold.
+    /// How many transitions the states and layers hold.
     transitions: usize,
-    pub(crate) constraints: Vec<constrain::BoundConstraint>,
+    pub(crate) constraints: Vec<bound_constraint::BoundConstraint>,
     /// The root, middle and tip of each limb that IK moves.
     pub(crate) limbs: Vec<[usize; 3]>,
     pub(crate) modifiers: Vec<Modifier>,
     mirror: Box<mirror::Mirror>,
     pub(crate) has_root_motion: bool,
-    pub(crate) needs: constrain::Needs,
+    pub(crate) needs: bound_constraint::Needs,
 }
 
 impl Graph {
@@ -154,7 +170,8 @@ impl Graph {
     }
 }
 
-/// A window counts, since it can be warped to a target even if its clip stays in place.
+/// Whether a clip of `model` can move an instance. A window counts, since it can be warped to a
+/// target even if its clip stays in place.
 fn has_root_motion(model: &Model) -> bool {
     (model.0.clips.items.iter()).any(|clip| clip.root.is_some() || !clip.windows().is_empty())
 }
@@ -166,7 +183,8 @@ pub(crate) mod tests {
     use crate::math::{Mat3x4, Transform};
     use crate::time::{Ticks, ticks};
 
-    /// One joint, whose x is the time in a clip of a second with an event at its middle.
+    /// A model of one joint and one clip. The clip lasts a second, has an event at its middle, and
+    /// sets the joint's x to the time.
     pub(crate) fn model() -> Model {
         let (mut model, mut clip) = (ModelBuilder::new(), ClipBuilder::new("run"));
         model.add_joint("body", None, Transform::IDENTITY);
@@ -176,8 +194,8 @@ pub(crate) mod tests {
         model.add_clip(clip).build().unwrap()
     }
 
-    /// The times of the events that the clip fires when it loops at `speed` for six seconds, in
-    /// so many `steps`.
+    /// Loops the clip at `speed` for six seconds, divided into `steps`, and returns the times of
+    /// its events.
     fn event_times(speed: f32, steps: Ticks) -> Vec<Ticks> {
         let graph = Graph::new(&model());
         let mut memory = vec![0; graph.record_len()];

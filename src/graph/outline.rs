@@ -1,12 +1,11 @@
 //! What a save says of a graph: its names, and where they are in its records.
 //!
-//! That is enough to compare two saves, and to restore one under a definition that has changed since.
+//! That is enough to compare two saves, and to restore one under a definition that has changed
+//! since.
 
-use super::action_play::RunningAction;
-use super::overrides::RagdollState;
 use super::record::BareRecord;
 use super::record_layout::{RecordLayout, Sizes};
-use super::warp::Warp;
+use super::record_parts::{RagdollState, RunningAction, Warp};
 use super::{Graph, MOST_LAYERS, ParameterType};
 use crate::bytes::{Digest, Reader, Sink, fields, intact, variants};
 use crate::error::Result;
@@ -24,9 +23,9 @@ pub(crate) struct Outline {
     pub(super) action_layers: Vec<u8>,
     pub(super) states: Vec<String>,
     pub(super) state_speeds: Vec<f32>,
-    /// By playable.
+    /// An outline of each playable.
     pub(super) motions: Vec<MotionOutline>,
-    /// Each with its sections.
+    /// Each action's name, with the names of its sections.
     pub(super) actions: Vec<(String, Vec<String>)>,
     pub(super) windows: Vec<String>,
     pub(super) morphs: Vec<String>,
@@ -36,10 +35,10 @@ pub(crate) struct Outline {
 
 #[derive(Debug)]
 pub(super) struct MotionOutline {
-    /// With its sort, as in `clip "walk"`.
+    /// The sort of motion and its name, as in `clip "walk"`.
     pub(super) name: String,
     pub(super) cycle: Ticks,
-    /// It is equal for two motions whose playheads hold the same things in the same words.
+    /// A hash that is equal for two motions whose playheads hold the same inputs in the same words.
     pub(super) shape: u32,
 }
 
@@ -139,7 +138,7 @@ impl Outline {
         }
     }
 
-    /// Reads one that is to describe records of so many `cells`.
+    /// Reads an outline, and checks that it describes records that are `cells` long.
     pub(crate) fn read(bytes: &[u8], cells: usize) -> Result<Self> {
         let outline: Self = Reader::new(bytes).get()?;
         let Self {

@@ -1,16 +1,14 @@
 //! Where each part of a record lies. A part that the graph has no use for takes no room.
 
 use super::Graph;
-use super::action_play::RunningAction;
-use super::overrides::RagdollState;
-use super::record::{Fader, Header, Playhead};
-use super::warp::Warp;
+use super::record_parts::{Fader, Header, Playhead, RagdollState, RunningAction, Warp};
 use crate::bytes::fields;
 use crate::math::Transform;
 use crate::time::Ticks;
 use std::ops::Range;
 
-/// The most motions that a track mixes while fading: that of an upper layer, and any other.
+/// The most motions that an upper layer's track mixes while fading. Every other track mixes up to
+/// [`MOST_PLAYHEADS`].
 const UPPER_PLAYHEADS: usize = 3;
 pub(super) const MOST_PLAYHEADS: usize = 4;
 
@@ -44,7 +42,8 @@ impl Part {
 /// Saves hold records as they are, so a change to any of those needs a new version of the format.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct RecordLayout {
-    /// The words are the parameters, the last transitions, and what each playhead holds of its inputs.
+    /// The words are the parameters, the last transitions, and what each playhead holds of its
+    /// inputs.
     pub(super) word_cells: u32,
     pub(super) history_word: u32,
     pub(super) first_held_word: u32,
@@ -55,23 +54,25 @@ pub(super) struct RecordLayout {
     /// The longest list of operations that one playhead emits.
     playhead_ops: u32,
     pub(super) has_additives: bool,
-    /// By track: the position of the clock that unsynced members follow, and the open windows.
+    /// For each track, the position of the clock that unsynced members follow. The next part holds
+    /// each track's mask of open windows.
     pub(super) free_clocks: Part,
     pub(super) windows: Part,
-    /// By action track.
+    /// The running action of each action track.
     pub(super) actions: Part,
     pub(super) warp: Part,
     /// The instance's rotation in the world.
     pub(super) rotation: Part,
     pub(super) ragdoll: Part,
     pub(super) bodies: Part,
-    /// How many morphs the host overrides, and the weight of each.
+    /// How many morphs the host overrides. The next part holds the weight of each morph.
     pub(super) morph_count: Part,
     pub(super) morphs: Part,
     part_cells: u32,
 }
 
-/// All that decides where the parts of a record lie. Saves hold it, so it is a part of their format.
+/// All that decides where the parts of a record lie. Saves hold it, so it is a part of their
+/// format.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Sizes {
     pub(super) parameter_words: usize,
@@ -133,7 +134,7 @@ impl RecordLayout {
         }
     }
 
-    /// It says nothing of pose operations.
+    /// Lays out a record. The fields that describe pose operations are left empty.
     pub(super) fn new(sizes: Sizes) -> Self {
         let Sizes {
             parameter_words,
@@ -225,14 +226,15 @@ impl Graph {
         self.layout.cells_before(last.start + 1)
     }
 
-    /// How much of it is read for a pose when, also, no upper layer plays.
+    /// How much of a record is read for a pose when no layer fades and no upper layer plays.
     pub(crate) fn steady_record_len(&self) -> usize {
         self.layout.cells_before(1)
     }
 
     /// The most pose operations that the layers of a record emit.
     pub(crate) fn most_ops(&self) -> usize {
-        // Each playhead has a ghost, and an additive layer lists all of them again for its reference.
+        // Each playhead has a ghost, and an additive layer lists all of them again for its
+        // reference.
         (self.layout.playheads * 4 * self.layout.playhead_ops + 2 * self.layout.layers) as usize
     }
 }

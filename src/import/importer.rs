@@ -17,7 +17,7 @@ enum Format {
 }
 
 impl Format {
-    /// The first bytes decide where they can, and otherwise the `name` does.
+    /// Tells the format from the first bytes, or from the `name` if the bytes do not decide.
     fn of(name: &str, bytes: &[u8]) -> Self {
         let start = bytes
             .strip_prefix(b"\xef\xbb\xbf")
@@ -75,8 +75,9 @@ impl Importer {
         })
     }
 
-    /// Imports the `bytes` of the file called `name`. The name tells the format where the bytes do not, and names a
-    /// BVH file's clip. `resolver` returns the other files that it names, as for [`ModelBuilder::from_gltf`].
+    /// Imports the `bytes` of the file called `name`. The name tells the format where the bytes do
+    /// not, and names a BVH file's clip. `resolver` returns the other files that the file names, as
+    /// for [`ModelBuilder::from_gltf`].
     pub fn read(
         &self,
         name: &str,
@@ -115,7 +116,7 @@ impl Importer {
     }
 }
 
-/// Hands `read` the name and the bytes of a file, and a resolver for those beside it.
+/// Hands `read` the name and the bytes of a file, and a resolver for the files beside it.
 fn with_file<T>(path: &Path, read: impl FnOnce(&str, &[u8], Resolver) -> Result<T>) -> Result<T> {
     let (name, folder) = (
         path.display().to_string(),
@@ -127,7 +128,8 @@ fn with_file<T>(path: &Path, read: impl FnOnce(&str, &[u8], Resolver) -> Result<
 }
 
 impl Model {
-    /// Reads a baked file, or imports a glTF, VRM, FBX or BVH file and bakes its clips to the default tolerance.
+    /// Reads a baked file, or imports a glTF, VRM, FBX or BVH file and bakes its clips to the
+    /// default tolerance.
     ///
     /// ```no_run
     /// let knight = animstage::Model::load("knight.glb")?;
@@ -147,7 +149,8 @@ impl Model {
 impl ModelBuilder {
     /// Imports a glTF, VRM, FBX, BVH or baked file, and the files beside it that it names.
     ///
-    /// Every node of a glTF file becomes the joint of the same number. Skins and clips keep the file's order.
+    /// Every node of a glTF file becomes the joint of the same number. Skins and clips keep the
+    /// file's order.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Importer::new().load(path)
     }
@@ -157,5 +160,23 @@ impl ClipSet {
     /// The clips of any file that [`Model::load`] reads.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Model::load(path).map(|model| Self::new(&model))
+    }
+}
+
+#[cfg(all(test, not(animstage_no_import)))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_git_lfs_pointer_is_named_in_every_format() {
+        let pointer = b"version https://git-lfs.github.com/spec/v1\n";
+        let fbx = cfg!(feature = "fbx").then_some(("a.fbx", "FBX"));
+        for (name, format) in [("a.glb", "glTF"), ("a.bvh", "BVH")].into_iter().chain(fbx) {
+            let error = Importer::new()
+                .read(name, pointer, |_| unreachable!())
+                .unwrap_err();
+            let wanted = format!("it is a Git LFS pointer, not the {format} file itself");
+            assert_eq!(error.to_string(), wanted);
+        }
     }
 }

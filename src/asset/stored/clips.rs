@@ -227,7 +227,8 @@ fn read_values(reader: &mut Reader, keys: &mut KeyReader, frames: usize) -> Resu
     })
 }
 
-/// Sampling takes rotations to be near unit length, and each to be within a half turn of the one before.
+/// Checks what sampling assumes: each rotation is near unit length, and within a half turn of the
+/// previous frame's.
 fn check_rotations(track: &KeyedTrack, frames: usize) -> Result<()> {
     let mut before = Vec4::from(track.at(0));
     let is_right = (0..if track.is_constant() { 1 } else { frames }).all(|frame| {
@@ -238,7 +239,8 @@ fn check_rotations(track: &KeyedTrack, frames: usize) -> Result<()> {
     intact(is_right, "a rotation does not have unit length")
 }
 
-/// Refuses a clip whose matrices would overflow. A quick bound clears all real clips without posing them.
+/// Refuses a clip whose matrices would overflow. A quick bound clears all real clips without posing
+/// them.
 fn check_extent(model: &ModelData, keys: &ClipKeys) -> Result<()> {
     let mut largest = model.skeleton.rest_pose();
     for track in &keys.tracks {

@@ -1,7 +1,7 @@
 //! Quantized keys in a baked file.
 //!
-//! Each key is stored as its difference from a guess that the keys before it give. The differences are
-//! small, so their low and high bytes go to separate planes, which compress far better apart.
+//! Each key is stored as its difference from a guess that the keys before it give. The differences
+//! are small, so their low and high bytes go to separate planes, which compress far better apart.
 
 use crate::bytes::intact;
 use crate::error::Result;
@@ -9,9 +9,9 @@ use crate::error::Result;
 /// How a key is guessed.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Prediction {
-    /// It equals the key before it.
+    /// A key equals the previous key.
     Level,
-    /// It goes on from the two keys before it in a straight line.
+    /// A key continues the straight line through the two previous keys.
     Slope,
 }
 
@@ -58,7 +58,7 @@ pub(super) struct KeyWriter {
 }
 
 impl KeyWriter {
-    /// Adds `keys` under the prediction that suits them better, and returns that.
+    /// Adds `keys` under the prediction that suits them better, and returns that prediction.
     pub(super) fn write(&mut self, keys: &[u16]) -> Prediction {
         let bits = |prediction| {
             residuals(keys, prediction)

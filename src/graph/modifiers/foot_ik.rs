@@ -3,7 +3,8 @@
 use super::require_sizes;
 use crate::asset::CurveName;
 use crate::error::{Result, require};
-use crate::graph::constrain::{Bound, Controls, FootInputs, controls};
+use crate::graph::bound_constraint::{Bound, FootInputs};
+use crate::graph::controls::{Controls, controls};
 use crate::graph::{Graph, Parameter};
 use crate::limits;
 use crate::pose::{Feet, Leg, Modifier};
@@ -20,8 +21,9 @@ pub struct Foot {
 }
 
 impl Foot {
-    /// A hip, a knee and an ankle, over the ground that has this `point` and `normal`, as a ray cast gives
-    /// them. A normal of zero says that there is no ground, and leaves the foot to its clip.
+    /// Takes a hip, a knee and an ankle, and the `point` and `normal` of the ground under them, as
+    /// a ray cast gives them. A zero normal means that there is no ground, and leaves the foot as
+    /// animated.
     pub fn new(
         joints: [usize; 3],
         point: Parameter<[f32; 3]>,
@@ -36,13 +38,15 @@ impl Foot {
         }
     }
 
-    /// Holds this joint on the ground in place of the ankle, so that the heel can lift while it is locked.
+    /// Holds this joint on the ground instead of the ankle, so that the heel can lift while the
+    /// foot is locked.
     pub fn toe(mut self, joint: usize) -> Self {
         self.toe = Some(joint);
         self
     }
 
-    /// Locks the foot while `curve` is above 0.5, in place of while it is low and nearly still.
+    /// Locks the foot while `curve` is above 0.5. By default the foot locks while it is low and
+    /// nearly still.
     pub fn planted(mut self, curve: CurveName) -> Self {
         self.planted = Some(curve);
         self
@@ -52,8 +56,8 @@ impl Foot {
 /// A constraint that puts feet on uneven ground, lowers the pelvis until they reach it, and holds a
 /// planted foot where it is in the world.
 ///
-/// Clips are taken to stand on the level plane through the model's origin, as the rest pose does. Lengths
-/// are in model units, and their defaults are fractions of the first leg's length.
+/// Clips are taken to stand on the level plane through the model's origin, as the rest pose does.
+/// Lengths are in model units, and their defaults are fractions of the first leg's length.
 ///
 /// ```
 /// # use animstage::{Foot, FootIk};
@@ -102,8 +106,8 @@ impl FootIk {
         self
     }
 
-    /// A locked foot is dragged along once it is this far from where its clip has it; 0.25 of a leg by
-    /// default. At 0, feet do not lock.
+    /// A locked foot is dragged along once it is this far from where its clip has it; 0.25 of a leg
+    /// by default. At 0, feet do not lock.
     pub fn longest_drift(mut self, length: f32) -> Self {
         self.longest_drift = Some(length);
         self

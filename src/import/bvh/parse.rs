@@ -3,7 +3,7 @@
 use super::text::{Cursor, is_space, parse_number};
 use crate::asset::Channel;
 use crate::error::Result;
-use crate::import::file::malformed;
+use crate::import::file::{malformed, refuse_lfs_pointer};
 use crate::limits;
 use glam::DVec3;
 
@@ -11,14 +11,14 @@ pub(super) struct Node {
     pub(super) name: String,
     pub(super) parent: Option<usize>,
     pub(super) offset: DVec3,
-    /// What each of its numbers in a frame sets, and on which axis.
+    /// The channel and the axis that each of the node's numbers in a frame sets.
     pub(super) channels: Vec<(Channel, usize)>,
-    /// Where those numbers start in a frame.
+    /// Where the node's numbers start in a frame.
     pub(super) first_column: usize,
 }
 
 pub(super) struct File {
-    /// Parents come before their children.
+    /// The nodes, with parents before their children.
     pub(super) nodes: Vec<Node>,
     pub(super) frames: usize,
     pub(super) frame_seconds: f64,
@@ -29,11 +29,7 @@ pub(super) struct File {
 impl File {
     pub(super) fn parse(text: &str) -> Result<Self> {
         let cursor = &mut Cursor::new(text);
-        if text.starts_with("version https://git-lfs") {
-            return Err(malformed(
-                "it is a Git LFS pointer, not the BVH file itself",
-            ));
-        }
+        refuse_lfs_pointer(text.as_bytes(), "BVH")?;
         cursor.skip_comments();
         cursor.expect("HIERARCHY")?;
         let (nodes, columns) = hierarchy(cursor)?;
@@ -50,7 +46,7 @@ impl File {
                 "its Frame Time is {frame_seconds}, and must be at least a microsecond"
             )));
         }
-        // A count that the text has no room for is a mistake, which is told below.
+        // A count that the text has no room for is a mistake in the file, which `numbers` reports.
         if frames.saturating_mul(columns) <= cursor.rest().len() {
             limits::check(
                 "samples (frames × joints)",
@@ -159,7 +155,7 @@ fn numbers(cursor: &Cursor, frames: usize, columns: usize) -> Result<Vec<f32>> {
         .split(['\n', '\r'])
         .map(|line| (line, words(line).count()))
         .filter(|(_, count)| *count > 0);
-    // Where no line holds a whole frame, frames may be wrapped, and then no line is to blame.
+    // If no line holds a whole frame, the frames may be wrapped, and then no single line is wrong.
     let is_wrapped = columns > 0
         && found.is_multiple_of(columns)
         && lines.clone().all(|(_, count)| count < columns)

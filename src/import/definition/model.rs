@@ -1,5 +1,6 @@
 //! The tables that make the model: `model`, `joints`, `parts`, `imports` and `clips`.
 
+use super::values::seconds;
 use super::{Fields, Models, Node};
 use crate::asset::annotations::window_span;
 use crate::asset::{ClipBuilder, Joint, Keys, Model, ModelBuilder, RootMotionSettings};
@@ -17,7 +18,7 @@ const ROOT_MOTION_KEYS: [&str; 5] = [
 
 const MODEL_KEYS: [&str; 5] = ["file", "tolerance", "up", "clips", "springs"];
 
-/// Reads the one key of `model` that concerns the definition.
+/// Reads `model.springs`, the only key of `model` that concerns the definition.
 pub(super) fn read_springs(top: &Fields, builder: &mut DefinitionBuilder) -> Result<()> {
     if top.read("model", |model| {
         model.fields(&MODEL_KEYS)?.flag("springs", true)
@@ -190,7 +191,7 @@ fn edit_clip(builder: &mut ModelBuilder, node: Node) -> Result<()> {
         };
     }
     if let Some(duration) = fields.get("duration") {
-        clip.duration(duration.within(0.0, limits::SECONDS as f32)?);
+        clip.duration(seconds(duration)?);
     }
     let length = time::seconds(clip.length()) as f32;
     for event in fields.entries("events")? {

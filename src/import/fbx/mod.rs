@@ -1,7 +1,8 @@
 //! FBX to a [`ModelBuilder`], through ufbx.
 //!
-//! ufbx folds pivots, geometric transforms and inherit modes into plain transforms, and adds a helper node
-//! wherever one transform cannot hold them. Every node, the file's root first, becomes a joint.
+//! ufbx folds pivots, geometric transforms and inherit modes into plain transforms, and adds a
+//! helper node wherever one transform cannot hold them. Every node, the file's root first, becomes
+//! a joint.
 
 mod clips;
 mod extrapolation;
@@ -9,7 +10,7 @@ mod meshes;
 mod morphs;
 mod skin;
 
-use super::file::{Allowance, Resolver, malformed};
+use super::file::{Allowance, Resolver, malformed, refuse_lfs_pointer};
 use crate::asset::ModelBuilder;
 use crate::asset::warnings::{quoted, warn};
 use crate::error::{Error, ErrorKind, Result};
@@ -21,11 +22,7 @@ pub(super) fn import(bytes: &[u8], source_units: bool, resolver: Resolver) -> Re
     if bytes.is_empty() {
         return Err(malformed("the file is empty"));
     }
-    if bytes.starts_with(b"version https://git-lfs") {
-        return Err(malformed(
-            "it is a Git LFS pointer, not the FBX file itself",
-        ));
-    }
+    refuse_lfs_pointer(bytes, "FBX")?;
     let memory = (bytes.len().saturating_mul(limits::DECODED_BYTES_PER_BYTE))
         .saturating_add(limits::FBX_MEMORY.start)
         .min(limits::FBX_MEMORY.end);
@@ -67,7 +64,7 @@ pub(super) fn import(bytes: &[u8], source_units: bool, resolver: Resolver) -> Re
     let channels = morphs::add_morphs(&scene, &mut builder)?;
     builder.skeleton.clone().check()?;
     warn_of_omissions(&scene, &mut builder.warnings);
-    // Clips come first, so that it is the meshes that go without when memory runs out.
+    // Clips come first, so that meshes and not clips are left out when memory runs out.
     clips::add_clips(&scene, &channels, memory, &mut allowance, &mut builder)?;
     meshes::add_meshes(&scene, resolver, &mut allowance, &mut builder);
     Ok(builder)
@@ -141,7 +138,8 @@ fn warn_of_omissions(scene: &ufbx::Scene, warnings: &mut Vec<String>) {
     }
 }
 
-/// A helper has no name of its own, and needs one for clips from other files to find it.
+/// The name of a node's joint. A helper node has no name of its own, but needs a name so that clips
+/// from other files can find it.
 fn joint_name(node: &ufbx::Node) -> String {
     let parent = node
         .parent

@@ -1,7 +1,8 @@
 //! Animations.
 
 use super::accessor::Integers;
-use super::schema::{self, Document, Index, Sampler, Target};
+use super::json::Index;
+use super::schema::{self, Document, Sampler, Target};
 use super::store::Store;
 use super::{entry, malformed};
 use crate::asset::curve::{Curve, Interpolation};
@@ -15,7 +16,7 @@ use crate::time::{self, Ticks};
 use std::fmt::Display;
 use std::ops::Range;
 
-/// `morphs` holds the numbers of each node's morphs.
+/// Adds a clip for each animation. `morphs` holds the numbers of each node's morphs.
 pub(super) fn add_clips(
     document: &Document,
     store: &mut Store,
@@ -48,7 +49,7 @@ struct ClipReader<'s, 'a, 'r> {
     warnings: &'s mut Vec<String>,
     place: String,
     clip: ClipBuilder,
-    /// The last key so far, of skipped channels too.
+    /// The time of the last key so far, including the keys of skipped channels.
     length: Ticks,
 }
 
@@ -165,7 +166,8 @@ impl ClipReader<'_, '_, '_> {
         let output = (sampler.output).ok_or_else(|| malformed("its sampler has no output"))?;
         match channel {
             Channel::Rotation => self.store.floats(output, Integers::Fractions),
-            // A pointer may animate any number, so its integers are fractions only if the file says so.
+            // A pointer may animate any number, so its integers are fractions only if the file says
+            // so.
             Channel::Morph if !target.extensions.pointer.pointer.is_empty() => {
                 self.padded::<1>(output, Integers::AsDeclared)
             }
@@ -202,7 +204,8 @@ impl ClipReader<'_, '_, '_> {
     }
 }
 
-/// The node and the channel that `target` moves, and the one weight if it names one.
+/// The node and the channel that `target` moves, and the index of the weight if it names a single
+/// weight.
 fn target(target: &Target) -> Option<(Index, Channel, Option<usize>)> {
     let (node, path) = match target.extensions.pointer.pointer.strip_prefix("/nodes/") {
         Some(pointer) => {

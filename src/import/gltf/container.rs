@@ -4,6 +4,7 @@ use super::malformed;
 use super::schema::{Asset, Document, Header};
 use crate::asset::warnings::{quoted, warn};
 use crate::error::Result;
+use crate::import::file::refuse_lfs_pointer;
 use crate::limits;
 use std::borrow::Cow;
 
@@ -19,12 +20,11 @@ pub(super) fn parse<'a>(
     let text = text
         .trim_start_matches('\u{feff}')
         .trim_end_matches(['\0', ' ', '\r', '\n']);
+    refuse_lfs_pointer(text.as_bytes(), "glTF")?;
     if !text.trim_start().starts_with('{') {
         return Err(malformed(match text {
             "" => "the file is empty",
-            _ if text.starts_with("version https://git-lfs") => {
-                "it is a Git LFS pointer, not the glTF file itself"
-            }
+
             _ => "it is not a glTF file: it starts with neither JSON nor a GLB header",
         }));
     }
@@ -96,7 +96,7 @@ fn decode_text<'a>(bytes: &'a [u8], warnings: &mut Vec<String>) -> Cow<'a, str> 
                     warnings,
                     "the JSON is not UTF-8: some characters were replaced",
                 );
-                // One byte for one, so that a file of any size stays that size.
+                // Replace each bad byte with a single byte, so that the text does not grow.
                 let mut text = String::with_capacity(bytes.len());
                 for chunk in bytes.utf8_chunks() {
                     text.push_str(chunk.valid());
@@ -112,8 +112,8 @@ fn decode_text<'a>(bytes: &'a [u8], warnings: &mut Vec<String>) -> Cow<'a, str> 
         .collect()
 }
 
-/// Holds the JSON to the limits before anything is built from it, and turns the `NaN` and
-/// `Infinity` that some exporters write, mostly in bounds that are never read, into strings.
+/// Checks the JSON against the limits before anything is built from it. Also turns `NaN` and
+/// `Infinity` into strings, since some exporters write them, mostly in bounds that are never read.
 fn screen(text: &str) -> Result<Cow<'_, str>> {
     let (mut depth, mut containers, mut values) = (0_usize, 0, 0);
     let (mut repaired, mut copied) = (String::new(), 0);

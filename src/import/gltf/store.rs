@@ -1,6 +1,7 @@
 //! Buffers, views and images, each read once and only when needed, and the memory allowance.
 
-use super::schema::{Document, Index};
+use super::json::Index;
+use super::schema::Document;
 use super::{entry, io_error, malformed, meshopt, uri};
 use crate::asset::warnings::quoted;
 use crate::error::{Error, Result};
@@ -82,7 +83,7 @@ impl<'a, 'r> Store<'a, 'r> {
         self.allowance.spend(count, size)
     }
 
-    /// Why the first buffer that was needed and could not be read was not.
+    /// The error of the first buffer that was needed but could not be read.
     pub(super) fn buffer_error(&self) -> Option<Error> {
         self.buffers.values().find_map(|read| read.clone().err())
     }

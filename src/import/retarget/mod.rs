@@ -1,8 +1,9 @@
-//! Clips of one humanoid rig, made anew for another.
+//! Retargeting: converting the clips of one humanoid rig for another rig.
 
 mod figure;
 mod floor;
 mod guess;
+mod measure;
 mod parts;
 mod sole;
 mod stance;
@@ -18,7 +19,7 @@ use crate::time::{TICKS_PER_SECOND, Ticks};
 use crate::{limits, names};
 use figure::Figure;
 pub(super) use figure::rotation_of;
-use parts::{Cast, HIPS, NAMES, Part, ROOT, SIDES, THIGH};
+use parts::{HIPS, Mapping, NAMES, Part, ROOT, SIDES, THIGH};
 use std::ops::Range;
 use transfer::Transfer;
 
@@ -46,26 +47,27 @@ const LONGEST_GAP: Ticks = TICKS_PER_SECOND / 30;
 /// ```
 #[derive(Clone, Debug)]
 pub struct JointMap {
-    source: Cast,
-    target: Cast,
+    source: Mapping,
+    target: Mapping,
 }
 
 impl JointMap {
-    /// Takes the parts of a VRM file from its humanoid map. Finds those of others by the names that Mixamo, Rigify, Unreal, Unity, VRM, Biped, KayKit and
-    /// similar rigs use, and by the hierarchy.
+    /// Guesses the map. A VRM file's parts come from its humanoid map. Other rigs' parts are found
+    /// by the hierarchy, and by the names that Mixamo, Rigify, Unreal, Unity, VRM, Biped, KayKit
+    /// and similar rigs use.
     pub fn guess(source: &ModelBuilder, target: &ModelBuilder) -> Self {
         Self {
-            source: guess::cast(source),
-            target: guess::cast(target),
+            source: guess::mapping(source),
+            target: guess::mapping(target),
         }
     }
 
-    /// Has `joint` of the source, or none, play `part`. The joint gives up any other part.
+    /// Assigns `part` to `joint` of the source, or to no joint. The joint gives up any other part.
     pub fn set_source(&mut self, part: &str, joint: Option<usize>) -> Result<&mut Self> {
         assign(&mut self.source, part, joint).map(|()| self)
     }
 
-    /// Has `joint` of the target, or none, play `part`. The joint gives up any other part.
+    /// Assigns `part` to `joint` of the target, or to no joint. The joint gives up any other part.
     pub fn set_target(&mut self, part: &str, joint: Option<usize>) -> Result<&mut Self> {
         assign(&mut self.target, part, joint).map(|()| self)
     }
@@ -75,16 +77,17 @@ impl JointMap {
         (0..parts::COUNT).map(|part| (NAMES[part].as_str(), self.source[part], self.target[part]))
     }
 
-    /// The parts that are missing from one rig but are in the other or are required, as one line
-    /// for each rig that lacks any. Fingers come last.
+    /// Lists the parts that a rig lacks although the other rig has them or they are required. There
+    /// is one line for each rig that lacks any, and fingers come last.
     pub fn missing(&self) -> Vec<String> {
         let is_in_either = |part: Part| self.source[part].or(self.target[part]).is_some();
         self.lacking(|part| is_required(part) || is_in_either(part))
     }
 
     fn lacking(&self, matters: impl Fn(Part) -> bool) -> Vec<String> {
-        let line = |(rig, cast): (&str, &Cast)| {
-            let absent = (0..parts::COUNT).filter(|part| cast[*part].is_none() && matters(*part));
+        let line = |(rig, mapping): (&str, &Mapping)| {
+            let absent =
+                (0..parts::COUNT).filter(|part| mapping[*part].is_none() && matters(*part));
             let mut absent: Vec<Part> = absent.collect();
             absent.sort_by_key(|part| parts::split(*part).is_some_and(|(_, at)| at > parts::HAND));
             let names: Vec<&str> = absent.iter().map(|part| NAMES[*part].as_str()).collect();
@@ -97,10 +100,10 @@ impl JointMap {
 
 /// The hips and the highest joint of the trunk, if `model` is a humanoid.
 pub(super) fn trunk_ends(model: &ModelBuilder) -> Option<[usize; 2]> {
-    let cast = guess::cast(model);
+    let mapping = guess::mapping(model);
     Some([
-        cast[HIPS]?,
-        parts::TOPS.into_iter().find_map(|part| cast[part])?,
+        mapping[HIPS]?,
+        parts::TOPS.into_iter().find_map(|part| mapping[part])?,
     ])
 }
 
@@ -108,21 +111,24 @@ fn is_required(part: Part) -> bool {
     [HIPS, SIDES[0] + THIGH, SIDES[1] + THIGH].contains(&part)
 }
 
-fn assign(cast: &mut Cast, part: &str, joint: Option<usize>) -> Result<()> {
+fn assign(mapping: &mut Mapping, part: &str, joint: Option<usize>) -> Result<()> {
     let part = names::find("part", part, NAMES.iter().map(String::as_str))?;
-    cast.iter_mut()
+    mapping
+        .iter_mut()
         .filter(|other| **other == joint)
         .for_each(|other| *other = None);
-    cast[part] = joint;
+    mapping[part] = joint;
     Ok(())
 }
 
 impl ModelBuilder {
-    /// Adds the named `clips` of `source`, or with `None` all, remade for this model's rest pose
-    /// and proportions, and returns their numbers. See [`JointMap`] for an example.
+    /// Retargets the named `clips` of `source`, or all its clips for `None`, to this model's rest
+    /// pose and proportions. Adds the new clips, and returns their numbers. See [`JointMap`] for an
+    /// example.
     ///
-    /// Names, lengths, events, windows, curves and root motion carry over; travel scales with the length of the
-    /// legs. Morph weights and scale do not. Missing parts are named in a warning.
+    /// Names, lengths, events, windows, curves and root motion carry over, and distances scale with
+    /// the length of the legs. Morph weights and scale do not carry over. Missing parts are named
+    /// in a warning.
     pub fn add_retargeted(
         &mut self,
         source: &ModelBuilder,
@@ -168,7 +174,7 @@ impl ModelBuilder {
     }
 }
 
-/// `samples` counts the work done so far, which a limit bounds.
+/// Retargets one clip. `samples` counts the work done so far, to enforce the limit.
 fn retarget(
     clip: &ClipBuilder,
     [from, to]: [&Figure; 2],
@@ -218,10 +224,13 @@ fn retarget(
     remade.curves = clip.curves.clone();
     remade.root_motion = clip.root_motion.and_then(|mut settings| {
         let joint = settings.joint;
-        // The target's root follows the source's, and so has the travel of all above that.
-        let is_in_root =
-            (from.cast[ROOT]).is_some_and(|root| from.skeleton.lineage(root).any(|j| j == joint));
-        settings.joint = to.cast[ROOT].filter(|_| is_in_root).or(to.cast[HIPS])?;
+        // The target's root follows the source's root, and so has the movement of every joint above
+        // it too.
+        let is_in_root = (from.mapping[ROOT])
+            .is_some_and(|root| from.skeleton.lineage(root).any(|j| j == joint));
+        settings.joint = to.mapping[ROOT]
+            .filter(|_| is_in_root)
+            .or(to.mapping[HIPS])?;
         Some(settings)
     });
     Ok(remade)

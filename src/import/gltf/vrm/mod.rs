@@ -1,6 +1,5 @@
-//! VRM 0.x and 1.0: the humanoid map and the expressions. What is wrong in them becomes a warning.
+//! VRM 0.x and 1.0: the humanoid map and the expressions. A fault in either becomes a warning.
 
-mod schema;
 mod springs;
 
 use super::schema::Document;
@@ -8,17 +7,17 @@ use crate::asset::warnings::{quoted, warn};
 use crate::asset::{Expression, ModelBuilder};
 use crate::error::Result;
 use crate::limits;
-pub(super) use schema::Extensions;
-use schema::{Bind, Bone};
+
+use super::vrm_schema::{Bind, Bone};
 use std::collections::HashMap;
 use std::ops::Range;
 
 pub(super) const EXTENSIONS: [&str; 4] =
     ["VRM", "VRMC_vrm", "VRMC_vrm_animation", "VRMC_springBone"];
 
-const RULES_LEFT_OUT: &str = "that an expression is binary, or overrides others, was left out";
+const OPTIONS_LEFT_OUT: &str = "that an expression is binary, or overrides others, was left out";
 
-/// VRM's name for each bone that has a side, and ours. A finger's segments follow the finger's name.
+/// VRM's name for each bone that has a side, and the name of its part in a joint map.
 const LIMBS: [(&str, &str); 8] = [
     ("UpperLeg", "thigh"),
     ("LowerLeg", "shin"),
@@ -37,7 +36,8 @@ const FINGERS: [(&str, &str); 5] = [
     ("Little", "pinky"),
 ];
 
-/// `morphs` holds the numbers of each node's morphs.
+/// Adds the humanoid map, the expressions and the springs. `morphs` holds the numbers of each
+/// node's morphs.
 pub(super) fn add_avatar(
     document: &Document,
     morphs: &[Range<usize>],
@@ -71,9 +71,9 @@ pub(super) fn add_avatar(
             if *expression.is_binary
                 || overrides
                     .iter()
-                    .any(|rule| !["", "none"].contains(&rule.as_str()))
+                    .any(|value| !["", "none"].contains(&value.as_str()))
             {
-                warn(&mut builder.warnings, RULES_LEFT_OUT);
+                warn(&mut builder.warnings, OPTIONS_LEFT_OUT);
             }
             add_expression(name, binds, has_more, morphs, builder)?;
         }
@@ -114,7 +114,7 @@ pub(super) fn add_avatar(
                 &group.preset_name
             };
             if *group.is_binary {
-                warn(&mut builder.warnings, RULES_LEFT_OUT);
+                warn(&mut builder.warnings, OPTIONS_LEFT_OUT);
             }
             // A bind names a mesh, and gives its weight in per cent.
             let binds = group.binds.iter().flat_map(|bind| {
@@ -143,7 +143,8 @@ pub(super) fn add_avatar(
     springs::add_springs(extensions, builder)
 }
 
-/// `thumb` has the names of the thumb's segments, in which the two versions differ.
+/// Adds the humanoid map. `thumb` has the names of the thumb's segments, which differ between the
+/// two versions.
 fn add_humanoid<'a>(
     bones: impl Iterator<Item = (&'a str, &'a Bone)>,
     thumb: [&str; 3],
@@ -200,7 +201,7 @@ fn add_humanoid<'a>(
     }
 }
 
-/// Each of `binds` comes with its node, and with the factor of its weight.
+/// Adds an expression. Each of `binds` comes with its node, and with the factor for its weight.
 fn add_expression<'a>(
     name: &str,
     binds: impl Iterator<Item = (Option<usize>, &'a Bind, f32)>,
@@ -242,7 +243,7 @@ fn add_expression<'a>(
     Ok(())
 }
 
-/// Gives each morph that has no name that of the expression which uses it with the fewest others.
+/// Names each unnamed morph after the expression that uses it with the fewest other morphs.
 fn name_morphs(builder: &mut ModelBuilder) {
     let mut expressions: Vec<_> = builder.avatar.expressions.iter().collect();
     expressions.sort_by_key(|expression| expression.morphs.len());

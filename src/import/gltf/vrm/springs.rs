@@ -1,15 +1,16 @@
-//! VRM's spring bones, as our spring chains.
+//! Converting VRM's spring bones to spring chains.
 //!
-//! VRM gives its settings for a simulation of 60 steps a second. In each step a bone's end keeps `1 − drag`
-//! of its last move, and moves on by `stiffness / 60` towards its rest and by `gravity / 60`. That is a spring
-//! whose acceleration is `60 × stiffness` for each bone's length of displacement.
+//! VRM gives its settings for a simulation of 60 steps a second. In each step a bone's end keeps
+//! `1 − drag` of its last move, and moves on by `stiffness / 60` towards its rest and by
+//! `gravity / 60`. That is a spring whose acceleration is `60 × stiffness` for each bone's length
+//! of displacement.
 
-use super::schema::{Extensions, OldSprings, OldVector, Reference, SpringBone};
 use crate::asset::ModelBuilder;
 use crate::asset::avatar::{Capsule, SpringBones};
-use crate::asset::skeleton::stretch;
+use crate::asset::skeleton::largest_scale;
 use crate::asset::warnings::warn;
 use crate::error::Result;
+use crate::import::gltf::vrm_schema::{Extensions, OldSprings, OldVector, Reference, SpringBone};
 use crate::limits;
 use glam::{DAffine3, Vec3};
 use std::f32::consts::TAU;
@@ -25,7 +26,7 @@ struct Settings {
     drag: f32,
     gravity: Vec3,
     radius: f32,
-    /// Whether its drag is against a node of the model, and not against the world.
+    /// Whether the drag is relative to a node of the model instead of the world.
     has_center: bool,
 }
 
@@ -34,7 +35,7 @@ struct Settings {
 struct Bone {
     joint: usize,
     end: glam::DVec3,
-    /// The joint at that end, if there is one.
+    /// The joint at the bone's end, if there is such a joint.
     next: Option<usize>,
     settings: Settings,
 }
@@ -83,7 +84,7 @@ impl SpringReader<'_> {
 
     fn collider(&mut self, node: &Reference, ends: [Vec3; 2], radius: f32) -> Option<Capsule> {
         let joint = self.joint(node)?;
-        let scale = stretch(&self.rest[joint]) as f32;
+        let scale = largest_scale(&self.rest[joint]) as f32;
         Some(Capsule {
             joint,
             ends: ends.map(|end| end * scale),
@@ -91,7 +92,7 @@ impl SpringReader<'_> {
         })
     }
 
-    /// The colliders of the `wanted` among `groups`.
+    /// The colliders of the `wanted` groups among `groups`.
     fn colliders(&mut self, groups: &[Vec<Capsule>], wanted: &[Reference]) -> Vec<Capsule> {
         if wanted
             .iter()
@@ -213,7 +214,7 @@ impl SpringReader<'_> {
                 radius: *group.hit_radius,
                 has_center: group.center.is_some(),
             };
-            // Every joint below a listed one swings, and points at its first child.
+            // Every joint below a listed joint swings, and points at its first child.
             let (mut waiting, mut bones): (Vec<_>, _) = (
                 group
                     .bones
