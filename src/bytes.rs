@@ -39,14 +39,14 @@ pub(crate) trait Sink: Sized {
         self.put(&(count as u32));
     }
 
-    /// Bytes after their count.
+    /// Writes a count of bytes, and then the bytes.
     #[inline]
     fn blob(&mut self, bytes: &[u8]) {
         self.count(bytes.len());
         self.bytes(bytes);
     }
 
-    /// Fields after their count, as a `Vec` of them is read.
+    /// Writes a count of fields, and then the fields. The result reads back as a `Vec`.
     fn list<T: Field>(&mut self, items: &[T]) {
         self.count(items.len());
         items.iter().for_each(|item| self.put(item));
@@ -130,7 +130,8 @@ impl<'a> Reader<'a> {
         T::read(self)
     }
 
-    /// The count of items that each take at least a byte, so it cannot ask for undue memory or time.
+    /// Reads the count of a list. Each item takes at least a byte, so a count above the remaining
+    /// bytes is refused, and cannot ask for undue memory or time.
     #[inline]
     pub(crate) fn count(&mut self) -> Result<usize> {
         let count = self.get::<u32>()? as usize;
@@ -138,7 +139,8 @@ impl<'a> Reader<'a> {
         Ok(count)
     }
 
-    /// A list, which is refused before it is read if it has more than `limit` of `what`.
+    /// Reads a list. If it has more than `limit` items, it is refused before they are read. `what`
+    /// names the items in the error.
     pub(crate) fn at_most<T: Field>(&mut self, what: &str, limit: usize) -> Result<Vec<T>> {
         crate::limits::check(what, self.clone().count()?, limit)?;
         self.get()
@@ -313,8 +315,8 @@ impl Field for String {
     }
 }
 
-/// What an envelope holds. An envelope is four letters for that, the version in two bytes, the length of the body in
-/// six, the body, and the XXH3 hash of all those.
+/// What an envelope holds. An envelope consists of four letters that name the content, the version
+/// in two bytes, the length of the body in six bytes, the body, and the XXH3 hash of all that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Content {
     Stage,
@@ -352,7 +354,7 @@ impl Content {
         ][self as usize]
     }
 
-    /// What `bytes` begin as.
+    /// The content whose four letters `bytes` begin with, if any.
     pub(crate) fn of(bytes: &[u8]) -> Option<Self> {
         Self::ALL
             .into_iter()
@@ -402,7 +404,7 @@ impl Content {
         }
     }
 
-    /// The body of an envelope.
+    /// Checks an envelope, and returns its body.
     pub(crate) fn open(self, bytes: &[u8]) -> Result<&[u8]> {
         let found = bytes.len() as u64;
         match self.length(bytes)? {

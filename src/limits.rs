@@ -6,43 +6,43 @@ pub(crate) const JOINTS: usize = 16_384;
 pub(crate) const MORPHS: usize = 16_384;
 pub(crate) const PALETTE: usize = 65_536;
 pub(crate) const CLIPS: usize = 16_384;
-/// Of a clip, a fade or an age.
+/// The longest clip, fade or age.
 pub(crate) const SECONDS: f64 = 86_400.0;
 /// Frames times joints over all clips of a model, which bounds the time and memory of baking.
 pub(crate) const BAKED_SAMPLES: usize = 16 << 20;
-/// Over all tracks of a model that takes clips from others, or copies its own.
+/// The keys over all tracks of a model that takes clips from other models, or copies its own.
 pub(crate) const KEYS: usize = 16 << 20;
 pub(crate) const IMPORTS: usize = 1024;
-/// In one definition file.
+/// The parts in one definition file.
 pub(crate) const PARTS: usize = 64;
 pub(crate) const TRANSITIONS: usize = 16_384;
-/// Of one transition.
+/// The conditions of one transition.
 pub(crate) const CONDITIONS: usize = 64;
 pub(crate) const EVENT_NAMES: usize = 4096;
 /// The open windows of a layer are the bits of one word.
 pub(crate) const WINDOW_NAMES: usize = 64;
 pub(crate) const CURVE_NAMES: usize = 256;
-/// Of blends within blends, and of state machines within state machines.
+/// The depth of blends within blends, and of state machines within state machines.
 pub(crate) const NESTING: usize = 8;
-/// With those of the blends within it.
+/// The clips of a blend, including the clips of the blends within it.
 pub(crate) const CLIPS_IN_BLEND: usize = 256;
 pub(crate) const SECTIONS: usize = 256;
 pub(crate) const FEET: usize = 8;
 pub(crate) const RAGDOLL_JOINTS: usize = 128;
-/// Of an aim or a spring.
+/// The joints of an aim or a spring.
 pub(crate) const CHAIN_JOINTS: usize = 64;
-/// Of one spring.
+/// The colliders of one spring.
 pub(crate) const COLLIDERS: usize = 32;
-/// Of one of the host's pose operations.
+/// The inputs of one of the host's pose operations.
 pub(crate) const INPUTS: usize = 64;
-/// Of a VRM file.
+/// The expressions of a VRM file. The next two limits are for such files too.
 pub(crate) const EXPRESSIONS: usize = 4096;
 pub(crate) const MORPHS_IN_EXPRESSION: usize = 1024;
 pub(crate) const MODEL_SPRINGS: usize = 2048;
 pub(crate) const KINDS: usize = 16_384;
-/// Over all kinds of a stage.
+/// The instances over all kinds of a stage.
 pub(crate) const INSTANCES: usize = 4 << 20;
-/// What one kind reserves for a frame.
+/// The events that one kind reserves for a frame.
 pub(crate) const EVENTS: usize = 16 << 20;
 /// The longest chain of attachments above an instance.
 pub(crate) const ATTACHMENT_DEPTH: usize = 64;
@@ -51,7 +51,7 @@ pub(crate) const VIEWS: usize = 64;
 pub(crate) const RESERVED_MEBIBYTES: usize = at_most_half_of_memory(4096);
 /// The poses of all kinds. It is half of what 32 bits can address in steps of 16 bytes.
 pub(crate) const POSE_MEBIBYTES: usize = at_most_half_of_memory(32 << 10);
-/// Of a file, with the buffers and images that it names.
+/// The size of a file, with the buffers and images that it names.
 pub(crate) const FILE_BYTES: usize = 512 << 20;
 /// Objects and arrays in a file's JSON.
 pub(crate) const JSON_CONTAINERS: usize = 2 << 20;
@@ -59,10 +59,11 @@ pub(crate) const JSON_VALUES: usize = 16 << 20;
 pub(crate) const JSON_DEPTH: usize = 128;
 /// What any file may decode to, however small it is.
 pub(crate) const DECODED_BYTES_BASE: usize = 64 << 20;
-/// What each byte of a file adds to that, up to [`DECODED_BYTES`].
+/// What each byte of a file adds to [`DECODED_BYTES_BASE`], up to [`DECODED_BYTES`].
 pub(crate) const DECODED_BYTES_PER_BYTE: usize = 64;
 pub(crate) const DECODED_BYTES: usize = 512 << 20;
-/// What ufbx may allocate for a file: so much, and [`DECODED_BYTES_PER_BYTE`] for each byte, up to the second.
+/// What ufbx may allocate for a file: the start of this range, plus [`DECODED_BYTES_PER_BYTE`] for
+/// each byte of the file, up to the end of the range.
 #[cfg(feature = "fbx")]
 pub(crate) const FBX_MEMORY: std::ops::Range<usize> = 256 << 20..2047 << 20;
 pub(crate) const WARNINGS: usize = 100;

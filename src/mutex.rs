@@ -1,6 +1,7 @@
 //! The mutex of whatever a frame locks.
 //!
-//! On Apple's systems the standard library's allocates when it is first locked, and a frame makes new ones.
+//! On Apple's systems the standard library's mutex allocates when it is first locked, and a frame
+//! makes new mutexes. So `parking_lot` is used there.
 
 #[cfg(not(target_vendor = "apple"))]
 use std::sync::PoisonError;

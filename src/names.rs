@@ -29,7 +29,7 @@ pub(crate) fn find<'a>(
     }
 }
 
-/// The entry of `names` that is most like `wanted`. A namespace counts only between names that are otherwise as alike.
+/// The entry of `names` that is most like `wanted`. Namespaces only break ties.
 pub(crate) fn nearest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     // Comparing is quadratic in the length, and a file may hold a name of any length.
     let fold = |name: &str| name.chars().take(64).collect::<String>().to_lowercase();
@@ -77,7 +77,7 @@ impl Key {
         self.0 >> 16
     }
 
-    /// The key of the entry at `index`, whose name so many `twins` have before it.
+    /// The key of the entry at `index`. `twins` is how many earlier entries have the same name.
     fn new(scope: u64, name: &str, twins: usize, index: usize) -> Self {
         let hash = hash(hash(scope, name.as_bytes()), &(twins as u64).to_le_bytes());
         Self(hash << 16 | index as u64)
@@ -90,11 +90,12 @@ pub(crate) struct Table<T> {
     keys: Vec<Key>,
     names: Vec<String>,
     pub(crate) items: Vec<T>,
-    /// Finds a handle that has lost its index, as one that went through a number has.
+    /// The index for each name's hash. It resolves a handle that has lost its index, as happens in
+    /// `to_bits`.
     by_name_hash: HashMap<u64, u16>,
     /// The scope of the last entry.
     scope: u64,
-    /// Whether any two entries have one name.
+    /// Whether any two entries have the same name.
     has_twins: bool,
 }
 
@@ -112,7 +113,8 @@ impl<T> Default for Table<T> {
 }
 
 impl<T> Table<T> {
-    /// Adds an entry whose key is distinct from those of the same name in another `scope`.
+    /// Adds an entry. Its key differs from the key of an entry with the same name in another
+    /// `scope`.
     pub(crate) fn push(&mut self, scope: u64, name: &str, item: T) -> Key {
         let twins = self.names().filter(|other| *other == name).count();
         self.push_twin(scope, name, twins, item)
@@ -134,7 +136,7 @@ impl<T> Table<T> {
         }
     }
 
-    /// Adds an entry whose name so many `twins` have already.
+    /// Adds an entry. `twins` is how many entries have its name already.
     fn push_twin(&mut self, scope: u64, name: &str, twins: usize, item: T) -> Key {
         let key = Key::new(scope, name, twins, self.keys.len());
         (self.by_name_hash.entry(key.name_hash())).or_insert(key.index() as u16);
@@ -163,7 +165,8 @@ impl<T> Table<T> {
         self.resolve_by_name_hash(key)
     }
 
-    /// It stays out of line, since a handle that Rust code looked up has the right index.
+    /// The slow path of [`Self::resolve`]. It stays out of line, since a handle that Rust code
+    /// looked up has the right index.
     #[inline(never)]
     fn resolve_by_name_hash(&self, key: Key) -> Option<usize> {
         self.by_name_hash.get(&key.name_hash()).map(|&at| at.into())

@@ -66,12 +66,14 @@ pub(crate) struct Timeline {
     pub(crate) now: Ticks,
     /// How many steps have been posed. A restore does not take it back.
     pub(crate) frame: u64,
-    /// It changes with every step and every restore, so it tells whether what was cached of a step still holds.
+    /// A number that changes with every step and every restore, so it tells whether a value that
+    /// was cached for a step is still valid.
     pub(crate) serial: u32,
     remainder: f64,
 }
 
-/// No time in a save is farther from zero, which leaves room to add and subtract them. It is 13 years.
+/// No time in a save is farther from zero than this, which is 13 years. That leaves room to add and
+/// subtract times.
 pub(crate) const LATEST: Ticks = 1 << 58;
 
 impl Timeline {
@@ -88,7 +90,7 @@ impl Timeline {
         sink.put(&([self.previous, self.now], self.remainder));
     }
 
-    /// A clock that [`Self::save`] wrote, with no counts.
+    /// Reads a clock that [`Self::save`] wrote. Its `frame` and `serial` are zero.
     pub(crate) fn read(reader: &mut Reader) -> Result<Self> {
         let ([previous, now], remainder): ([Ticks; 2], f64) = reader.get()?;
         let is_in_range = (0..=LATEST).contains(&now)

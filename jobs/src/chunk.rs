@@ -1,4 +1,4 @@
-//! Runs of items: how a node is cut into them, and how one splits while it runs.
+//! Chunks of items: how a node is divided into chunks, and how a chunk splits while it runs.
 
 use std::fmt;
 use std::ops::Range;
@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::sync::AtomicUsize;
 
-/// The way from a running chunk to workers that have nothing to do.
+/// How a running chunk hands items to workers that have nothing to do.
 #[derive(Clone, Copy)]
 pub(crate) struct Sharing<'a> {
     pub hungry: &'a AtomicUsize,
@@ -16,8 +16,8 @@ pub(crate) struct Sharing<'a> {
 
 /// Consecutive items of one node, in ascending order.
 ///
-/// A chunk can shrink as it is iterated: while another worker is hungry, taking an item gives away
-/// the back half of the rest. So take each item when you are ready to work on it.
+/// A chunk can shrink as it is iterated: while another worker has nothing to do, taking an item
+/// gives away the back half of the rest. So take each item only when you are ready to work on it.
 pub struct Chunk<'a> {
     pub(crate) items: Range<usize>,
     pub(crate) sharing: Option<Sharing<'a>>,

@@ -29,7 +29,8 @@ pub(crate) fn pinning_order() -> Vec<CoreId> {
     }
 }
 
-/// Puts one logical core of every physical core before any second one. `siblings` has a mask for each physical core.
+/// Puts one logical core of every physical core before any physical core's second logical core.
+/// `siblings` has a mask for each physical core.
 fn physical_cores_first(mut cores: Vec<CoreId>, siblings: &[usize]) -> Vec<CoreId> {
     let bit = |core: &CoreId| 1_usize.checked_shl(core.id as u32).unwrap_or(0);
     let allowed = cores.iter().fold(0, |all, core| all | bit(core));

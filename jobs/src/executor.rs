@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use crate::gate::Gate;
 
-/// A source of threads: our [`Pool`](crate::Pool), or the host's own job system.
+/// A source of threads: this crate's [`Pool`](crate::Pool), or the host's own job system.
 ///
-/// A frame never waits for a ticket to start, so an executor may run one late, run it inside
-/// `spawn`, or drop it. It holds at most one ticket for each helper of a scheduler, however many
-/// frames pass while it is busy.
+/// A frame never waits for a ticket to start, so an executor may run a ticket late, run it inside
+/// `spawn`, or drop it. An executor holds at most one ticket for each helper of a scheduler,
+/// however many frames pass while it is busy.
 ///
 /// ```
 /// use animstage_jobs::{Executor, Ticket};
@@ -30,10 +30,11 @@ use crate::gate::Gate;
 /// }
 /// ```
 pub trait Executor: Send + Sync {
-    /// How many threads can help, not counting the one that asks. Asked once a frame.
+    /// How many threads can help, not counting the calling thread. The scheduler asks once a frame.
     fn threads(&self) -> usize;
 
-    /// Has some thread call [`Ticket::run`], preferably soon. Any worker of a frame may call this.
+    /// Arranges for some thread to call [`Ticket::run`], preferably soon. Any worker of a frame may
+    /// call this.
     fn spawn(&self, ticket: Ticket);
 }
 
@@ -68,8 +69,9 @@ impl Ticket {
         Self(Arc::clone(gate))
     }
 
-    /// Helps the frame that is running, until it has no work to spare. Between frames it returns
-    /// at once. It does not wait for other threads, and a job's panic does not come out of it.
+    /// Helps the frame that is running, until the frame has no work to spare. Between frames, the
+    /// call returns at once. It does not wait for other threads, and a job's panic does not unwind
+    /// out of it.
     pub fn run(self) {
         // SAFETY: the pointer is this ticket's `Arc`, which nothing else will release.
         let gate = unsafe { Arc::from_raw(self.into_raw().cast::<Gate>()) };
@@ -77,7 +79,7 @@ impl Ticket {
         gate.visit();
     }
 
-    /// Turns the ticket into a pointer, for a C job system. One that never comes back through
+    /// Turns the ticket into a pointer, for a C job system. A pointer that never comes back through
     /// [`from_raw`](Self::from_raw) leaks a few hundred bytes and costs its scheduler a helper.
     pub fn into_raw(self) -> *mut c_void {
         Arc::as_ptr(&ManuallyDrop::new(self).0).cast_mut().cast()

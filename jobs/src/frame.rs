@@ -16,7 +16,8 @@ use crate::seat::{DEQUE_CAPACITY, Desk, Seat, Task};
 use crate::sync::{AtomicBool, AtomicUsize, Patience, fence};
 use crate::{Executor, Graph, Jobs, NodeId, Ticket, Worker};
 
-/// Each helper calls the next ones, so that no thread pays for waking them all.
+/// The most tickets that a worker posts at once. Each helper calls further helpers, so that no
+/// thread pays for waking them all.
 const TICKETS_AT_ONCE: usize = 2;
 const NO_NODE: usize = usize::MAX;
 
@@ -29,7 +30,7 @@ pub(crate) struct Progress {
     next_for_caller: AtomicUsize,
 }
 
-/// What idle workers poll. It changes seldom, so it has a cache line to itself.
+/// The signals that idle workers poll. They change seldom, so they have a cache line to themselves.
 pub(crate) struct Signals {
     /// Every node is done, or a job has panicked.
     over: AtomicBool,
@@ -77,7 +78,7 @@ impl<'f, J: Jobs<'f>> Help for Frame<'_, 'f, J> {
             let entered = self.clock.now();
             self.clock.enter(entered);
             signals.seated_helpers.fetch_add(1, Relaxed);
-            // SAFETY: we took the seat, and acquired what its last holder did.
+            // SAFETY: we took the slot, and acquired what its last holder did.
             unsafe {
                 self.work_at(index, |desk| {
                     desk.entered.get_or_insert(entered);
@@ -86,7 +87,8 @@ impl<'f, J: Jobs<'f>> Help for Frame<'_, 'f, J> {
             self.clock.leave(self.clock.now());
             self.seats[index].taken.store(false, Release);
             signals.seated_helpers.fetch_sub(1, Relaxed);
-            // Work offered while we still counted as seated brought no ticket.
+            // Work that was offered while this helper still counted as active brought no ticket, so
+            // look for work once more.
             fence(SeqCst);
             if !self.has_spare_work() {
                 return;
@@ -156,7 +158,7 @@ impl<'f, J: Jobs<'f>> Frame<'_, 'f, J> {
 
     fn run_task(&self, Task { node, items }: Task, desk: &mut Desk, worker: &Worker<'f>) {
         let give = |items: Range<usize>| {
-            // What is already on offer feeds the hungry first.
+            // Hungry workers take the queued chunks first, so split only if there are none.
             let needed = desk.deque.is_empty();
             if needed {
                 desk.deque.push(Task { node, items });
@@ -202,13 +204,15 @@ impl<'f, J: Jobs<'f>> Frame<'_, 'f, J> {
         }
     }
 
-    /// Orders nothing: the caller sees what helpers wrote through the gate, when they leave.
+    /// Ends the frame. This orders no memory: the caller sees the helpers' writes through the gate,
+    /// when they leave.
     fn end(&self) {
         self.signals.over.store(true, Relaxed);
         self.gate.wake_caller();
     }
 
-    /// Turns the nodes that this worker made ready into chunks, and offers all but one.
+    /// Turns the nodes that this worker made ready into chunks, and offers all chunks but one to
+    /// other workers.
     fn start_ready_nodes(&self, desk: &mut Desk) {
         let mut queued = false;
         while let Some(node) = desk.ready.pop() {
@@ -235,14 +239,14 @@ impl<'f, J: Jobs<'f>> Frame<'_, 'f, J> {
             desk.asked_for_help
                 .set(desk.asked_for_help.get().or(Some(desk.log.now)));
             if self.offer(desk.deque.len()) {
-                // Waking a thread is slow, and no part of the next chunk.
+                // Waking a thread is slow, and must not count as part of the next chunk's time.
                 desk.log.now = self.clock.now();
             }
         }
     }
 
-    /// Cuts a node into chunks of equal cost, and says whether any went into the deque. They split
-    /// on demand, so one for each worker is enough.
+    /// Divides a node into chunks of equal cost, and returns whether any went into the deque.
+    /// Chunks split on demand, so one chunk for each worker is enough.
     fn cut(&self, node: NodeId, items: usize, desk: &mut Desk) -> bool {
         let room =
             DEQUE_CAPACITY.saturating_sub(desk.deque.len()) + usize::from(desk.next.is_none());

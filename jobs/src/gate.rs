@@ -60,7 +60,7 @@ impl Gate {
         gate
     }
 
-    /// Admits helpers to `frame` while `work` runs, then waits for those who came in.
+    /// Admits helpers to `frame` while `work` runs, then waits until they have all left.
     ///
     /// # Safety
     /// Only one call at a time may be under way on a gate.
@@ -126,7 +126,7 @@ impl Gate {
             .is_ok()
     }
 
-    /// A reserved ticket is about to run, or never will.
+    /// Uncounts a reserved ticket that is about to run, or that will never run.
     pub fn claim_ticket(&self) {
         self.unclaimed.fetch_sub(1, Relaxed);
     }
@@ -145,7 +145,7 @@ impl Gate {
         self.caller_parked.store(false, Relaxed);
     }
 
-    /// Has the caller look again. Includes a `SeqCst` fence.
+    /// Makes a parked caller check its condition again. This includes a `SeqCst` fence.
     pub fn wake_caller(&self) {
         fence(SeqCst);
         if self.caller_parked.load(Relaxed) {

@@ -26,8 +26,8 @@ pub(crate) struct Node {
     pub dependents: Vec<NodeId>,
 }
 
-/// Named nodes and the order between them. A node depends only on earlier ones, so there is no
-/// cycle and the order of creation is a valid order to run them in.
+/// Named nodes and the order between them. A node depends only on earlier nodes, so there is no
+/// cycle, and the order of creation is a valid order to run the nodes in.
 #[derive(Clone, Debug)]
 pub struct Graph {
     nodes: Vec<Node>,
@@ -69,7 +69,7 @@ impl GraphBuilder {
         self.add(name, Kind::Single, dependencies)
     }
 
-    /// Adds a node whose items are shared out among the workers.
+    /// Adds a node whose items are split among the workers.
     pub fn parallel(&mut self, name: &'static str, dependencies: &[NodeId]) -> NodeId {
         self.add(name, Kind::Parallel, dependencies)
     }

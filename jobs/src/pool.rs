@@ -1,4 +1,5 @@
-//! Our own threads: dedicated to frames, or shared with the engine's other jobs.
+//! The crate's own thread pool, which is either dedicated to frames or shared with the engine's
+//! other jobs.
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -24,7 +25,7 @@ pub enum PoolWarning {
         /// The core that was refused, or `None` if there was none to try.
         core: Option<usize>,
     },
-    /// A thread could not be started, so the pool has only those before it.
+    /// A thread could not be started, so the pool has only the threads that started before it.
     SpawnFailed {
         /// The thread's number, from 1.
         thread: usize,
@@ -68,16 +69,16 @@ pub struct PoolBuilder {
 }
 
 impl PoolBuilder {
-    /// How many threads work on a frame, the caller included, so the pool starts one fewer.
-    /// Brought into the range 1 to 4096. The default is [`usable_cores`].
+    /// Sets how many threads work on a frame. The number includes the caller, so the pool starts
+    /// one thread fewer. It is clamped to the range 1 to 4096, and the default is [`usable_cores`].
     pub fn workers(mut self, workers: usize) -> Self {
         self.workers = Some(workers);
         self
     }
 
     /// Pins each thread to its own core of the builder's affinity mask. The first core is left to
-    /// the caller, which is never pinned. Off by default. Apple's systems cannot pin, and the
-    /// pool then has [warnings](Pool::warnings).
+    /// the caller, which is never pinned. Pinning is off by default. Apple's systems cannot pin,
+    /// and the pool then has [warnings](Pool::warnings).
     pub fn pinned(mut self, pinned: bool) -> Self {
         self.pinned = pinned;
         self
@@ -149,7 +150,7 @@ fn start_thread(
     }
 }
 
-/// Threads named `animstage-1` and so on, which park when idle.
+/// A pool of threads that park when idle. They are named `animstage-1` and so on.
 ///
 /// A free thread takes frame tickets first, then short jobs, then background jobs. A job that has
 /// started is never interrupted. Dropping the pool finishes all queued jobs and joins the threads.
@@ -173,7 +174,7 @@ impl Pool {
         Self::builder().build()
     }
 
-    /// Starts on other settings.
+    /// A builder, for a pool with other settings than the defaults.
     pub fn builder() -> PoolBuilder {
         PoolBuilder::default()
     }
@@ -204,8 +205,8 @@ impl Pool {
 
     /// Queues a long job, which may span frames. A panic in it ends only that job.
     ///
-    /// A pool of one worker has no thread, so it starts one for such jobs, and runs the job here
-    /// if that fails. That thread does not help with frames.
+    /// A pool of one worker has no thread, so it starts a thread for background jobs, which does
+    /// not help with frames. If that thread fails to start, the job runs on the calling thread.
     pub fn spawn_background(&self, job: impl FnOnce() + Send + 'static) {
         let start = || {
             start_thread(&self.queue, "animstage-bg".into(), None)

@@ -19,7 +19,7 @@ use crate::{Executor, Ticket};
 pub struct Rayon(Option<Arc<ThreadPool>>);
 
 impl Rayon {
-    /// Uses `pool`. The caller may be one of its threads, as with `use_current_thread`.
+    /// Uses `pool`. The caller may be one of the pool's threads, as with `use_current_thread`.
     pub fn new(pool: Arc<ThreadPool>) -> Self {
         Self(Some(pool))
     }

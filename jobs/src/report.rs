@@ -12,15 +12,16 @@ pub struct RunReport {
     pub wall: Duration,
     /// Every thread's time inside the frame, summed, with spinning, waiting and preemption.
     pub cpu: Duration,
-    /// Workers other than the caller that entered the frame.
+    /// The number of workers other than the caller that entered the frame.
     pub helpers: usize,
-    /// Chunks that one worker took from another.
+    /// The number of chunks that one worker stole from another.
     pub steals: usize,
-    /// Chunks run, single nodes included.
+    /// The number of chunks that ran, including single nodes.
     pub chunks: usize,
-    /// From when there first was work to spare until the first helper entered, if one did.
+    /// The time from when there first was work to spare until the first helper entered, if a helper
+    /// did.
     pub wake_latency: Option<Duration>,
-    /// Arena memory used, summed over the workers.
+    /// The arena memory that was used, summed over the workers.
     pub arena_bytes: usize,
 }
 
@@ -28,14 +29,14 @@ pub struct RunReport {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ChunkRecord {
-    /// The [index](crate::Worker::index) of the worker that ran it.
+    /// The [index](crate::Worker::index) of the worker that ran the chunk.
     pub worker: usize,
-    /// The node that it belongs to.
+    /// The node that the chunk belongs to.
     pub node: NodeId,
-    /// When it began, since the start of the run.
+    /// When the chunk began, measured from the start of the run.
     pub start: Duration,
-    /// When it ended, since the start of the run.
+    /// When the chunk ended, measured from the start of the run.
     pub end: Duration,
-    /// The items that it ran, without those that it gave away.
+    /// The number of items that the chunk ran, not counting items that it gave away.
     pub items: usize,
 }

@@ -17,7 +17,8 @@ use crate::{
     Chunk, ChunkRecord, Executor, Graph, NodeId, RunReport, Worker, prepare_thread, usable_cores,
 };
 
-/// Each executor in use has its own gate, so that tickets stuck in one do not count against another.
+/// Each executor in use has its own gate, so that tickets stuck in one executor do not count
+/// against another.
 const GATES: usize = 4;
 /// The caller's time counts whether it spins or parks, so it spins for as long as a cold wake takes.
 const CALLER_SPIN: Duration = Duration::from_micros(50);
@@ -29,12 +30,13 @@ const HELPER_SPIN: Duration = Duration::from_micros(10);
 /// All that a node's jobs did is visible to the nodes that depend on it, and to the caller after
 /// the run. Jobs must not wait for each other: they may all run on one thread.
 pub trait Jobs<'f>: Sync {
-    /// The item count of a parallel node. Asked once, when its dependencies are done. A node with
-    /// no items is finished at once.
+    /// The item count of a parallel node. The scheduler asks once, when the node's dependencies are
+    /// done. A node with no items is finished at once.
     fn items(&self, node: NodeId) -> usize;
 
     /// The predicted cost of items `0..item`, in any unit, for `item` up to and including the item
-    /// count. It is searched to cut chunks of equal cost, and only affects balance.
+    /// count. The scheduler searches these costs to make chunks of equal cost, so they affect only
+    /// the balance between workers.
     fn cost_before(&self, node: NodeId, item: usize) -> u64 {
         let _ = node;
         item as u64
@@ -42,8 +44,8 @@ pub trait Jobs<'f>: Sync {
 
     /// Runs one chunk of a node.
     ///
-    /// A single node is run once, and may ignore its one item, 0. A parallel node must take at
-    /// least one item, and is called again with those that it leaves.
+    /// A single node is run once, and may ignore its only item, 0. The job of a parallel node must
+    /// take at least one item, and is called again with any items that it leaves.
     fn run(&self, node: NodeId, chunk: &mut Chunk<'_>, worker: &Worker<'f>);
 }
 
@@ -62,8 +64,8 @@ pub struct Scheduler {
 }
 
 impl Scheduler {
-    /// Makes room for `workers` threads, the caller included, each with an arena of `arena_bytes`.
-    /// `workers` is brought into the range 1 to 4096.
+    /// Makes a scheduler with room for `workers` threads, including the caller, each with an arena
+    /// of `arena_bytes`. `workers` is clamped to the range 1 to 4096.
     ///
     /// The nodes' spans are made now, so install a `tracing` subscriber first.
     pub fn new(graph: Graph, workers: usize, arena_bytes: usize) -> Self {
@@ -96,7 +98,8 @@ impl Scheduler {
         }
     }
 
-    /// Has a worker with nothing to do spin for at least `time` before it leaves the frame or parks.
+    /// Makes a worker with nothing to do spin for at least `time` before it leaves the frame or
+    /// parks.
     ///
     /// By default a helper spins for 10 µs, and must be woken again after a longer single node.
     /// A longer spin spends CPU time to save wall time. It does not apply while a frame has more
@@ -230,7 +233,8 @@ impl Scheduler {
         jobs: &impl Jobs<'f>,
         clock: &CpuClock,
     ) {
-        // With cores to spare a yield could only hand ours to a stranger, for a whole time slice.
+        // With cores to spare, a yield could only hand this core to an unrelated thread, for a
+        // whole time slice.
         let crowded = self.seats_in_use > self.cores;
         let least_spin = if crowded {
             Duration::ZERO

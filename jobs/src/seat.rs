@@ -1,4 +1,4 @@
-//! One worker's place in the scheduler: its deque, its arena and its measurements.
+//! One worker's slot in the scheduler, with its deque, its arena and its measurements.
 
 use std::any::Any;
 use std::cell::Cell;
@@ -27,11 +27,12 @@ pub(crate) struct Seat {
     pub stealer: Stealer<Task>,
     pub taken: CachePadded<AtomicBool>,
     desk: CachePadded<UnsafeCell<Desk>>,
-    /// Beside the desk, because its slices stay borrowed after the desk changes hands.
+    /// The arena is not part of the context, because its slices stay borrowed after another thread
+    /// has taken the slot.
     arena: CachePadded<Bump>,
 }
 
-// SAFETY: the desk and the arena are `Send`, and their accessors demand one thread at a time.
+// SAFETY: the context and the arena are `Send`, and their accessors demand one thread at a time.
 unsafe impl Sync for Seat {}
 
 impl Seat {
@@ -103,11 +104,11 @@ impl Seat {
     }
 }
 
-/// What only the thread in a seat touches.
+/// The state that only the thread in a slot touches.
 pub(crate) struct Desk {
     pub used: bool,
-    /// Whether this seat is counted among the hungry. A helper that leaves stays counted, so that
-    /// a long chunk still splits and calls it back.
+    /// Whether this worker is counted as hungry, which means that it has nothing to do. A helper
+    /// that leaves stays counted, so that a long chunk still splits and calls the helper back.
     pub hungry: bool,
     pub deque: Deque<Task>,
     /// The chunk to run next, kept out of the deque so that a chain of nodes wakes nobody.
@@ -124,7 +125,7 @@ pub(crate) struct Desk {
 }
 
 impl Desk {
-    /// Says whether there was anything to forget.
+    /// Forgets the last run. Returns whether the context had been used.
     #[inline]
     fn reset(&mut self) -> bool {
         if !self.used {
@@ -151,8 +152,8 @@ impl Desk {
 /// A worker's measurements. Times are nanoseconds since the frame began.
 pub(crate) struct Log {
     spans: Vec<Span>,
-    /// The latest reading of the clock. Back-to-back chunks share one, as it costs more than the
-    /// scheduling between them.
+    /// The latest reading of the clock. Back-to-back chunks share a reading, which costs more than
+    /// the scheduling between them.
     pub now: u64,
     pub chunks: usize,
     pub node_nanos: Vec<u64>,

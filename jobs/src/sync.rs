@@ -21,7 +21,8 @@ pub(crate) fn wait<'a, T>(condvar: &Condvar, guard: MutexGuard<'a, T>) -> MutexG
 #[derive(Clone, Copy)]
 #[cfg_attr(loom, allow(dead_code))]
 pub(crate) struct Patience {
-    /// Whether it offers its core to other threads between polls, on systems where that is brief.
+    /// Whether the thread offers its core to other threads between polls, on systems where a yield
+    /// is brief.
     pub yields: bool,
     /// The least time between polls.
     pub interval: Duration,

@@ -14,14 +14,16 @@ use crossbeam_utils::CachePadded;
 use crate::Ticket;
 use crate::sync::{AtomicBool, Condvar, Mutex, MutexGuard, Patience, lock, wait};
 
-/// Bridges the serial steps of a frame, and costs 0.2% of a core at 60 frames a second.
+/// How an idle thread polls. This bridges the serial steps of a frame, and costs 0.2% of a core at
+/// 60 frames a second.
 const IDLE_PATIENCE: Patience = Patience {
     yields: true,
     // A helper that joins a frame in its last microsecond only holds it up.
     interval: Duration::from_micros(2),
     give_up_after: Duration::from_micros(30),
 };
-/// A scheduler leaves at most one ticket for each thread, so this many can share a busy pool.
+/// A scheduler leaves at most one ticket for each thread, so this many schedulers can share a busy
+/// pool.
 const TICKETS_PER_THREAD: usize = 64;
 
 type Job = Box<dyn FnOnce() + Send>;
@@ -63,7 +65,7 @@ impl State {
 
 pub(crate) struct WorkQueue {
     state: Mutex<State>,
-    /// Lets searching threads poll without the lock. Only a hint.
+    /// A hint that there may be work, which lets searching threads poll without the lock.
     news: CachePadded<AtomicBool>,
     wake: Condvar,
     jobs_changed: Condvar,

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 static ALLOCATIONS: AtomicU64 = AtomicU64::new(0);
 static LIVE_BYTES: AtomicUsize = AtomicUsize::new(0);
 
-/// The system allocator, counted. A binary or a test installs it; a library never does.
+/// The system allocator, with counters. A binary or a test installs it; a library never does.
 ///
 /// ```
 /// use animstage_profiling::{CountingAllocator, allocations};
@@ -21,12 +21,14 @@ static LIVE_BYTES: AtomicUsize = AtomicUsize::new(0);
 #[derive(Clone, Copy, Debug, Default)]
 pub struct CountingAllocator;
 
-/// Allocations and reallocations so far, on all threads. 0 without a [`CountingAllocator`].
+/// The number of allocations and reallocations so far, on all threads. It stays 0 without a
+/// [`CountingAllocator`].
 pub fn allocations() -> u64 {
     ALLOCATIONS.load(Relaxed)
 }
 
-/// Bytes allocated and not yet freed, on all threads. 0 without a [`CountingAllocator`].
+/// The bytes that are allocated and not yet freed, on all threads. It stays 0 without a
+/// [`CountingAllocator`].
 pub fn live_bytes() -> usize {
     LIVE_BYTES.load(Relaxed)
 }

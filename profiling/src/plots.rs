@@ -9,8 +9,8 @@ static PLOTTER: OnceLock<Plotter> = OnceLock::new();
 
 /// Sends every [`plot!`](crate::plot!) to `plotter`, for an engine that runs a profiler of its own.
 ///
-/// It needs no feature. A plot's name lasts for ever and keeps its address, as Tracy requires.
-/// Returns `false`, and changes nothing, if plots are routed already.
+/// This needs no Cargo feature. A plot's name lasts for ever and keeps its address, as Tracy
+/// requires. Returns `false`, and changes nothing, if plots are routed already.
 ///
 /// ```
 /// animstage_profiling::route_plots(|name, value| println!("{name:?} is {value}"));
@@ -36,8 +36,9 @@ pub const fn __plot_name(terminated: &'static str) -> &'static CStr {
 
 /// Adds a point to the plot with this literal name: `plot!("steals", 3.0)`.
 ///
-/// The point goes where [`route_plots`] says, or else to a running client of the feature `tracy`. The value,
-/// an `f64`, is evaluated only if it has somewhere to go. Never allocates.
+/// The point goes to the plotter of [`route_plots`], or else, with the feature `tracy`, to a
+/// running Tracy client. The value, an `f64`, is evaluated only if it has somewhere to go. The
+/// macro never allocates.
 #[macro_export]
 macro_rules! plot {
     ($name:literal, $value:expr $(,)?) => {

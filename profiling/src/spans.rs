@@ -49,8 +49,9 @@ fn metadata_for(name: &'static str) -> &'static Metadata<'static> {
 
 /// Makes a root span called `name`, at level `INFO` with the target `animstage`.
 ///
-/// Making a span allocates and entering one does not, so keep it and enter it every frame. It
-/// belongs to the subscriber that is installed now; with none, entering it costs one branch.
+/// Making a span allocates, but entering it does not, so keep the span and enter it every frame.
+/// The span belongs to the subscriber that is installed now. With no subscriber, entering the span
+/// costs one branch.
 pub fn named_span(name: &'static str) -> Span {
     if Level::INFO > tracing::level_filters::LevelFilter::current() {
         return Span::none();

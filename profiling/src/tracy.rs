@@ -31,8 +31,8 @@ pub(crate) fn name_thread() {
 
 /// Starts the Tracy client and installs the global `tracing` subscriber that feeds it.
 ///
-/// For hosts; the libraries never call it. Call it before making pools and schedulers. The client
-/// listens on loopback only, and records nothing until a profiler connects.
+/// This is for hosts; the libraries never call it. Call it before making pools and schedulers. The
+/// client listens on loopback only, and records nothing until a profiler connects.
 ///
 /// ```no_run
 /// animstage_profiling::start_tracy()?;

@@ -1,23 +1,23 @@
 //! Keeping a backlog from using up the budget.
 //!
-//! Listing a pose and putting it off again costs about a tenth of making it. If every frame listed
-//! a backlog of thousands, it would have no time left to work any of it off.
+//! Listing a pose and putting it off again costs about a tenth as much as making the pose. If every
+//! frame listed a backlog of thousands, no time would be left to work the backlog off.
 
 use super::{Band, Schedule};
 use crate::instances::BLOCK;
 use crate::math::lanes::LANES;
 use crate::math::set_bits;
 
-/// A pose that fits no frame takes a whole one, so all such poses together get one frame in so many.
+/// An oversized pose takes a whole frame, so all such poses together get one frame in this many.
 pub(super) const FRAMES_PER_OVERSIZED: usize = 4;
 
 /// The overdue poses that a frame did not list.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Unlisted {
     pub(crate) count: u32,
-    /// How many of them go on showing a shared pose.
+    /// How many of these instances keep showing a shared pose.
     pub(crate) shared: u32,
-    /// About what they would cost.
+    /// An estimate of what these poses would cost.
     pub(crate) price: f32,
 }
 

@@ -37,13 +37,13 @@ pub trait Clock: Send + Sync {
     /// The time since any fixed moment. It never decreases.
     fn now(&self) -> Duration;
 
-    /// Called on a worker for each instance that it poses, before it next reads the time, so that
-    /// the clock can move on by that instance's cost. An instance that is posed in both phases of a frame
-    /// is named in each.
+    /// Called on a worker for each instance that it poses, before the worker next reads the time,
+    /// so that the clock can advance by that instance's cost. An instance that is posed in both
+    /// phases of a frame is reported in each phase.
     fn posed(&self, instance: Instance);
 }
 
-/// One look at the clock, in nanoseconds since the frame began.
+/// One reading of the clock, in nanoseconds since the frame began.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Reading {
     pub(crate) elapsed: f64,
@@ -78,13 +78,13 @@ impl<'a> Meter<'a> {
         )
     }
 
-    /// Whether a stand-in keeps the time.
+    /// Whether the host has injected a [`Clock`].
     #[inline]
     pub(crate) fn is_injected(&self) -> bool {
         self.injected.is_some()
     }
 
-    /// Tells a stand-in that `instance` was posed.
+    /// Tells the injected clock, if any, that `instance` was posed.
     pub(crate) fn posed(&self, instance: Instance) {
         self.injected.inspect(|(clock, _)| clock.posed(instance));
     }

@@ -20,10 +20,12 @@ const COARSE_FRACTION: f32 = 0.125;
 /// With a coarse clock, averages span about this many of its ticks.
 const TICKS_AVERAGED: f32 = 64.0;
 
-/// A second, shorter sum keeps this much of itself from one frame to the next.
+/// The fraction of the short-term sum, `CostModel::recent`, that is kept from one frame to the
+/// next.
 const RECENT_KEPT: f32 = 0.875;
 
-/// Rounding moves that sum by about a tick, so this many more than expected mean that poses became dearer.
+/// Rounding moves the short-term sum by about a tick. If the sum is this many ticks above what was
+/// expected, poses have become more costly.
 const SURPRISING_TICKS: f32 = 3.0;
 
 fn follow(average: f32, measured: f32, slack: f32) -> f32 {
@@ -34,7 +36,7 @@ fn follow(average: f32, measured: f32, slack: f32) -> f32 {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Cost {
     pub(crate) average: f32,
-    /// Zero until the first evaluation.
+    /// The last measurement, or zero until the first evaluation.
     pub(crate) last: f32,
 }
 
@@ -47,7 +49,7 @@ pub(crate) struct Measurement {
 }
 
 impl Measurement {
-    /// Makes a decaying sum of measurements, of which a fraction is `kept` as the `next` is added.
+    /// Adds `next` to a decaying sum of measurements, of which the fraction `kept` remains.
     fn accumulate(&mut self, kept: f32, next: Self) {
         self.nanoseconds = self.nanoseconds * kept + next.nanoseconds;
         self.work = self.work * kept + next.work;
@@ -57,28 +59,31 @@ impl Measurement {
 /// Where the time of one frame went.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Spending {
-    /// On poses that could have been put off: as measured, with preemptions cut down, and as the
-    /// instances' averages had it.
+    /// The time spent on poses that could have been put off. `optional` is as measured,
+    /// `optional_calm` has preemptions clamped, and `optional_expected` is what the instances'
+    /// averages predicted.
     pub(crate) optional: f32,
     pub(crate) optional_calm: f32,
     pub(crate) optional_expected: f32,
-    /// Likewise on the others.
+    /// The time spent on poses that could not be put off, as measured and as predicted.
     pub(crate) required: f32,
     pub(crate) required_expected: f32,
-    /// The part of all that which went on children or a second phase, after the last look at the clock.
+    /// The part of the posing time that went on children or on a second phase. Both come after the
+    /// last check of the budget.
     pub(crate) attached: f32,
     /// What the first phase measured of the poses that it left for the second.
     pub(crate) unfinished: f32,
-    /// The prices of the instances that workers put off, and of those that were not even listed.
+    /// The prices of the instances that workers put off. `unlisted` holds the prices of overdue
+    /// instances that were never listed.
     pub(crate) put_off: f32,
     pub(crate) unlisted: f32,
     /// When the last batch that could have been put off ended.
     pub(crate) stopped: Option<Times>,
-    /// The timings, how many of those were zero, and the least of the others.
+    /// The number of timings, how many of them were zero, and the shortest that was not zero.
     timings: u32,
     zero_timings: u32,
     least_timing: Option<f32>,
-    /// The timings that are too short for the clock to tell apart, and the work in them.
+    /// The sum of the timings that are too short for the clock to resolve, and of their work.
     pooled: Measurement,
 }
 
@@ -87,7 +92,8 @@ impl Spending {
         self.optional + self.required
     }
 
-    /// Takes note of the time between two looks at a clock with this `tick`.
+    /// Records the time between two readings of the clock. `tick` is the clock's step, if it is
+    /// coarse.
     #[inline]
     pub(crate) fn observe(&mut self, timing: Measurement, tick: Option<f32>) {
         self.timings += 1;
@@ -129,7 +135,7 @@ impl Spending {
     }
 }
 
-/// Whether a timing says more than that the clock happened to tick.
+/// Whether a timing is long enough to be more than a chance tick of the clock.
 fn is_resolved(nanoseconds: f32, tick: f32) -> bool {
     nanoseconds > 1.5 * tick
 }
@@ -137,22 +143,22 @@ fn is_resolved(nanoseconds: f32, tick: f32) -> bool {
 /// What the stage as a whole has learned.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct CostModel {
-    /// Measured time over the instances' averages. It follows the machine's speed within frames,
-    /// while an instance that is seldom evaluated learns slowly.
+    /// The ratio of measured time to the instances' averages. It follows the machine's speed within
+    /// a few frames, whereas the average of an instance that is seldom evaluated adapts slowly.
     pub(crate) pace: f32,
     /// The highest pace of the last second or so.
     peak_pace: f32,
     /// All that a frame spends besides optional poses.
     pub(crate) overhead: f32,
-    /// All that it spends besides poses.
+    /// All that a frame spends besides poses.
     pub(crate) bookkeeping: f32,
     pub(crate) cpu_margin: Margin,
     pub(crate) wall_margin: Margin,
-    /// CPU time over wall time.
+    /// The ratio of CPU time to wall time.
     pub(crate) parallelism: f32,
     pub(crate) frame_cpu: f32,
     pub(crate) put_off: f32,
-    /// What the second phase of a frame takes, over what the first took for the same poses.
+    /// The ratio of the second phase's time to the first phase's time for the same poses.
     pub(crate) second_phase: f32,
     /// The step of a clock that is too coarse to time a batch. Costs then come from the work in
     /// each pose, at a rate that is averaged over many ticks.
@@ -190,7 +196,7 @@ impl Default for CostModel {
 }
 
 impl CostModel {
-    /// The work in a pose, in no unit. The hierarchy weighs four operations.
+    /// The work in a pose, in no particular unit. The hierarchy counts as four operations.
     #[inline(always)]
     pub(crate) fn work(joints: usize, ops: usize) -> f32 {
         (joints.max(1) * (4 + ops)) as f32
@@ -204,8 +210,8 @@ impl CostModel {
         }
     }
 
-    /// How far single prices may be off, from 0 to 1. A coarse clock cannot check them, and after a
-    /// jump in all costs they catch up one by one.
+    /// How doubtful single prices are, from 0 to 1. A coarse clock cannot check prices, and after a
+    /// jump in all costs the prices catch up only one by one.
     pub(super) fn doubt(&self) -> f32 {
         match self.tick {
             Some(_) => 1.0,
@@ -213,8 +219,8 @@ impl CostModel {
         }
     }
 
-    /// The fraction by which all prices together may be too low, since a coarse clock rounds the
-    /// frames of a `limit`. It is three standard deviations.
+    /// The fraction by which all prices together may be too low, because a coarse clock rounds the
+    /// times of frames that last about `limit`. The result is three standard deviations.
     pub(super) fn rounding_error(&self, limit: f32) -> f32 {
         let Some(tick) = self.tick.filter(|tick| tick.is_finite()) else {
             return 0.0;
@@ -225,7 +231,8 @@ impl CostModel {
         3.0 * (variance_per_tick / (2.0 * TICKS_AVERAGED)).sqrt()
     }
 
-    /// What a `measurement` stands for. If the clock is too coarse for it, that comes from its work.
+    /// The nanoseconds that a `measurement` stands for. If the clock is too coarse to resolve it,
+    /// they are estimated from its work.
     #[inline(always)]
     pub(crate) fn estimate(&self, measurement: Measurement) -> f32 {
         match self.tick {
@@ -246,8 +253,9 @@ impl CostModel {
     #[inline(always)]
     pub(super) fn revise(&self, cost: Cost, measurement: Measurement, oversized: f32) -> Cost {
         let last = self.estimate(measurement);
-        // An average of one measurement may be of a preemption, so a lower second one replaces it.
-        // An oversized instance is measured too seldom to work a wrong average off in steps.
+        // An average of a single measurement may come from a preemption, so a lower second
+        // measurement replaces it. The same goes for an oversized instance, which is measured too
+        // seldom to correct its average in steps.
         let is_unproven = cost.average == cost.last || cost.average > oversized;
         let average = match cost.last == 0.0 || is_unproven && last < cost.average {
             true => last,
@@ -256,7 +264,7 @@ impl CostModel {
         Cost { average, last }
     }
 
-    /// Forgets how fine and how steady the clock is, since there is a new one.
+    /// Forgets how fine and how steady the clock is, after the host has changed the clock.
     pub(crate) fn forget_clock(&mut self) {
         self.tick = None;
         self.timings = 0.0;
@@ -300,7 +308,8 @@ impl CostModel {
         }
     }
 
-    /// Learns from a second phase that took so many `nanoseconds`, which the first had set aside.
+    /// Learns from a second phase that took `nanoseconds`, for which the first phase had set time
+    /// aside.
     pub(crate) fn learn_second_phase(&mut self, spent: &mut Spending, nanoseconds: f32) {
         spent.attached += nanoseconds;
         if spent.unfinished > 0.0 {
@@ -308,12 +317,13 @@ impl CostModel {
         }
     }
 
-    /// Learns from a whole `frame`, whose batches were to `stop_at` a time. `budget` scales how fast
-    /// the overheads may grow from nothing.
+    /// Learns from a whole `frame`, whose batches had the deadline `stop_at`. `budget` scales how
+    /// fast the overheads may grow from nothing.
     pub(crate) fn learn(&mut self, spent: &Spending, frame: Times, stop_at: Times, budget: f32) {
         let Times { cpu, wall } = frame;
         if spent.optional_expected > 0.0 {
-            // What was put off says nothing new, or one preempted first batch would speak for all.
+            // Work that was put off counts at the present pace. Otherwise one preempted first batch
+            // would set the pace for the whole frame.
             let calm = spent.optional_calm + spent.put_off * self.pace;
             self.pace = follow(
                 self.pace,

@@ -10,15 +10,16 @@ use fearless_simd::{f32x8, mask32x8, prelude::*};
 /// What giving out a frame's credit found, with a bit for each entry of a block.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Turns {
-    /// Its credit passed 1.
+    /// The instance's credit passed 1.
     pub(super) due: u64,
-    /// It is to run last.
+    /// The instance belongs in the lesser band.
     pub(super) lesser: u64,
-    /// Its pose fits no frame.
+    /// The instance's pose costs more than any frame has room for.
     pub(super) oversized: u64,
 }
 
-/// Adds `gain` to the credit of one `part`, and notes whose passed 1. Returns what is left.
+/// Adds `gain` to the credit of one `part`, and records in `turns` whose credit passed 1. Returns
+/// the credit that is left.
 #[inline(always)]
 fn give_credit<S: Simd>(
     simd: S,
@@ -59,7 +60,8 @@ pub(super) fn run_freely<S: Simd>(
     turns
 }
 
-/// Gives the `entries` of a block their rates under the `plan`, and a frame's credit at those.
+/// Gives the `entries` of a block their rates under the `plan`, and a frame's credit at those
+/// rates.
 #[inline(always)]
 pub(super) fn throttle<S: Simd>(
     simd: S,
@@ -89,7 +91,8 @@ pub(super) fn throttle<S: Simd>(
         turns.lesser |= bits(terms.weight.simd_lt(plan.split));
         turns.oversized |= bits(is_oversized);
 
-        // A trim hardly slows the fastest, and takes none below the rate that its report gives.
+        // A trim hardly slows the fastest instances, and never takes an instance below the rate
+        // that its reported demotion promises.
         let leeway = (rates.is_demoted & !is_oversized).select(rate - rate * rate, zero);
         let slowest = rate.simd_ge(HALF_RATE).select(
             splat(simd, HALF_RATE),

@@ -65,8 +65,8 @@ impl Schedule {
         counts
     }
 
-    /// Makes each child due if its root is, and skipped if its root is. Returns how many children
-    /// have a root that is put off already.
+    /// Makes each child due if its root is due, and skipped if its root is skipped. Returns how
+    /// many children have a root that is already put off.
     pub(crate) fn mark_children_due(&mut self, in_view: &InView) -> u32 {
         if !self.had_families {
             return 0;

@@ -8,8 +8,8 @@ use crate::math::lanes::LANES;
 use crate::math::{Backend, dispatch};
 use crate::visibility::InView;
 
-/// The fraction of the usable time that a frame aims at. The rest takes up the errors of its
-/// prediction, so that little is put off.
+/// The fraction of the usable time that a frame aims to fill. The rest absorbs errors of
+/// prediction, so that few poses are put off.
 const AIM: f32 = 0.97;
 
 /// The scale stays while the load is within this fraction of the room.
@@ -18,16 +18,17 @@ const DEAD_BAND: f32 = 0.03;
 /// The frames for which the load must be outside the dead band before the scale follows it.
 const PATIENCE: u32 = 6;
 
-/// Probing is most of what a fit costs, so a frame that is short of time does not do it every time.
+/// Probing is most of what a fit costs, so even frames that are short of time probe only this
+/// often.
 const FRAMES_BETWEEN_PROBES: usize = 4;
 
-/// The most of the budget that overdue work may take.
+/// The largest fraction of the budget that overdue work may take.
 const OVERDUE_FRACTION: f32 = 0.5;
 
 /// How many times more overdue work is listed than is expected to fit.
 const LISTED_OVERDUE: f32 = 1.25;
 
-/// The most of the room that goes to keeping poses from being held too long.
+/// The largest fraction of the room that goes to keeping poses from being held too long.
 const FLOOR_FRACTION: f32 = 0.75;
 
 /// The fraction of the load that goes to favouring the greatest weights.
@@ -39,7 +40,8 @@ const MOST_FAVOUR: f32 = 32.0;
 /// Instances run last if their weight is below this fraction of the mean.
 const LESSER_WEIGHT: f32 = 0.8;
 
-/// Up to eight times this many instances, the fit is exact.
+/// The most probes that a fit takes. A probe holds eight instances, so the fit is exact up to eight
+/// times this many.
 pub(super) const MOST_PROBES: usize = 128;
 
 /// What one frame may do. Times are nanoseconds.
@@ -50,12 +52,12 @@ pub(crate) struct Plan {
     /// How much demoted instances are slowed on this frame alone, from −0.5 to 1, so that it
     /// costs what the other frames do.
     pub(super) trim: f32,
-    /// Weights below this run last.
+    /// Instances whose weights are below this go in the lesser band.
     pub(super) split: f32,
     /// No batch may end later than this.
     pub(crate) stop_at: Times,
     pub(crate) overdue_limit: f32,
-    /// The prices of the overdue poses that are worth listing.
+    /// The total price of the overdue poses that are worth listing.
     pub(crate) overdue_room: f32,
     /// The highest price that a frame has room for.
     pub(crate) highest_price: f32,
@@ -86,18 +88,20 @@ impl Plan {
     }
 }
 
-/// What a selection tells the next frame's fit. Each is a sum over the instances that it priced.
+/// What a selection tells the next frame's fit. Each field is a sum over the instances that the
+/// selection priced.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Forecast {
     /// What a frame costs in the mean.
     pub(super) load: f32,
     /// What the next frame will cost, if no rate changes.
     pub(super) due: f32,
-    /// How much of that a trim of 1 would take off.
+    /// How much of `due` a trim of 1 would take off.
     pub(super) trimmable: f32,
     /// The load of each instance times its weight.
     pub(super) weighted_load: f32,
-    /// The prices of the instances that had their first pose. The other sums hold only guesses for them.
+    /// The prices of the instances that had their first pose. The other sums hold only guesses for
+    /// these instances.
     pub(super) newcomers: f32,
 }
 
@@ -119,7 +123,8 @@ impl Schedule {
         }
         self.frame = self.frame.wrapping_add(1);
         let had_forecast = std::mem::replace(&mut self.plan.is_limited, true);
-        // The room and the loads are sums of prices. Times the pace, they are nanoseconds.
+        // The room and the loads are sums of prices. Multiplying a price by the pace gives
+        // nanoseconds.
         let room = self.set_deadlines();
         let forecast = self.forecast;
         let excess = forecast.load - room;
@@ -265,12 +270,13 @@ impl Schedule {
     }
 }
 
-/// The highest number up to `high` that `fits`, to about 0.2%, or [`LOWEST_SCALE`] if none does.
+/// The highest number up to `high` for which `fits` holds, to about 0.2%, or [`LOWEST_SCALE`] if
+/// there is no such number.
 fn highest(high: f32, fits: impl Fn(f32) -> bool) -> f32 {
     if fits(high) {
         return high;
     }
-    // The bits of a float grow with its logarithm, so halving their range halves the octaves.
+    // The bits of a float grow with its logarithm, so bisecting the bits bisects the logarithm.
     let (mut low, mut high) = (LOWEST_SCALE.to_bits(), high.to_bits());
     while high - low > 1 << 14 {
         let middle = low.midpoint(high);

@@ -36,7 +36,7 @@ pub enum Budget {
 crate::bytes::variants!(Budget { 0 => Unlimited, 1 => Cpu(limit), 2 => Wall(limit), 3 => CpuAndWall { cpu, wall } });
 
 impl Budget {
-    /// The time allowed, if it is limited. Of two limits, this is that of the CPU time.
+    /// The time allowed, if it is limited. If the budget has both limits, this is the CPU limit.
     pub fn limit(self) -> Option<Duration> {
         self.cpu_limit().or(self.wall_limit())
     }
@@ -57,7 +57,7 @@ impl Budget {
         }
     }
 
-    /// Each limit, or infinity.
+    /// Both limits in nanoseconds. A limit that is absent is infinite.
     pub(crate) fn times(self) -> Times {
         let time = |limit: Option<_>| limit.map_or(f32::INFINITY, |it| nanoseconds(it) as f32);
         Times {
@@ -74,7 +74,7 @@ impl Default for Budget {
     }
 }
 
-/// Nanoseconds in both kinds of time.
+/// A CPU time and a wall time, in nanoseconds.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Times {
     pub(crate) cpu: f32,
@@ -87,7 +87,7 @@ impl Times {
         wall: f32::INFINITY,
     };
 
-    /// The CPU time that these two limits allow, if so many threads work at once.
+    /// The CPU time that these two limits allow if `parallelism` threads work at once.
     pub(crate) fn as_cpu(self, parallelism: f32) -> f32 {
         self.cpu.min(self.wall * parallelism)
     }

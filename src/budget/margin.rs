@@ -1,14 +1,16 @@
 //! How long before its limit a frame must stop taking work. All times are nanoseconds.
 
-/// Fractions of the limit: when the prices can be trusted, and when they cannot.
+/// The least margins, as fractions of the limit: when the prices can be trusted, and when they
+/// cannot.
 const LEAST_MARGIN: f32 = 0.02;
 const MARGIN_IN_DOUBT: f32 = 0.08;
 
-/// The most that the spread may take of the time that bookkeeping leaves.
+/// The largest margin for variation between frames, as a fraction of the time that bookkeeping
+/// leaves.
 const MOST_MARGIN: f32 = 1.0 / 3.0;
 
-/// An overshoot of more than this fraction of the budget is a preemption, which no margin that is
-/// worth its cost would take up.
+/// An overshoot of more than this fraction of the budget counts as a preemption and is ignored,
+/// since a margin that absorbed it would cost too much.
 const LONGEST_OVERSHOOT: f32 = 0.2;
 
 /// The margin holds this many mean deviations of the tail, and this many mean overshoots. The
@@ -20,27 +22,28 @@ const OVERSHOOTS: f32 = 16.0;
 const TAIL_RESPONSE: f32 = 1.0 / 16.0;
 const OVERSHOOT_RESPONSE: f32 = 1.0 / 128.0;
 
-/// How the ends of frames vary, in one kind of time.
+/// How the ends of frames vary, in either CPU time or wall time.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Margin {
     /// What a frame spends after its last batch: the mean, and the mean deviation.
     pub(crate) tail: f32,
     deviation: f32,
-    /// By how much that batch ends later than it was allowed to, in the mean over all frames.
+    /// How long after its deadline the last batch ends, averaged over all frames.
     overshoot: f32,
 }
 
 impl Margin {
-    /// The part of `limit` that a frame with so much `bookkeeping` may plan to use.
-    /// `doubt` in the prices is from 0 to 1, and `rounding` is the fraction that a coarse clock may hide.
+    /// The part of `limit` that a frame may plan to use, if it spends `bookkeeping` on other things
+    /// than poses. `doubt` is the doubt in the prices, from 0 to 1. `rounding` is the fraction that
+    /// a coarse clock may hide.
     pub(super) fn usable(&self, limit: f32, bookkeeping: f32, doubt: f32, rounding: f32) -> f32 {
         let least = (LEAST_MARGIN + (MARGIN_IN_DOUBT - LEAST_MARGIN) * doubt).max(rounding);
         let spread = DEVIATIONS * self.deviation + OVERSHOOTS * self.overshoot;
         limit * (1.0 - least) - spread.min(MOST_MARGIN * (limit - bookkeeping).max(0.0))
     }
 
-    /// Learns from a frame that was to stop at `stop_at`, ended its last batch at `stopped` and
-    /// itself at `ended`. `budget` is the scale of what counts as a preemption.
+    /// Learns from a frame that had the deadline `stop_at`, finished its last batch at `stopped`,
+    /// and returned at `ended`. `budget` sets the scale of what counts as a preemption.
     pub(super) fn learn(&mut self, stop_at: f32, stopped: f32, ended: f32, budget: f32) {
         let change = (ended - stopped).max(0.0) - self.tail;
         let change = change.min(4.0 * self.deviation + 0.01 * budget);

@@ -33,18 +33,18 @@ type ScheduleBlock<'a> = Block<&'a mut ScheduleColumns, &'a mut ScheduleFlags>;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub(crate) struct ScheduleColumns {
-    /// From 0 to 1: how near its next turn is.
+    /// How near the instance's next turn is, from 0 to 1.
     credit: [f32; BLOCK],
-    /// In poses a frame.
+    /// The instance's rate, in poses per frame.
     rate: [f32; BLOCK],
-    /// The speed of its joints, as of its last pose or a change since.
+    /// The speed of the instance's joints, as of its last pose or a later change.
     speed: [f32; BLOCK],
-    /// The two parts of a [`Cost`].
+    /// This column and the next are the two fields of a [`Cost`].
     pub(crate) average: [f32; BLOCK],
     last: [f32; BLOCK],
-    /// The averages of all that are posed with this instance.
+    /// The summed average costs of the children that are posed with this instance.
     pub(crate) children: [f32; BLOCK],
-    /// The highest speed among those.
+    /// The highest joint speed among those children.
     children_speed: [f32; BLOCK],
     /// For a child, the entry that it is posed with on this frame.
     root: [u32; BLOCK],
@@ -53,56 +53,57 @@ pub(crate) struct ScheduleColumns {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct ScheduleFlags {
-    /// Has no pose that it could go on from.
+    /// The instance has no pose that its next pose could continue from.
     pub(crate) first: u64,
-    /// Was put off when it was last due.
+    /// The instance was put off when it was last due.
     deferred: u64,
-    /// Shows a shared pose.
+    /// The instance shows a shared pose.
     pub(crate) shared: u64,
-    /// Shows the pose of a held tier.
+    /// The instance shows the pose of a held tier.
     settled: u64,
-    /// Changed state since its last pose.
+    /// The instance has changed state since its last pose.
     stale: u64,
-    /// Was fading on the last frame.
+    /// The instance was fading on the last frame.
     was_fading: u64,
     pub(crate) has_history: u64,
-    /// Its private pose stays right until something changes the instance.
+    /// The instance's private pose stays right until something changes the instance.
     still: u64,
-    /// Its next pose is to tell how fast it moves, and whether it is still.
+    /// The instance's next pose must report how fast its joints move, and whether it is still.
     pub(crate) needs_motion: u64,
-    /// Has had the first phase of this frame, and waits for the second.
+    /// The instance has had the first phase of this frame, and waits for the second.
     pub(crate) unfinished: u64,
-    /// May have a cost in [`ScheduleColumns::children`].
+    /// The instance may have a cost in [`ScheduleColumns::children`].
     had_children: u64,
-    /// Something that is posed with it is not still.
+    /// A child that is posed with the instance is not still.
     moving_children: u64,
-    /// The others say what this frame decided and did. An entry is in at most one band.
+    /// This flag and all below it say what this frame decided and did. An entry is in at most one
+    /// band.
     pub(crate) bands: [u64; Band::COUNT],
-    /// Needs a place among the shared poses, or a new one.
+    /// The instance must be pointed at a shared pose, or at a different shared pose.
     pub(crate) to_share: u64,
     pub(crate) wants_history: u64,
     pub(crate) interpolated: u64,
-    /// Its credit passed 1.
+    /// The instance's credit passed 1.
     pub(crate) has_turn: u64,
     put_off: u64,
-    /// Is not posed, because it and all that is posed with it are still.
+    /// The instance is not posed, because it and all of its children are still.
     pub(crate) skipped: u64,
-    /// Was still until this frame.
+    /// The instance was still until this frame.
     pub(crate) woken: u64,
-    /// Gets less than its tier asks for.
+    /// The instance gets less than its tier asks for.
     demoted: u64,
-    /// Is demoted to less than a quarter rate, or to a shared pose.
+    /// The instance is demoted to less than a quarter rate, or to a shared pose.
     frozen: u64,
     demoted_to_sharing: u64,
 }
 
 /// How the last frame treated one instance.
 pub(crate) struct Allowance {
-    /// In poses a frame.
+    /// The instance's rate, in poses per frame.
     pub(crate) rate: f32,
     pub(crate) is_still: bool,
     pub(crate) is_demoted: bool,
-    /// How far it is demoted.
+    /// This field and the next say how far the instance is demoted.
     pub(crate) is_below_half_rate: bool,
     pub(crate) is_frozen: bool,
     pub(crate) was_put_off: bool,
@@ -115,26 +116,26 @@ pub(crate) struct Schedule {
     pub(crate) costs: CostModel,
     pub(crate) plan: Plan,
     pub(crate) forecast: Forecast,
-    /// Whether a stand-in keeps the time, on which CPU time and wall time are one.
+    /// Whether the host has injected a clock, on which CPU time and wall time are the same.
     pub(crate) has_injected_clock: bool,
-    /// What the instances spawned since the last frame are taken to cost.
+    /// The estimated cost of the instances that were spawned since the last frame.
     pub(crate) spawned_cost: f32,
     /// Whether anything was attached on the last frame.
     had_families: bool,
     /// For how many frames the load has been outside the fit's dead band.
     frames_off: u32,
-    /// The entry from which overdue poses are listed, if not all can be.
+    /// The entry at which listing overdue poses resumes, if the last frame could not list them all.
     next_overdue: usize,
-    /// The frames that have had a limit.
+    /// How many frames have run under a limit.
     frame: usize,
-    /// The last of those on which the fit took probes.
+    /// The value of `frame` when the fit last took probes.
     probed_on: usize,
-    /// The first frame on which a pose that fits no frame may be made again.
+    /// The first frame on which an oversized pose may be made again.
     oversized_from: usize,
     probes: Vec<rate::Probes>,
     /// The costs of the instances that are out of view.
     resting_costs: Pages<[Cost; PAGE]>,
-    /// By entry in view.
+    /// The columns and flags of each entry in view.
     pub(crate) entries: DenseTable<ScheduleColumns, ScheduleFlags>,
 }
 
@@ -198,7 +199,7 @@ impl Schedule {
         self.entries.swap_remove(entry);
     }
 
-    /// Says that the pose of `entry` is no longer one to go on from.
+    /// Makes the next pose of `entry` a first pose, which does not continue from its present pose.
     pub(crate) fn restart(&mut self, entry: usize) {
         let (block, lane) = self.entries.entry_mut(entry);
         block.flags.first |= 1 << lane;
@@ -241,7 +242,7 @@ impl Schedule {
         block.flags.demoted >> lane & 1 == 1
     }
 
-    /// Asks for what [`Self::finish`] and [`Self::set_motion`] write.
+    /// Prefetches what [`Self::finish`] and [`Self::set_motion`] write.
     #[inline]
     pub(crate) fn prefetch_results(&mut self, entry: usize) {
         let (Block { columns, .. }, lane) = self.entries.entry_mut(entry);
@@ -250,7 +251,7 @@ impl Schedule {
         }
     }
 
-    /// Records how the pose of `entry` goes on from this frame.
+    /// Records how fast the joints of `entry` move, and whether its pose is still.
     #[inline]
     pub(crate) fn set_motion(&mut self, entry: usize, motion: JointMotion) {
         let (block, lane) = self.entries.entry_mut(entry);
@@ -308,7 +309,8 @@ impl Schedule {
         assign_bits(&mut flags.settled, bit, settled);
     }
 
-    /// Records that `entry` was due and did not fit. Returns whether it has a shared pose to go on with.
+    /// Records that `entry` was due and did not fit. Returns whether it has a shared pose to keep
+    /// showing.
     pub(crate) fn put_off(&mut self, entry: usize) -> bool {
         let (block, lane) = self.entries.entry_mut(entry);
         block.flags.put_off(1 << lane) != 0
@@ -316,7 +318,8 @@ impl Schedule {
 }
 
 impl ScheduleFlags {
-    /// Records that `entries` were due and did not fit. Returns those that have a shared pose.
+    /// Records that `entries` were due and did not fit. Returns the entries among them that have a
+    /// shared pose.
     #[inline]
     fn put_off(&mut self, entries: u64) -> u64 {
         self.put_off |= entries;
@@ -332,7 +335,7 @@ impl ScheduleFlags {
         self.still &= !self.shared;
     }
 
-    /// The entries that need no pose, nor does anything that is posed with them.
+    /// The entries that are still, and whose children are all still too.
     #[inline(always)]
     fn still_families(&self) -> u64 {
         self.still & !self.moving_children

@@ -1,9 +1,10 @@
 //! How often each instance is posed under a budget.
 //!
-//! A pose that is held for a time errs on screen by its significance, times its joints' speed, times
-//! that time. For a given total cost, the sum of those errors is least when each instance's rate is
-//! in proportion to its *weight*, √(significance × speed ÷ price). So one number, the *scale* from
-//! weights to rates, places every instance: the fit searches one dimension, and sorts nothing.
+//! The screen error of a held pose is the instance's significance, times its joints' speed, times
+//! the time for which the pose is held. For a given total cost, the sum of those errors is least
+//! when each instance's rate is in proportion to its *weight*, √(significance × speed ÷ price). So
+//! one number, the *scale* from weights to rates, gives every instance its rate: the fit searches
+//! one dimension, and sorts nothing.
 
 use super::ScheduleBlock;
 use crate::instances::load_part;
@@ -16,31 +17,34 @@ use fearless_simd::{f32x8, mask32x8, prelude::*};
 pub(super) const LOWEST_SCALE: f32 = 1e-15;
 pub(super) const HIGHEST_SCALE: f32 = 1e15;
 
-/// The speed that a pose counts as having at least. A clip at rest may move before its next pose,
-/// so significance must still earn a rate.
+/// The least joint speed that a pose counts as having. A clip at rest may move before the next
+/// pose, so significance must still earn a rate.
 const LEAST_SPEED: f32 = 0.005;
 
 /// An instance with no significance gets this error, since a weight of zero would ignore any scale.
 const FAINTEST_ERROR: f32 = 1e-12;
 
-/// The longest that a pose is held, in seconds. It leaves a few frames of half a second for a pose
-/// that is put off.
+/// The longest that a pose is held, in seconds. It is a few frames short of half a second, which
+/// leaves time for a pose that is put off.
 const LONGEST_HOLD: f32 = 0.45;
 
 /// The lowest rates of [`Demotion::HalfRate`](crate::Demotion) and of `QuarterRate`.
 pub(super) const HALF_RATE: f32 = 0.5;
 pub(super) const QUARTER_RATE: f32 = 0.25;
 
-/// Joint speeds, in the model's sizes a second, that stand until an instance's next pose gives its
-/// own: after a parameter has changed, and after a state has begun or a playhead has jumped.
+/// The joint speeds, in model sizes per second, that are assumed until an instance's next pose
+/// measures its real speed. The first applies after a parameter has changed, and the second after a
+/// state has begun or a playhead has jumped.
 pub(super) const SPEED_AFTER_CHANGE: f32 = 0.5;
 const SPEED_AFTER_RESTATING: f32 = 2.0;
 
-/// Interpolating on every frame costs about nine tenths of evaluating, and has no lag. From this
-/// rate up, that buys more than the same time would buy for the other instances.
+/// The rate from which an instance is interpolated on every frame instead. Interpolating costs
+/// about nine tenths as much as evaluating and has no lag, so from this rate up it removes more
+/// error than the same time would for other instances.
 const INTERPOLATES_FROM: f32 = 0.7;
 
-/// A shared pose is free, and lags as much as a private pose at half rate.
+/// The rate below which a shared pose is better. A shared pose is free, and lags as much as a
+/// private pose at half rate.
 const SHARES_BELOW: f32 = HALF_RATE;
 
 /// About how far a shared pose is from a pose that fades or plays an upper layer, in the model's sizes.
@@ -55,14 +59,15 @@ fn slowest_rate(moment: &Moment) -> f32 {
     (moment.frame_seconds() / LONGEST_HOLD).min(1.0)
 }
 
-/// From weights to rates.
+/// The function from weights to rates.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Curve {
     pub(super) scale: f32,
-    /// Rates grow with the cube of the weights past the reciprocal of this. The mean error
-    /// undercounts the few that the eye follows, whose every missed frame shows as a stutter.
+    /// A weight above the reciprocal of this earns a rate that grows with its cube. The mean error
+    /// undercounts the few instances that the eye follows, whose every missed frame shows as a
+    /// stutter.
     pub(super) favour: f32,
-    /// The part of [`slowest_rate`] below which no private pose falls.
+    /// The fraction of [`slowest_rate`] below which no private pose's rate falls.
     pub(super) floor_fraction: f32,
 }
 
@@ -94,12 +99,12 @@ pub(super) struct Candidates<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Terms<S: Simd> {
     pub(super) weight: f32x8<S>,
-    /// What one pose takes of the room that the fit shares out.
+    /// How much of the frame's room one pose takes.
     pub(super) price: f32x8<S>,
-    /// The rate that the tier asks for, and the rate from which an instance gets that.
+    /// The rate that the tier asks for. An instance that earns at least `full_from` gets this rate.
     pub(super) full: f32x8<S>,
     full_from: f32x8<S>,
-    /// The rate that it keeps under any budget.
+    /// The rate that the instance keeps under any budget.
     least: f32x8<S>,
     shares_below: f32x8<S>,
 }
@@ -112,7 +117,8 @@ pub(super) struct Rates<S: Simd> {
 }
 
 impl<S: Simd> Terms<S> {
-    /// `floor` is that of the `curve`.
+    /// The rates under `curve`. `floor` is the result of [`Curve::floor`], which the caller
+    /// computes once.
     #[inline(always)]
     pub(super) fn rates(&self, curve: &Curve, floor: f32) -> Rates<S> {
         let favour = (self.weight * curve.favour).max(1.0);
@@ -136,7 +142,7 @@ impl Candidates<'_> {
             .select(splat(simd, 1.0), load_part(simd, &self.demand.rate, part))
     }
 
-    /// The instances whose poses may have changed in a way that their last speeds do not tell.
+    /// The instances whose poses may have changed in a way that their last speeds do not reflect.
     #[inline(always)]
     pub(super) fn disturbed(&self) -> u64 {
         self.lod.flags.altered | self.lod.flags.retargeted
@@ -151,7 +157,7 @@ impl Candidates<'_> {
         lanes(simd, self.lod.flags.restated, part).select(speed.max(SPEED_AFTER_RESTATING), changed)
     }
 
-    /// The terms of the `entries` of one `part`, and which of them fit no frame.
+    /// The terms of the `entries` of one `part`, and a mask of the entries that are oversized.
     #[inline(always)]
     pub(super) fn terms<S: Simd>(
         &self,
@@ -174,8 +180,8 @@ impl Candidates<'_> {
         let weight =
             (significance.mul_add(speed.max(LEAST_SPEED), FAINTEST_ERROR) / price.max(1.0)).sqrt();
 
-        // Exempt instances and children are not the budget's to slow. Held, shared and still poses
-        // cost nothing to keep.
+        // The budget may not slow exempt instances or children. Held, shared and still poses cost
+        // nothing to keep.
         let immune = seen.exempt
             | seen.child
             | treatment.held
@@ -185,7 +191,7 @@ impl Candidates<'_> {
         let is_immune = lanes(simd, immune, part);
         let is_oversized = price.simd_gt(self.oversized) & !is_immune;
 
-        // Hysteresis applies only to what was decided for the same camera.
+        // Hysteresis does not apply across a camera cut.
         let remembered = if self.moment.camera_cut { 0 } else { u64::MAX };
         let margin = |before: u64| {
             lanes(simd, before & remembered, part).select(splat(simd, HYSTERESIS), splat(simd, 1.0))
@@ -199,7 +205,8 @@ impl Candidates<'_> {
             let keeps_private =
                 activity.can_share & !treatment.may_share & !(seen.parent | activity.overridden);
             least = lanes(simd, keeps_private, part).select(splat(simd, QUARTER_RATE), zero);
-            // A pose with more than its base layer shares only where holding it would err more.
+            // An instance that fades or plays upper layers gets a shared pose only if holding its
+            // private pose would give a larger error.
             let travel = speed * (self.moment.frame_seconds() / SHARING_ERROR);
             let is_inexact = activity.fading | activity.layered & !treatment.without_layers;
             let below = lanes(simd, is_inexact, part).select(
@@ -215,7 +222,7 @@ impl Candidates<'_> {
             price: (is_immune | is_oversized).select(zero, price),
             full,
             full_from: is_immune.select(zero, full_from),
-            // A pose that fits no frame overruns one whenever it is made, so it is made seldom.
+            // An oversized pose overruns the frame whenever it is made, so it is made seldom.
             least: is_oversized.select(splat(simd, slowest_rate(self.moment)), least),
             shares_below,
         };
@@ -229,7 +236,7 @@ pub(super) fn lanes<S: Simd>(simd: S, word: u64, part: usize) -> mask32x8<S> {
     mask32x8::from_bitmask(simd, word >> (part * LANES) & 0xff)
 }
 
-/// The [`Terms`] of eight instances that stand for others when the fit weighs a scale.
+/// The [`Terms`] of eight instances, as one sample of the crowd when the fit tries a scale.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Probes([Row; 6]);
 

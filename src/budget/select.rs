@@ -19,10 +19,12 @@ pub(crate) enum Band {
     Required,
     /// Private poses that were put off, and poses that fit no frame.
     Overdue,
-    /// The others, by their weights.
+    /// All other poses that are due. Those with greater weights go in this band, and the rest in
+    /// the next.
     Greater,
     Lesser,
-    /// Children. Their parents have paid for them, and each is posed if its parent was.
+    /// Children. Their cost is part of their parent's price, and each child is posed if its parent
+    /// was.
     Attached,
 }
 
@@ -38,7 +40,7 @@ impl Band {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Counts {
     pub(crate) by_tier: [u32; MOST_TIERS + 1],
-    /// By the number of rows in their table.
+    /// The instances by the number of rows in their table.
     pub(crate) by_tier_count: [u32; MOST_TIERS + 1],
     pub(crate) shared: u32,
     pub(crate) demoted: u32,
@@ -63,8 +65,8 @@ impl Schedule {
         self.entries.segments()
     }
 
-    /// Gives one `item` of the instances in view their tiers, and puts those that are due in bands.
-    /// Children are left to [`Self::price_families`].
+    /// Gives the instances of one segment, `item`, their tiers, and puts each instance that is due
+    /// in a band. Children are left to [`Self::price_families`].
     #[allow(
         clippy::too_many_arguments,
         reason = "they show what the job reads and writes"
@@ -139,8 +141,9 @@ impl Schedule {
     }
 }
 
-/// Ends the stillness of the instances whose poses may now differ, and notes whose speeds are to be
-/// looked up again. With no budget none is still, and no speed is needed.
+/// Clears the still flag of the instances whose poses may have changed, and marks the instances
+/// whose speeds must be looked up again. With no budget, no instance is still and no speed is
+/// needed.
 #[inline(always)]
 fn wake(
     plan: &Plan,
@@ -167,7 +170,7 @@ fn wake(
     flags.still &= !changed;
 }
 
-/// Decides who shares a pose, and who is posed in which band. Returns those that share.
+/// Decides who shares a pose, and who is posed in which band. Returns the entries that share.
 #[inline(always)]
 fn decide(
     plan: &Plan,
@@ -207,7 +210,7 @@ fn decide(
     let replaced =
         treatment.held & (flags.stale | !flags.settled) | flags.settled & !treatment.held;
     let due = flags.has_turn | smooth | replaced | changed_in_pause;
-    // These can show a shared pose meanwhile, so they go last.
+    // These instances can show a shared pose meanwhile, so they go last.
     let unhurried = flags.shared & treatment.may_share;
     let required = private & (seen.exempt | flags.first);
     let is_late = flags.deferred | flags.shared | flags.has_turn & turns.oversized;

@@ -4,7 +4,7 @@ use super::{Instances, PAGE, Slot};
 use crate::error::{Result, require};
 use crate::limits;
 
-/// A slot or none, in three bytes, since every instance has four of them.
+/// An optional slot. It takes only three bytes, since every instance has four links.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Link([u8; 3]);
 
@@ -46,7 +46,8 @@ pub(super) struct Links {
     previous_sibling: Link,
     /// The bits of a [`Mount`].
     mount: u16,
-    /// No chain of attachments below the instance is longer. Detaching does not lower it.
+    /// An upper bound on the longest chain of attachments below the instance. Detaching does not
+    /// lower it.
     height: u8,
 }
 

@@ -1,7 +1,7 @@
 //! How much memory a host reserves, and how lists follow that.
 
-/// What to reserve for a kind. Within it, no frame or command allocates; past it, the stage grows.
-/// A plain number converts to one.
+/// The memory to reserve for a kind. Within this capacity, no frame or command allocates; past it,
+/// the stage grows. A plain number of instances converts to a capacity.
 ///
 /// ```
 /// # use animstage::Capacity;
@@ -33,27 +33,28 @@ impl Capacity {
         }
     }
 
-    /// How many have a private pose at once. Hidden and sharing instances hold none; count every
-    /// attached one.
+    /// Sets how many instances have a private pose at once. Hidden instances and instances with a
+    /// shared pose need none, but count every attached instance.
     pub fn poses(mut self, poses: usize) -> Self {
         self.poses = poses;
         self
     }
 
-    /// How many are interpolated at once, up to 256 by default. Any more are evaluated instead.
+    /// Sets how many instances are interpolated at once, which is up to 256 by default. Instances
+    /// past that number are evaluated instead.
     pub fn interpolated(mut self, instances: usize) -> Self {
         self.interpolated = instances;
         self
     }
 
-    /// How many events one frame brings. The default is four an instance, up to 8,192, and one
-    /// more for every 16 instances.
+    /// Sets how many events one frame may bring. The default is four for each instance, up to
+    /// 8,192, and one more for every 16 instances.
     pub fn events(mut self, events: usize) -> Self {
         self.events = events;
         self
     }
 
-    /// The larger of each part.
+    /// A capacity with the larger value of each field.
     pub(crate) fn at_least(self, other: Self) -> Self {
         Self {
             instances: self.instances.max(other.instances),
@@ -63,7 +64,8 @@ impl Capacity {
         }
     }
 
-    /// The part that `live` instances need. Their slots stay, since an instance never moves.
+    /// The capacity that `live` instances need. The number of slots stays, since an instance never
+    /// moves.
     pub(crate) fn for_only(self, live: usize) -> Self {
         let events = (self.events as u64 * live as u64).div_ceil(self.instances.max(1) as u64);
         Self {
@@ -105,8 +107,8 @@ impl Sizing {
         }
     }
 
-    /// The capacity to give to storage that has room for `held` items of `item_bytes` each and needs
-    /// room for `needed`, if it is to change.
+    /// The new capacity for storage that has room for `held` items and needs room for `needed`, or
+    /// `None` if it should stay as it is. `item_bytes` is the size of one item.
     pub(crate) fn resize(
         &mut self,
         held: usize,
@@ -134,7 +136,7 @@ impl Sizing {
         }
     }
 
-    /// As [`Self::list`], for a list that frames read here and there.
+    /// As [`Self::list`], but asks for huge pages, since frames read the list at scattered places.
     pub(crate) fn column<T>(&mut self, list: &mut Vec<T>, needed: usize) {
         let before = list.capacity();
         self.list(list, needed);

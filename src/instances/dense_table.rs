@@ -33,7 +33,8 @@ impl<C: Deref, F: Deref> Block<C, F> {
     }
 }
 
-/// One item of a parallel job. Its flags lie together, since many passes read nothing else.
+/// One item of a parallel job. The flags of all its blocks lie together, since many passes read
+/// nothing else.
 #[repr(C)]
 pub(crate) struct Segment<C, F> {
     flags: [F; BLOCKS_PER_SEGMENT],
@@ -41,7 +42,7 @@ pub(crate) struct Segment<C, F> {
 }
 
 impl<C, F> Segment<C, F> {
-    /// `block` is its number in the table.
+    /// The columns and flags of `block`, which is counted from the start of the table.
     #[inline(always)]
     pub(crate) fn block(&mut self, block: usize) -> Block<&mut C, &mut F> {
         Block {
@@ -199,8 +200,8 @@ pub(crate) fn whole_parts(mask: u64) -> u64 {
     ((((mask & LOW) + LOW) | mask) >> 7 & !LOW >> 7) * 0xff
 }
 
-/// The blocks to ask for before working on block `at` of `blocks`, so as to stay a few ahead. A
-/// column of a block is too short for the hardware to see it coming.
+/// The blocks to prefetch before working on block `at` of `blocks`, so as to stay a few blocks
+/// ahead. A column of a block is too short for the hardware prefetcher to notice.
 #[inline(always)]
 pub(crate) fn blocks_ahead(at: usize, blocks: &Range<usize>) -> Range<usize> {
     const AHEAD: usize = 3;
@@ -208,13 +209,13 @@ pub(crate) fn blocks_ahead(at: usize, blocks: &Range<usize>) -> Range<usize> {
     first..blocks.end.min(at + AHEAD + 1)
 }
 
-/// Asks for the `entries` of a column.
+/// Prefetches the cache lines of `column` that hold the `entries`.
 #[inline(always)]
 pub(crate) fn prefetch_entries<T>(column: &[T; BLOCK], entries: u64) {
     if entries == 0 {
         return;
     }
-    // Asking for the first line again is cheaper than a branch that cannot be predicted.
+    // Prefetching the first line again is cheaper than a branch that cannot be predicted.
     let first = entries.trailing_zeros() as usize % BLOCK;
     for line in [0, 16, 32, 48] {
         let is_wanted = entries >> line & 0xffff != 0;

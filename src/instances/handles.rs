@@ -43,8 +43,8 @@ crate::bytes::fields!(Slot { 0 });
 crate::bytes::fields!(Instance { slot, generation });
 
 impl Instance {
-    /// A small number for the host's own arrays. No two live instances have the same one, and a
-    /// later instance may take it over.
+    /// A small number for indexing the host's own arrays. No two live instances have the same
+    /// index, but a later instance may reuse the index of a despawned instance.
     pub fn index(self) -> usize {
         self.slot.index()
     }

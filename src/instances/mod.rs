@@ -30,7 +30,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 struct Page {
     kind: u16,
     len: u8,
-    /// Zero while a slot is free.
+    /// The generation of each slot's instance, or zero while the slot is free.
     generations: [u32; PAGE],
     links: [Links; PAGE],
 }
@@ -51,9 +51,9 @@ pub(crate) struct KindData {
     generation: u32,
     pub(crate) capacity: Capacity,
     pub(crate) pages: Vec<usize>,
-    /// The next slot to use is the last.
+    /// The free slots, as a stack: the last slot is used next.
     pub(crate) free: Vec<Slot>,
-    /// Whether it has ever been without slots. A save does not list such a kind.
+    /// Whether the kind has ever had no slots. A save does not list a kind that has none.
     pub(crate) was_slotless: bool,
 }
 
@@ -70,11 +70,13 @@ impl KindData {
 }
 
 pub(crate) struct Instances {
-    /// Odd, and not the same in 2³¹ spawns, so that no handle outlives what it named. Each stage starts
-    /// far from the others, so that one stage's handles do not fit another.
+    /// The counter that generations come from. It is always odd, and does not repeat within 2³¹
+    /// spawns, so a stale handle stays stale. Each stage starts far from the others, so that one
+    /// stage's handles do not fit another stage.
     pub(crate) next_generation: u32,
     kinds: Pages<KindData>,
-    /// By kind. They lie side by side, since a frame reads nothing else of a kind.
+    /// Each kind's definition. These are kept apart from `kinds`, since a frame reads nothing else
+    /// of a kind.
     definitions: Vec<Option<Definition>>,
     free_kinds: BTreeSet<usize>,
     pages: Pages<Page>,
@@ -113,12 +115,12 @@ impl Instances {
         self.len
     }
 
-    /// Above the number of every page.
+    /// An exclusive upper bound on the numbers of the pages.
     pub(crate) fn page_limit(&self) -> usize {
         self.pages.limit()
     }
 
-    /// Above the number of every kind.
+    /// An exclusive upper bound on the numbers of the kinds.
     pub(crate) fn kind_limit(&self) -> usize {
         self.kinds.limit()
     }
@@ -182,7 +184,7 @@ impl Instances {
         Kind::new(kind, self.kinds[kind].generation)
     }
 
-    /// Asks for what [`Self::find`] reads, if there is such a slot.
+    /// Prefetches what [`Self::find`] reads, if there is such a slot.
     #[inline]
     pub(crate) fn prefetch_generation(&self, slot: Slot) {
         if let Some(page) = self.pages.get(slot.page()) {

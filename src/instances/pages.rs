@@ -44,7 +44,7 @@ impl Slot {
     }
 }
 
-/// Values by number, where a number that is not in use costs one word.
+/// A sparse array, in which an unused index costs one word.
 pub(crate) struct Pages<T>(Vec<Option<Box<T>>>);
 
 impl<T> Default for Pages<T> {
@@ -54,7 +54,7 @@ impl<T> Default for Pages<T> {
 }
 
 impl<T> Pages<T> {
-    /// Above every number that is in use.
+    /// An exclusive upper bound on the numbers that are in use.
     pub(crate) fn limit(&self) -> usize {
         self.0.len()
     }

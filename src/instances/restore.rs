@@ -1,4 +1,5 @@
-//! Reading the slots out for a save, and putting them back just as they were, so that handles hold.
+//! Reading the slots out for a save, and putting them back exactly as they were, so that handles
+//! stay valid.
 
 use super::{Instance, Instances, Page, Slot};
 
@@ -39,7 +40,8 @@ impl Instances {
         self.pages.get(page).map(|page| page.kind.into())
     }
 
-    /// The kinds that have slots, in the order of their first pages. Unlike their numbers, a restore keeps that.
+    /// The kinds that have slots, in the order of their first pages. A restore keeps this order,
+    /// whereas the kinds' numbers may differ.
     pub(crate) fn kinds_by_page(&self) -> impl Iterator<Item = usize> + Clone {
         (0..self.page_limit()).filter_map(|page| {
             self.owner(page)
@@ -47,7 +49,8 @@ impl Instances {
         })
     }
 
-    /// Gives `kind` a `page` that no kind has. Its slots are in no list until the kind's free ones are set.
+    /// Gives `kind` a `page` that no kind has. The page's slots are in no free list until
+    /// [`Self::set_free`] is called.
     pub(crate) fn insert_page(&mut self, kind: usize, page: usize, len: usize) {
         self.free_pages.extend(self.pages.limit()..page);
         self.free_pages.remove(&page);
@@ -58,7 +61,7 @@ impl Instances {
         data.free.reserve(data.capacity.instances);
     }
 
-    /// Puts `instance` in its slot, which is empty. The kind's free slots must then be set.
+    /// Puts `instance` in its slot, which is empty. The caller must then call [`Self::set_free`].
     pub(crate) fn insert(&mut self, Instance { slot, generation }: Instance) {
         self.pages[slot.page()].generations[slot.lane()] = generation;
         self.len += 1;

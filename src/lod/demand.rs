@@ -19,14 +19,15 @@ const TIER_MARGIN: f32 = 1.1;
 pub(crate) struct Moment {
     pub(crate) step_seconds: f32,
     pub(crate) camera_height: f32,
-    /// On the frame before.
+    /// How many instances were in view on the frame before.
     pub(crate) in_view: u32,
     /// Whether to forget the tiers of the frame before.
     pub(crate) camera_cut: bool,
 }
 
 impl Moment {
-    /// The step. In a pause the host may still change a pose, so the frames count in time's place.
+    /// The seconds that this frame counts as. The host may change a pose during a pause, so a frame
+    /// with no step counts as 1/60 s.
     #[inline(always)]
     pub(crate) fn frame_seconds(&self) -> f32 {
         if self.step_seconds > 0.0 {
@@ -42,19 +43,20 @@ impl Moment {
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Treatment {
-    /// A fade moved it up a row.
+    /// A fade moved the instance up one row of its table.
     pub(super) lifted: u64,
-    /// The three bits of the row that runs, and of the number of rows in the table.
+    /// The number of the row that runs, with one word for each of its three bits. `rows` holds the
+    /// number of rows in the table in the same way.
     row: [u64; 3],
     rows: [u64; 3],
     pub(crate) held: u64,
     pub(crate) interpolated: u64,
     pub(crate) reduced: u64,
-    /// It is allowed a shared pose, whatever its tier asks for.
+    /// The instance is allowed a shared pose, whatever its tier asks for.
     pub(crate) may_share: u64,
-    /// Its tier asks for a shared pose, and that would show all that it plays.
+    /// The instance's tier asks for a shared pose, and a shared pose would show all that it plays.
     pub(crate) wants_shared: u64,
-    /// It is well below the sharing threshold.
+    /// The instance is well below the sharing threshold.
     pub(crate) may_rest: u64,
     pub(crate) without_layers: u64,
     without_blends: u64,
@@ -62,7 +64,7 @@ pub(crate) struct Treatment {
 }
 
 impl Treatment {
-    /// What a pose of `lane` keeps.
+    /// The detail that a pose of `lane` keeps.
     #[inline(always)]
     pub(crate) fn detail(&self, lane: usize) -> Detail {
         let has = |word: u64| word >> lane & 1 == 1;
@@ -74,7 +76,7 @@ impl Treatment {
         }
     }
 
-    /// The entries whose poses keep other things than they do under `other`.
+    /// The entries whose detail under this treatment differs from their detail under `other`.
     #[inline(always)]
     pub(crate) fn differs_in_detail(&self, other: &Self) -> u64 {
         self.held ^ other.held
@@ -84,7 +86,8 @@ impl Treatment {
             | self.without_ik ^ other.without_ik
     }
 
-    /// Counts the `entries` by tier, `children` aside, and all of them by the rows in their table.
+    /// Counts the `entries` that are not `children` by their tier, and all `entries` by the number
+    /// of rows in their table.
     #[inline(always)]
     pub(crate) fn count(
         &self,
@@ -126,7 +129,7 @@ impl Treatment {
 /// What some entries of one block ask for.
 #[repr(C, align(64))]
 pub(crate) struct Demand {
-    /// Evaluations a frame.
+    /// The evaluations per frame that each entry's tier asks for.
     pub(crate) rate: [f32; BLOCK],
     tier: [f32; BLOCK],
     pub(crate) treatment: Treatment,
@@ -142,7 +145,8 @@ impl Demand {
         }
     }
 
-    /// Has `block` remember this demand, which is of the whole parts that hold `entries`.
+    /// Stores this demand in `block`. The demand covers the whole of each part that holds any of
+    /// the `entries`.
     #[inline(always)]
     pub(crate) fn commit(&self, block: Block<&mut LodColumns, &mut LodFlags>, entries: u64) {
         for part in parts_with(entries) {
@@ -158,7 +162,8 @@ impl Demand {
 }
 
 impl Lod {
-    /// Finds the `demand` of the `entries` of one block. The others keep their treatment.
+    /// Finds the `demand` of the `entries` of one block. The block's other entries keep their
+    /// treatment.
     #[inline(always)]
     pub(crate) fn demand<S: Simd>(
         &self,
@@ -213,7 +218,7 @@ impl Lod {
     }
 }
 
-/// The table of the first of `entries`, and all of them that have that table.
+/// Returns the table of the first of `entries`, and a mask of all `entries` that have that table.
 #[inline(always)]
 fn first_table<S: Simd>(simd: S, block: &LodBlock, entries: u64) -> (u32, u64) {
     let (table, mut members) = (block.columns.table[entries.trailing_zeros() as usize], 0);
@@ -285,7 +290,7 @@ fn look_up<S: Simd>(
     spread(&mut demand.treatment.rows, rows.len(), entries);
 }
 
-/// Gives `members` the bits of `value`, each in a word of its own.
+/// Stores `value` for each of `members`, with one word for each of its three bits.
 #[inline(always)]
 fn spread(words: &mut [u64; 3], value: usize, members: u64) {
     for (bit, word) in words.iter_mut().enumerate() {
@@ -293,7 +298,8 @@ fn spread(words: &mut [u64; 3], value: usize, members: u64) {
     }
 }
 
-/// The first row that fits each instance of a `part`, whose rows were `before`.
+/// The first row that fits each instance of a `part`. `before` holds their rows on the last frame,
+/// for hysteresis.
 #[inline(always)]
 fn choose<S: Simd>(
     simd: S,

@@ -41,18 +41,19 @@ pub(crate) struct LodFlags {
     pub(crate) steered: u64,
     pub(crate) restated: u64,
     pub(crate) retargeted: u64,
-    /// Its activity changed in a way that may change its treatment.
+    /// The instance's activity changed in a way that may change its treatment.
     pub(crate) reshaped: u64,
     /// The definition has shared poses.
     pub(crate) can_share: u64,
     /// The definition has constraints or driven joints, which a shared pose leaves out.
     pub(crate) has_constraints: u64,
-    /// On the last frame.
+    /// The treatment that the instances had on the last frame.
     pub(crate) treatment: Treatment,
 }
 
 impl LodBlock<'_> {
-    /// Twice the number of the lane's kind, and one more if it leaves its minor joints at rest.
+    /// The lane's group of tasks: twice the number of its kind, plus one if it leaves its minor
+    /// joints at rest.
     #[inline(always)]
     pub(crate) fn group(&self, lane: usize) -> usize {
         self.columns.kind[lane] as usize * 2 + (self.flags.treatment.reduced >> lane & 1) as usize
@@ -75,12 +76,12 @@ pub(crate) struct Lod {
     /// Live instances, by the number of rows in their table.
     pub(crate) registered: [u32; MOST_TIERS + 1],
     sharing: Sharing,
-    /// By entry in view.
+    /// The columns and flags of each entry in view.
     pub(crate) entries: DenseTable<LodColumns, LodFlags>,
 }
 
 impl Lod {
-    /// Adds a kind that has so many `live` instances.
+    /// Adds a kind that already has `live` instances.
     pub(crate) fn add_kind(
         &mut self,
         kind: usize,
@@ -119,7 +120,7 @@ impl Lod {
         self.sharing.reserve(in_view, sizing);
     }
 
-    /// Asks for what the demand of the `entries` of `block` reads here.
+    /// Prefetches the columns that [`Self::demand`] reads for the `entries` of `block`.
     #[inline(always)]
     pub(crate) fn prefetch(&self, block: &LodBlock, entries: u64) {
         prefetch_entries(&block.columns.tier, entries);
@@ -155,7 +156,7 @@ impl Lod {
         self.set_activity(entry, activity);
     }
 
-    /// Has `entry` follow a change to its kind.
+    /// Updates `entry` after its kind or the kind's tier table has changed.
     pub(crate) fn set_kind(&mut self, entry: usize, kind: usize) {
         let (block, lane) = self.entries.entry_mut(entry);
         block.columns.table[lane] = self.kinds[kind].table;
@@ -183,7 +184,8 @@ impl Lod {
         assign_bits(&mut flags.layered, bit, activity.layered);
         assign_bits(&mut flags.overridden, bit, activity.overridden);
         assign_bits(&mut flags.complex, bit, activity.complex);
-        // Several steps may pass before a frame reads these, and it clears them.
+        // These flags accumulate, since several steps may pass before a frame reads and clears
+        // them.
         flags.reshaped |= u64::from(reshaped) << lane;
         flags.altered |= u64::from(activity.altered) << lane;
         flags.steered |= u64::from(activity.steered) << lane;
@@ -191,8 +193,8 @@ impl Lod {
         flags.retargeted |= u64::from(activity.retargeted) << lane;
     }
 
-    /// The tier of `entry` on the last frame. A child has that of its `root`, as far as its own
-    /// table goes.
+    /// The tier of `entry` on the last frame. A child has the tier of its `root`, clamped to the
+    /// last row of its own table.
     pub(crate) fn tier(&self, entry: usize, root: usize) -> usize {
         let table = self.entries.read(entry / BLOCK).columns.table[entry % BLOCK];
         let (block, lane) = (self.entries.read(root / BLOCK), root % BLOCK);
@@ -200,7 +202,7 @@ impl Lod {
         (block.columns.tier[lane] as usize - lifted).min(self.tables.rows(table).len() - 1)
     }
 
-    /// Finds who is too significant to share a pose on this frame.
+    /// Updates the threshold above which an instance is too significant to share a pose.
     pub(crate) fn update_sharing(&mut self, backend: Backend, in_view: &mut InView) {
         let can_share = |block| self.entries.block_mut(block).flags.can_share != 0;
         if self.sharing.is_in_use() && (0..in_view.blocks()).any(can_share) {

@@ -7,15 +7,16 @@ use crate::visibility::{InView, InViewBlock};
 use fearless_simd::{prelude::*, u32x8};
 use std::collections::BTreeMap;
 
-/// The threshold moves little from frame to frame, so it is first sought above this fraction of
-/// the last.
+/// The threshold moves little from frame to frame, so the search first looks only above this
+/// fraction of the last threshold.
 const SLACK: f32 = 0.9;
 
 /// The significance at and below which an instance may share.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct SharingThreshold {
     significance: f32,
-    /// Of the instances that are exactly at the threshold, those from this slot on may share.
+    /// Breaks ties: an instance that is exactly at the threshold may share if its slot is at least
+    /// this.
     first_tied: u32,
 }
 
@@ -50,9 +51,11 @@ impl SharingThreshold {
 #[derive(Default)]
 pub(super) struct Sharing {
     pub(super) threshold: SharingThreshold,
-    /// How many kinds ask for each number of private poses. The stage keeps the largest.
+    /// For each number of private poses, how many kinds ask for it. The stage uses the largest
+    /// number.
     requests: BTreeMap<usize, usize>,
-    /// Significance above the inverted slot, so that no two are equal.
+    /// Sort keys, with the significance in the high half and the inverted slot in the low half, so
+    /// that no two keys are equal.
     candidates: Vec<u64>,
 }
 
@@ -85,7 +88,8 @@ impl Sharing {
         sizing.list(&mut self.candidates, needed);
     }
 
-    /// Finds the highest significance outside those that keep private poses.
+    /// Sets the threshold to the highest significance among the instances that do not keep private
+    /// poses.
     pub(super) fn update(&mut self, backend: Backend, in_view: &mut InView) {
         let found = match self.keep_private() {
             0 => Some(u64::from(f32::MAX.to_bits()) << 32 | u64::from(u32::MAX)),
@@ -125,7 +129,8 @@ impl Sharing {
         self.keep_highest()
     }
 
-    /// Cuts the candidates down to the private ones and the next, and returns that one.
+    /// Keeps only the candidates that get private poses and the next highest candidate, whose key
+    /// it returns.
     fn keep_highest(&mut self) -> Option<u64> {
         let keep = self.keep_private();
         if self.candidates.len() <= keep {

@@ -1,5 +1,5 @@
-//! The tier tables in use. Kinds with equal tables share one, so that a frame treats their
-//! instances together.
+//! The tier tables in use. Kinds with equal tables share a single copy, so that a frame treats
+//! their instances together.
 
 use crate::definition::{Tier, Tiers};
 use std::collections::HashMap;
@@ -13,7 +13,7 @@ pub(super) struct Tables {
     only: Option<u32>,
 }
 
-/// A table holds floats, which cannot be hashed, but its text tells it from every other.
+/// The key of a table in the hash map. Its floats cannot be hashed, but its debug text is unique.
 fn key(tiers: &Tiers) -> String {
     format!("{tiers:?}")
 }
@@ -50,7 +50,8 @@ impl Tables {
             .flatten();
     }
 
-    /// The number of the table that all kinds use, if there is one. A frame then reads no entry's number.
+    /// The number of the table that all kinds use, if they all use the same. A frame then need not
+    /// read each entry's table number.
     #[inline(always)]
     pub(super) fn only(&self) -> Option<u32> {
         self.only

@@ -9,16 +9,16 @@ use crate::time;
 /// Something that happened to an instance in a step.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Event {
-    /// Whose event it is. The host may have despawned it since.
+    /// The instance that the event happened to. The host may have despawned it since.
     pub instance: Instance,
     /// What happened.
     pub kind: EventKind,
-    /// When, on the clock of [`Stage::time`](crate::Stage::time).
+    /// When the event happened, on the clock of [`Stage::time`](crate::Stage::time).
     pub time: f64,
-    /// The weight of the motion at that moment, times its layer's; for a window that begins, how much of its
-    /// layer shows. It is 1 for all others.
+    /// For a clip's event, the weight of the motion at that moment times the weight of its layer.
+    /// For a window that begins, how much of its layer shows. For all other events, 1.
     pub weight: f32,
-    /// How many events just before it have the same instance, kind and time.
+    /// How many earlier events have the same instance, kind and time.
     repeat: u16,
 }
 
@@ -30,7 +30,7 @@ pub enum EventKind {
     Clip {
         /// The clip that has the event.
         clip: Clip,
-        /// Compare it with [`Model::event`](crate::Model::event).
+        /// The event's name. Compare it with [`Model::event`](crate::Model::event).
         name: EventName,
     },
     /// A state began. The default state that an instance is spawned in is not announced.
@@ -41,11 +41,12 @@ pub enum EventKind {
     Finished(Layer),
     /// A window opened on a layer, or in the action over it. Exactly one end follows.
     WindowBegan(WindowName, Layer),
-    /// That window closed: playback left it, or its state or its action was interrupted.
+    /// A window closed: playback left it, or its state or its action was interrupted.
     WindowEnded(WindowName, Layer),
-    /// An action began a section, or a lap of one that loops with a fade.
+    /// An action began a section, or began another lap of a section that loops with a fade.
     SectionEntered(Action, Section),
-    /// An action played to its end. Each action that starts gets either this or the next.
+    /// An action played to its end. Each action that starts gets either this event or
+    /// [`Self::ActionInterrupted`].
     ActionFinished(Action),
     /// An action was stopped, or gave way to another, or its instance was despawned.
     ActionInterrupted(Action),
@@ -72,10 +73,10 @@ fields!(Action { 0 });
 fields!(Section { 0 });
 
 impl Event {
-    /// A hash of the event's kind, its exact time and its instance's [index](Instance::index), so peers agree on it.
-    /// A step that is simulated again after a
-    /// [restore](crate::Stage::restore) gives the same event the same number, so a host can keep from playing its
-    /// sound twice. An event that a corrected input has moved in time gets another.
+    /// A hash of the event's kind, its exact time and its instance's [index](Instance::index), on
+    /// which peers agree. A step that is simulated again after a [restore](crate::Stage::restore)
+    /// gives the same event the same id, so a host can avoid playing its sound twice. An event that
+    /// a corrected input has moved in time gets a different id.
     pub fn id(&self) -> u64 {
         Digest::of(|sink| {
             sink.put(&Self {
@@ -126,7 +127,8 @@ impl Event {
 /// Puts the events of one instance in order of time. The standard stable sort would allocate.
 pub(super) fn sort_by_time(events: &mut [Event]) {
     if !events.is_sorted_by(|a, b| a.time <= b.time) {
-        // All have the same instance, so its place can hold their order while they are sorted.
+        // The events all have the same instance, so its generation can hold their original order
+        // during the sort.
         let instance = events[0].instance;
         (events.iter_mut().zip(0..)).for_each(|(event, order)| event.instance.generation = order);
         events.sort_unstable_by(|a, b| a.time.total_cmp(&b.time).then(a.instance.cmp(&b.instance)));
@@ -136,7 +138,8 @@ pub(super) fn sort_by_time(events: &mut [Event]) {
     }
 }
 
-/// Tells apart the events that would have one id, as when two layers play one clip in step.
+/// Numbers the events that would otherwise have the same id, as when two layers play one clip in
+/// step.
 pub(super) fn number_repeats(events: &mut [Event]) {
     for at in 1..events.len() {
         let event = events[at];

@@ -37,12 +37,13 @@ pub(crate) struct Logic {
     timers: Timers,
     /// The segments that have a timer due on this frame.
     due: Vec<u32>,
-    /// By worker. Between frames, the first holds the events that come first on the next frame.
+    /// Each worker's buffer of events. Between frames, the first buffer holds the events that come
+    /// first on the next frame.
     fired: Vec<CachePadded<AtomicRefCell<Vec<Event>>>>,
-    /// How many of those there were when the frame began.
+    /// How many events the first buffer held when the frame began.
     early_events: usize,
     delivered: Vec<Event>,
-    /// How many of those the host has taken.
+    /// How many of `delivered` the host has taken.
     taken: usize,
     /// The slots whose bounds the next frame must find again.
     displaced: BitSet,
@@ -89,7 +90,8 @@ impl Logic {
         }
     }
 
-    /// Swaps the definition under the instances of `kind`, which had an `old` one.
+    /// Carries the instances of `kind` over from the `old` definition to the kind's present
+    /// definition.
     pub(crate) fn reload(&mut self, instances: &Instances, kind: usize, old: &Definition) {
         let (definition, events) = (instances.definition(kind), self.fired[0].get_mut());
         let graphs = [&definition.0.graph, &old.0.graph];
@@ -115,7 +117,8 @@ impl Logic {
         }
     }
 
-    /// The ends of its open windows and running actions come with the next frame.
+    /// Stops an instance. The events that end its open windows and running actions come with the
+    /// next frame.
     pub(crate) fn despawn(&mut self, instance: Instance) {
         if self
             .own_page(instance.slot)
@@ -133,7 +136,7 @@ impl Logic {
         self.segment_mut(instance.slot.page()).stop(instance.slot);
     }
 
-    /// Has the next frame find the instance's bounds again.
+    /// Makes the next frame find the instance's bounds again.
     #[inline]
     pub(crate) fn displace(&mut self, slot: Slot) {
         self.displaced.insert(slot.index());
@@ -176,7 +179,7 @@ impl Logic {
         self.segment_mut(slot.page()).page(slot.page())
     }
 
-    /// Asks for what [`Self::page`] and [`LogicPage::prefetch_record`] read.
+    /// Prefetches what [`Self::page`] and [`LogicPage::prefetch_record`] read.
     #[inline(always)]
     pub(crate) fn prefetch_page(&self, slot: Slot) {
         let segment = self.segments[slot.page() / PAGES].as_ptr();
@@ -187,7 +190,8 @@ impl Logic {
         self.page(slot).root_motion(slot.lane(), &self.timeline)
     }
 
-    /// Lets `apply` change a record at the present time. What it fires comes with the next frame.
+    /// Lets `apply` change a record at the present time. The events that it fires come with the
+    /// next frame.
     pub(crate) fn command<T>(
         &mut self,
         instance: Instance,
@@ -250,7 +254,7 @@ impl Logic {
         self.due.len()
     }
 
-    /// Advances the instances of one `item` whose timers are due, and returns how many those were.
+    /// Advances the instances of one `item` whose timers are due, and returns how many were due.
     pub(crate) fn advance(&self, backend: Backend, item: usize, worker: usize) -> u32 {
         let (number, events) = (
             self.due[item] as usize,
@@ -284,7 +288,8 @@ impl Logic {
         visit(&changes);
     }
 
-    /// Ends a frame: joins the workers' events in the order of the slots, which no worker count changes.
+    /// Ends a frame by joining the workers' events in the order of the slots. That order does not
+    /// depend on the number of workers.
     pub(crate) fn flush_events(&mut self) {
         self.taken = 0;
         self.delivered.clear();

@@ -15,13 +15,13 @@ pub(crate) struct Activity {
     pub(crate) fading: bool,
     /// A layer above the base plays something.
     pub(crate) layered: bool,
-    /// The host has taken over some of the pose, so it must not share one.
+    /// The host has taken over some of the pose, so the instance cannot use a shared pose.
     pub(crate) overridden: bool,
     /// The pose mixes enough clips for interpolation to save time.
     pub(crate) complex: bool,
     /// A rate, weight or playhead changed in the last advance.
     pub(crate) altered: bool,
-    /// That change was more than the end of a fade.
+    /// The change that set `altered` was more than the end of a fade.
     pub(crate) steered: bool,
     /// A state began or a playhead jumped in the last advance.
     pub(crate) restated: bool,
@@ -42,8 +42,8 @@ pub(crate) struct LogicPage {
     pub(crate) definition: Definition,
     records: Box<[u64]>,
     record_len: u32,
-    /// The cache lines of a record that an advance usually reads, and those that the pose of a
-    /// steady base layer reads.
+    /// How many cache lines of a record an advance usually reads. `steady_lines` is how many a pose
+    /// reads while only a steady base layer plays.
     busy_lines: u16,
     steady_lines: u16,
     /// A word for each field of [`Activity`], in order.
@@ -52,7 +52,7 @@ pub(crate) struct LogicPage {
     pub(super) advanced: u64,
     /// The lanes that were retargeted since the last frame.
     retargeted: u64,
-    /// Empty if no clip has root motion.
+    /// The cached root motion of each lane. This is empty if no clip has root motion.
     root_motions: Box<[RootMotionCache]>,
 }
 
@@ -98,8 +98,8 @@ impl LogicPage {
         definition.0.graph.record_len() * size_of::<u64>() + size_of::<RootMotionCache>()
     }
 
-    /// The instances in `lanes` under another `definition`; see [`RecordMut::inherit`]. `fire` gets the
-    /// lane and the old graph of each event.
+    /// A new page with the instances in `lanes` carried over to `definition`; see
+    /// [`RecordMut::inherit`]. `fire` is called with the lane and the old graph of each event.
     pub(super) fn reloaded(
         &mut self,
         lanes: u64,
@@ -130,7 +130,8 @@ impl LogicPage {
         self.definition.0.graph.record(self.memory(lane))
     }
 
-    /// Replaces the lane's record with one that has been checked. Returns its activity if that changed it.
+    /// Replaces the lane's record with the checked record `saved`. Returns the instance's activity
+    /// if the record changed.
     #[inline]
     pub(super) fn restore(&mut self, lane: usize, saved: &[u8], now: Ticks) -> Option<Activity> {
         let len = self.record_len();
@@ -164,13 +165,13 @@ impl LogicPage {
         self.definition.0.graph.record_mut(memory)
     }
 
-    /// Asks for what advancing the record reads.
+    /// Prefetches what advancing the record reads.
     #[inline(always)]
     pub(super) fn prefetch_record(&self, lane: usize) {
         self.prefetch_lines(lane, self.busy_lines);
     }
 
-    /// Asks for what a pose reads of the record.
+    /// Prefetches what a pose reads of the record.
     #[inline(always)]
     pub(crate) fn prefetch_for_pose(&self, lane: usize) {
         let [fading, layered, ..] = self.activity;
@@ -191,7 +192,8 @@ impl LogicPage {
         (0..lines as usize).for_each(|line| prefetch(record.wrapping_add(line * 8)));
     }
 
-    /// Has the next frame report that the lane's constraints may have moved, without advancing it.
+    /// Makes the next frame report that the lane's constraints may have moved, without advancing
+    /// its record.
     #[inline]
     pub(super) fn retarget(&mut self, lane: usize) {
         self.retargeted |= 1 << lane;
@@ -213,7 +215,8 @@ impl LogicPage {
         self.cache_root_motion(lane, timeline, RootMotion::default());
     }
 
-    /// The root motion of the last step. A record that needed no advancing still implies it.
+    /// The root motion of the last step. If the record needed no advancing, the motion is derived
+    /// from the record.
     pub(super) fn root_motion(&self, lane: usize, timeline: &Timeline) -> RootMotion {
         match self.cached_root_motion(lane, timeline) {
             Some(motion) => motion,
@@ -240,7 +243,7 @@ impl LogicPage {
         }
     }
 
-    /// Leaves the last step's root motion to the record.
+    /// Clears the cache, so that the last step's root motion is derived from the record.
     #[inline]
     pub(super) fn forget_root_motion(&mut self, lane: usize, timeline: &Timeline) {
         if let Some(cache) = self.root_motions.get_mut(lane) {
@@ -248,7 +251,8 @@ impl LogicPage {
         }
     }
 
-    /// The record, for a command to change. What it implied of the last step is stored first.
+    /// The record, for a command to change. The last step's root motion is cached first, since the
+    /// changed record would no longer imply it.
     #[inline]
     pub(super) fn edit(&mut self, lane: usize, timeline: &Timeline) -> RecordMut<'_> {
         if !self.root_motions.is_empty() {
@@ -280,7 +284,8 @@ impl LogicPage {
         }
     }
 
-    /// Moves the lane's record over the last step. Returns the cursor that takes the steps after it.
+    /// Advances the lane's record over the last step. Returns the event cursor that handles the
+    /// following steps.
     #[inline(never)]
     pub(super) fn advance(
         &mut self,

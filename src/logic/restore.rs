@@ -13,7 +13,7 @@ impl Logic {
         self.fired[0].borrow()
     }
 
-    /// Has these events, and no others, come first with the next step.
+    /// Replaces the events that come first with the next step.
     pub(crate) fn restore_events(&mut self, waiting: impl Iterator<Item = Event>) {
         self.fired[0].get_mut().clear();
         self.fired[0].get_mut().extend(waiting);
@@ -23,7 +23,8 @@ impl Logic {
         self.taken = self.delivered.len();
     }
 
-    /// Gives a live instance a `record` that has been checked. Returns its activity if that changed it.
+    /// Gives a live instance a `record` that has been checked. Returns the instance's activity if
+    /// its record changed.
     #[inline]
     pub(crate) fn restore(
         &mut self,

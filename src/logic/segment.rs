@@ -27,7 +27,7 @@ pub(crate) struct LogicSegment {
     /// Which worker's buffer has this frame's events, and where.
     pub(super) fired_on: usize,
     pub(super) fired: Range<usize>,
-    /// By page. No timer of the page is earlier.
+    /// For each page, a lower bound on its timers.
     earliest: [CoarseTime; PAGES],
     pages: [Option<LogicPage>; PAGES],
     /// When each instance next needs any work.
@@ -91,7 +91,8 @@ impl LogicSegment {
         std::mem::offset_of!(Self, pages) + page % PAGES * size_of::<Option<LogicPage>>()
     }
 
-    /// Returns the lanes that have instances.
+    /// Carries the instances of `page` over to `definition`. Returns a mask of the lanes that have
+    /// instances.
     pub(super) fn reload(
         &mut self,
         page: usize,
@@ -128,7 +129,7 @@ impl LogicSegment {
         self.timers[slot.page() % PAGES][slot.lane()] = NOT_SET;
     }
 
-    /// Has the instance's record advanced on the next frame.
+    /// Makes the next frame advance the instance's record.
     #[inline]
     pub(super) fn wake(&mut self, slot: Slot) {
         let (at, lane) = (slot.page() % PAGES, slot.lane());
@@ -137,7 +138,8 @@ impl LogicSegment {
         self.cursors[at][lane].deadline = Ticks::MIN;
     }
 
-    /// Has the next frame report that the instance's constraints may have moved, without advancing it.
+    /// Makes the next frame report that the instance's constraints may have moved, without
+    /// advancing its record.
     #[inline]
     pub(super) fn retarget(&mut self, slot: Slot) {
         self.earliest[slot.page() % PAGES] = 0;
@@ -150,7 +152,7 @@ impl LogicSegment {
         self.cursors[slot.page() % PAGES][slot.lane()].deadline
     }
 
-    /// Sets the timer of an instance whose record was restored. Returns when that is due.
+    /// Sets the timer of an instance whose record was restored. Returns when the timer is due.
     #[inline]
     pub(super) fn resume(&mut self, slot: Slot, deadline: Ticks, now: Ticks) -> CoarseTime {
         let (at, lane) = (slot.page() % PAGES, slot.lane());
@@ -171,8 +173,8 @@ impl LogicSegment {
         set_bits(self.advanced)
     }
 
-    /// Moves the instances whose timers are due over the last step, and appends their events to
-    /// `events` in the order of their slots. Returns how many they were.
+    /// Advances the instances whose timers are due over the last step, and appends their events to
+    /// `events` in the order of their slots. Returns how many instances were due.
     pub(super) fn advance(
         &mut self,
         backend: Backend,
@@ -180,7 +182,8 @@ impl LogicSegment {
         timeline: &Timeline,
         events: &mut Vec<Event>,
     ) -> u32 {
-        // Each pass asks for what the next one reads, so that the cache misses of all pages overlap.
+        // Each pass prefetches what the next pass reads, so that the cache misses of all pages
+        // overlap.
         let (now, mut pages, mut due) = (coarse(timeline.now), 0, [0; PAGES]);
         dispatch!(backend, simd => {
             pages = at_or_before(simd, &self.earliest, now);

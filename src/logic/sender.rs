@@ -9,11 +9,11 @@ use std::sync::Arc;
 
 pub(super) type Mailbox = ArrayQueue<(Instance, RawValue)>;
 
-/// Sets parameters from any thread, without a lock or an allocation. They are applied at the start
-/// of the next frame, in the order they were sent.
+/// Sets parameters from any thread, without a lock or an allocation. The values are applied at the
+/// start of the next frame, in the order they were sent.
 ///
-/// The stage cannot answer, so it counts what it then refuses, such as a value for a despawned
-/// instance, in [`FrameReport::refused`](crate::FrameReport::refused).
+/// The stage cannot return an error to the sender. It counts the values that it refuses, such as a
+/// value for a despawned instance, in [`FrameReport::refused`](crate::FrameReport::refused).
 ///
 /// ```
 /// # let robot = animstage::Definition::load("examples/robot.toml")?;
@@ -30,7 +30,7 @@ pub(super) type Mailbox = ArrayQueue<(Instance, RawValue)>;
 pub struct Sender(Arc<Mailbox>);
 
 impl Sender {
-    /// Sends a value. It fails if the value is not finite, or if the queue is full.
+    /// Sends a value. This fails if the value is not finite, or if the queue is full.
     pub fn set<T: ParameterValue>(
         &self,
         instance: Instance,

@@ -1,7 +1,8 @@
 //! Finding the segments that have a timer due, without reading the others.
 //!
-//! It is the top of a tree of minima over slots, pages, segments and runs of segments. Unlike a heap
-//! or a wheel, it lists what is due in the order of the slots, which is the order of events.
+//! This is the top of a tree of minima over slots, pages, segments and runs of segments. Unlike a
+//! heap or a wheel, the tree lists what is due in the order of the slots, which is the order of
+//! events.
 
 use crate::instances::Sizing;
 use crate::time::Ticks;
@@ -23,9 +24,9 @@ const RUN: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Timers {
-    /// No timer of the segment is earlier.
+    /// For each segment, a lower bound on its timers.
     segments: Vec<CoarseTime>,
-    /// No timer of the run of segments is earlier.
+    /// For each run of segments, a lower bound on its timers.
     runs: Vec<CoarseTime>,
 }
 
@@ -51,7 +52,8 @@ impl Timers {
         self.set(segment, self.segments[segment].min(time));
     }
 
-    /// Lists the segments that are due at `now`, lowest first. Each must then be [set](Self::set).
+    /// Lists the segments that are due at `now`, lowest first. The caller must then
+    /// [set](Self::set) each of them again.
     pub(super) fn list_due(&mut self, now: CoarseTime, due: &mut Vec<u32>) {
         due.clear();
         for (run, earliest) in self

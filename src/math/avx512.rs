@@ -12,7 +12,8 @@ use std::arch::x86_64::*;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Avx512(Avx2);
 
-/// Only an [`Avx512`] makes these, so each is the same proof.
+/// Sixteen floats. Only an [`Avx512`] makes such a value, so the value is also proof of the
+/// instruction set.
 #[derive(Clone, Copy)]
 pub(crate) struct F32x16(__m512);
 

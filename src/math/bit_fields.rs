@@ -15,7 +15,8 @@ pub(crate) const READ_BYTES: usize = WINDOW_BYTES + 4;
 
 const MASK_BITS: u32 = 0x00ff_ffff;
 
-/// Added to a field's first byte, it gives a shuffle's three indices, and one that selects zero.
+/// Adding this to four copies of a field's first byte gives the shuffle indices of the field's
+/// three bytes, and a fourth index that selects zero.
 pub(super) const SHUFFLE_STEPS: u32 = 0x8002_0100;
 
 /// For each lane, its first byte within the window in the top eight bits, above a mask of its bits.

@@ -16,7 +16,8 @@ pub(crate) fn assign_bits(word: &mut u64, bits: u64, on: bool) {
     *word = if on { *word | bits } else { *word & !bits };
 }
 
-/// A set of numbers that is walked in order, in a time that follows its size and hardly its range.
+/// A set of numbers that is walked in order. The time of a walk depends on the number of members,
+/// and hardly on their range.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BitSet {
     words: Vec<u64>,
@@ -25,7 +26,7 @@ pub(crate) struct BitSet {
 }
 
 impl BitSet {
-    /// Makes room for exactly the numbers below `64 × words`. None above may be in the set.
+    /// Makes room for exactly the numbers below `64 × words`. The set must hold no larger number.
     pub(crate) fn resize(&mut self, words: usize) {
         self.words.resize(words, 0);
         self.summary.resize(words.div_ceil(64), 0);

@@ -1,7 +1,7 @@
 //! Hints to the caches and to the system. None of them changes a result.
 #![allow(unsafe_code)]
 
-/// Asks for the cache line at `address`, which need not be valid.
+/// Prefetches the cache line at `address`, which need not be valid.
 #[inline(always)]
 pub(crate) fn prefetch<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
@@ -13,7 +13,7 @@ pub(crate) fn prefetch<T>(address: *const T) {
     let _ = address;
 }
 
-/// As [`prefetch`], for a line that is needed too late to take room in the nearest cache.
+/// As [`prefetch`], but only into the second-level cache, for a line that is not needed soon.
 #[inline(always)]
 pub(crate) fn prefetch_outer<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
@@ -25,7 +25,7 @@ pub(crate) fn prefetch_outer<T>(address: *const T) {
     let _ = address;
 }
 
-/// Asks for a line at every 64 bytes of `value`.
+/// Prefetches a line at every 64 bytes of `value`.
 #[inline(always)]
 pub(crate) fn prefetch_whole<T: ?Sized>(value: &T) {
     for offset in (0..size_of_val(value)).step_by(64) {

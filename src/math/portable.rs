@@ -20,7 +20,7 @@ fn cross(a: Vec3A, b: Vec3A) -> Vec3A {
     (a.zxy() * b - a * b.zxy()).zxy()
 }
 
-/// The unit quaternion along `elements`. Where they have no length, it is not finite.
+/// The unit quaternion along `elements`. If they have no length, the result is not finite.
 #[inline(always)]
 pub(crate) fn normalized(elements: Vec4) -> Quat {
     Quat::from_vec4(elements / dot(elements, elements).sqrt())

@@ -28,7 +28,8 @@ fn precise_arc(from: Vec3, to: Vec3) -> Quat {
 #[inline]
 pub(crate) fn about(axis: Vec3, sine: f32, cosine: f32) -> Quat {
     let length = (sine * sine + cosine * cosine).sqrt();
-    // Both are the half angle's sine and cosine times a factor. Each is precise where the other is not.
+    // Both branches give the half angle's sine and cosine times a factor. Each branch is precise
+    // where the other is not.
     let (sine, cosine) = if cosine >= 0.0 {
         (sine, length + cosine)
     } else {
@@ -40,7 +41,8 @@ pub(crate) fn about(axis: Vec3, sine: f32, cosine: f32) -> Quat {
 /// A `fraction` of a `turn` whose `w` is not negative, with no trigonometry.
 #[inline]
 pub(crate) fn part_of(turn: Quat, fraction: f32) -> Quat {
-    // Linear interpolation lags in the first half and leads in the second. This undoes the first term of that.
+    // Linear interpolation lags in the first half and leads in the second. This corrects the first
+    // term of that error.
     let lag = fraction * (fraction - 0.5) * (fraction - 1.0) * (1.0 - turn.w) * (2.0 / 3.0);
     portable::normalized(Vec4::W.lerp(turn.into(), fraction + lag))
 }
@@ -72,7 +74,7 @@ pub(crate) fn orthonormal(matrix: Mat3A) -> Mat3A {
     axes
 }
 
-/// The rotation of orthonormal `axes`. Where they are not finite, neither is it.
+/// The rotation of orthonormal `axes`. If they are not finite, the result is not finite either.
 #[inline]
 pub(crate) fn rotation_of(axes: Mat3A) -> Quat {
     portable::normalized(Quat::from_mat3a(&axes).into())

@@ -9,11 +9,11 @@ use glam::{Affine3A, DAffine3, Quat, Vec3};
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Transform {
-    /// x, y, z.
+    /// The translation: x, y, z.
     pub translation: [f32; 3],
     /// A unit quaternion: x, y, z, w.
     pub rotation: [f32; 4],
-    /// Along x, y and z. It may be uneven or negative.
+    /// The scale along x, y and z. It may be uneven or negative.
     pub scale: [f32; 3],
 }
 
@@ -60,7 +60,8 @@ impl Transform {
         )
     }
 
-    /// The transform with its rotation normalized, or why it is no transform.
+    /// The transform with its rotation normalized, or an error if it is not finite or its rotation
+    /// has no length.
     #[inline]
     pub(crate) fn checked(mut self) -> Result<Self> {
         self.check()?;
@@ -72,7 +73,7 @@ impl Transform {
         Ok(self)
     }
 
-    /// Only the error of [`Self::checked`].
+    /// Makes the checks of [`Self::checked`], without normalizing.
     #[inline]
     pub(crate) fn check(&self) -> Result<()> {
         let numbers: &[f32; 10] = bytemuck::cast_ref(self);
@@ -115,13 +116,13 @@ impl Mat3x4 {
         ],
     };
 
-    /// From a column-major 4×4 matrix, whose last row is ignored.
+    /// Makes a matrix from a column-major 4×4 matrix, whose last row is ignored.
     pub fn from_columns(columns: [f32; 16]) -> Self {
         let rows = std::array::from_fn(|row| std::array::from_fn(|at| columns[at * 4 + row]));
         Self { rows }
     }
 
-    /// As a column-major 4×4 matrix.
+    /// The same matrix as a column-major 4×4 matrix.
     pub fn to_columns(&self) -> [f32; 16] {
         let rows = [self.rows[0], self.rows[1], self.rows[2], [0., 0., 0., 1.]];
         std::array::from_fn(|at| rows[at % 4][at / 4])

@@ -10,18 +10,19 @@ const STRIPES: usize = 64;
 /// A stripe of whole pages shares no cache line with the next.
 const STRIPE_ALIGNMENT: usize = 4096;
 
-/// Memory that [`Stage::update_into`](crate::Stage::update_into) writes poses to, such as a mapped
-/// upload buffer. It has no way to be read.
+/// Write-only memory that [`Stage::update_into`](crate::Stage::update_into) writes poses to, such
+/// as a mapped upload buffer.
 ///
 /// `&mut [u8]` is such memory. Implement this for a graphics API that gives out a write-only view.
 pub trait PoseTarget: Send + Sized {
     /// The size in bytes.
     fn byte_len(&self) -> usize;
 
-    /// The bytes before `middle`, and those from it on, for two threads to write at once.
+    /// Splits the memory into the bytes before `middle` and the rest, so that two threads can write
+    /// at once.
     fn split_at(self, middle: usize) -> (Self, Self);
 
-    /// Copies `bytes` to `offset`. They lie within the memory.
+    /// Copies `bytes` to `offset`. The stage never writes past the end of the memory.
     fn write(&mut self, offset: usize, bytes: &[u8]);
 }
 

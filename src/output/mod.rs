@@ -30,9 +30,9 @@ use snapshot::Publisher;
 
 #[derive(Default)]
 pub(crate) struct Output {
-    /// By entry in view.
+    /// The pose slot of each entry in view.
     pub(crate) slots: Vec<PoseSlot>,
-    /// The slots of those instances, to list them in order.
+    /// The slots of the instances in view, for listing them in order.
     in_view: BitSet,
     pub(crate) memory: PoseMemory,
     changes: ChangeList,
@@ -46,8 +46,8 @@ impl Output {
         self.memory.has_gaps |= has_host_memory;
     }
 
-    /// Moves all poses to new buffers of so many `planes`, with the places `wanted` for each kind.
-    /// No pose may be in the host's memory. `frame` is the next.
+    /// Moves all poses to new buffers with this many `planes`, and with the places `wanted` for
+    /// each kind. No pose may be in the host's memory. `frame` is the number of the next frame.
     pub(crate) fn move_poses(
         &mut self,
         planes: usize,
@@ -113,8 +113,8 @@ impl Output {
         pools.release_history(slot.history.take());
     }
 
-    /// Gives `entry` a history if it is `wanted` and one is free, or takes its history back. Returns
-    /// whether it has one.
+    /// Gives `entry` a history if it is `wanted` and a history is free, and otherwise takes its
+    /// history back. Returns whether the entry now has a history.
     pub(crate) fn lend_history(&mut self, entry: usize, wanted: bool) -> bool {
         let slot = &mut self.slots[entry];
         let pools = &mut self.memory.kinds[slot.output.kind.into()];
@@ -123,7 +123,7 @@ impl Output {
         slot.history.is_some()
     }
 
-    /// Stores, with each rider's pose of this frame, where its ancestors' sockets carry it.
+    /// For each rider that was posed on this frame, stores where its ancestors' sockets carry it.
     pub(crate) fn place_riders(
         &mut self,
         instances: &Instances,

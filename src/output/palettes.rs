@@ -36,7 +36,7 @@ pub struct Palettes<'a> {
     map: &'a AddressMap,
     byte_len: usize,
     frame: u64,
-    /// Changes are those after this frame.
+    /// The changes are the poses that were made after this frame.
     since: u64,
 }
 
@@ -44,9 +44,9 @@ pub struct Palettes<'a> {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct PaletteRange<'a> {
-    /// In bytes from the start of the address space. It is a multiple of 16, and so is the length.
+    /// The start of the range in the address space, in bytes. It is a multiple of 16.
     pub offset: usize,
-    /// In bytes.
+    /// The length of the range in bytes. It is a multiple of 16.
     pub len: usize,
     /// The poses, or `None` if the frame that made them [wrote them to the host's
     /// memory](crate::Stage::update_into), at the same offset.
@@ -136,15 +136,16 @@ impl<'a> Palettes<'a> {
         }
     }
 
-    /// The size of the address space. It grows when pose memory is reserved, and only
-    /// [`Stage::shrink_to_fit`](crate::Stage::shrink_to_fit) and a new snapshot reader lower it.
+    /// The size of the address space in bytes. It grows when pose memory is reserved. Only
+    /// [`Stage::shrink_to_fit`](crate::Stage::shrink_to_fit) and a new snapshot reader make it
+    /// smaller.
     pub fn byte_len(&self) -> usize {
         self.byte_len
     }
 
-    /// What the last frame changed, with neighbouring poses merged. For a snapshot it is all that
-    /// changed since the one that the reader took before. Shared poses are listed once, when their
-    /// definition is added.
+    /// The ranges that the last frame changed, with neighbouring poses merged. For a snapshot,
+    /// these are all ranges that changed since the snapshot that the reader took before. Shared
+    /// poses are listed once, when their definition is added.
     ///
     /// The first call after a frame sorts the changes, and no call allocates.
     pub fn changes(&self) -> impl Iterator<Item = PaletteRange<'a>> + use<'a> {
@@ -168,8 +169,8 @@ impl<'a> Palettes<'a> {
 
     /// Every pose, for a new GPU buffer or a host that has missed a frame. It allocates.
     ///
-    /// If the stage has neither snapshots nor poses in the host's memory, these are its few
-    /// contiguous buffers, with the places that hold no pose.
+    /// If the stage has neither snapshots nor poses in the host's memory, the ranges are its few
+    /// contiguous buffers, and so include places that hold no pose.
     pub fn all(&self) -> Vec<PaletteRange<'a>> {
         let mut ranges: Vec<_> = self.shared_after(0).collect();
         let entries = match self.poses {

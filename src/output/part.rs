@@ -14,15 +14,16 @@ use std::sync::Arc;
 enum Source {
     Palette(usize),
     Joint(usize),
-    /// The part's joint hangs from none that the body has.
+    /// The part's joint has no ancestor that the body has.
     Origin,
 }
 
 /// Armour, hair or another model with its own skin, bound to a body's skeleton by joint name.
 ///
-/// The stage poses only the body, and a part's palette is one product for each of its joints away from that
-/// pose. So any instance can wear any parts, and change them from one frame to the next. A joint that the body
-/// lacks stays at rest on its parent; to animate such joints, or to have the part in the body's bounds, use
+/// The stage poses only the body. A part's palette is derived from that pose, with one matrix
+/// product for each of the part's joints. So any instance can wear any parts, and change them from
+/// one frame to the next. A joint that the body lacks stays at rest on its parent. To animate such
+/// joints, or to include the part in the body's bounds, use
 /// [`ModelBuilder::add_part`](crate::ModelBuilder::add_part).
 ///
 /// ```
@@ -44,14 +45,16 @@ enum Source {
 pub struct Part {
     model: Model,
     body: Model,
-    /// For each matrix of the part's palette, what it follows and its offset from that.
+    /// For each matrix of the part's palette, the body's matrix that it follows and its offset from
+    /// that matrix.
     entries: Arc<[(Source, Mat3x4)]>,
-    /// The body's morph that each of the part's follows.
+    /// For each of the part's morphs, the body's morph that it follows.
     morphs: Arc<[Option<usize>]>,
 }
 
 impl Part {
-    /// Binds `model` to the skeleton of `body`. It then fits the poses of every definition of the body's model.
+    /// Binds `model` to the skeleton of `body`. The part then fits the poses of every definition
+    /// that has the body's model.
     ///
     /// A part may hang from a joint that is not in the body's palette only if the definition
     /// [keeps joint matrices](crate::DefinitionBuilder::keep_joint_matrices).
@@ -102,7 +105,8 @@ impl Part {
         &self.model
     }
 
-    /// Fills `palette`, which must be as long as the [model's](Model::palette_len), from a `pose` of the body.
+    /// Fills `palette` from a `pose` of the body. `palette` must be as long as the
+    /// [part's palette](Model::palette_len).
     pub fn write_palette(&self, pose: &Pose, palette: &mut [Mat3x4]) -> Result<()> {
         let matrices = self.matrices(pose)?;
         require(
@@ -144,7 +148,8 @@ impl Part {
         )
     }
 
-    /// The weight of each of the part's morphs: that of its namesake in a `pose` of the body, or else its own at rest.
+    /// The weight of each of the part's morphs. A morph takes the weight of the body's morph of the
+    /// same name in `pose`, or its own rest weight if the body has no such morph.
     pub fn morph_weights<'a>(
         &'a self,
         pose: &Pose<'a>,

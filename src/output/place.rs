@@ -39,8 +39,8 @@ pub(super) struct Buffer {
     quads: Box<[QuadCell]>,
     /// The quads of a plane that no region has.
     free: Mutex<RangeAllocator<usize>>,
-    /// The ranges of regions that were dropped since `free` was last used. A frame may drop a region,
-    /// so this has room for all of them, and it never allocates then.
+    /// The ranges of regions that were dropped since `free` was last used. A frame may drop a
+    /// region, so this list has room for every region, and dropping never allocates.
     returned: Mutex<Vec<Range<usize>>>,
 }
 
@@ -125,7 +125,7 @@ struct Region {
     stride: usize,
     plane_len: usize,
     address: usize,
-    /// By place and plane. It is empty if the buffer has one plane.
+    /// The counts of readers, by place and plane. This is empty if the buffer has one plane.
     readers: Box<[[AtomicU8; SNAPSHOT_PLANES]]>,
     range: Range<usize>,
     buffer: Arc<Buffer>,
@@ -168,7 +168,7 @@ impl Place {
         region.first.wrapping_add(quad).cast()
     }
 
-    /// Asks for what [`Self::as_ptr`] reads.
+    /// Prefetches what [`Self::as_ptr`] reads.
     #[inline(always)]
     pub(crate) fn prefetch_region(&self) {
         crate::math::prefetch(Arc::as_ptr(&self.region));
@@ -186,8 +186,8 @@ impl Place {
         unsafe { std::slice::from_raw_parts(self.as_ptr(), self.len()) }
     }
 
-    /// The quads to write a new pose to. If a snapshot holds the last pose, these are of another
-    /// plane, and the last pose is returned too.
+    /// Returns the quads to write a new pose to. If a snapshot holds the last pose, the quads are
+    /// in another plane, and the last pose is returned too.
     #[inline(always)]
     pub(crate) fn write(&mut self) -> (&mut [Quad], Option<&[Quad]>) {
         assert!(self.is_owner, "a snapshot does not write");
@@ -254,7 +254,7 @@ impl<'a> Adjacent<'a> {
         Self { first, quads }
     }
 
-    /// Takes in `next` if it starts where these end, and says whether it did.
+    /// Appends `next` if it starts where these places end. Returns whether it did.
     pub(super) fn extend(&mut self, next: &'a Place) -> bool {
         let follows = Arc::ptr_eq(&self.first.region.buffer, &next.region.buffer)
             && self.first.plane == next.plane

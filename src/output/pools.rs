@@ -12,7 +12,7 @@ use crate::time::Ticks;
 /// A place holds a pose buffer, and ends in a matrix that says where the instance rides.
 pub(super) const ATTACHMENT_QUADS: usize = 3;
 
-/// What the allocator and a list of free items add to each history's two allocations.
+/// The bytes that the allocator and the free list add to each history's two allocations.
 const HISTORY_OVERHEAD: usize = 192;
 
 /// A place's entry in the list of free places, and its counts of readers.
@@ -21,7 +21,7 @@ const PLACE_OVERHEAD: usize = size_of::<Place>() + 4;
 /// The two local poses that an instance is interpolated between.
 pub(crate) struct History {
     pub(crate) poses: Box<[Row]>,
-    /// The times that the poses show. They are equal when the poses are of no use.
+    /// The times that the two poses show. `from` equals `to` when the poses are stale.
     pub(crate) from: Ticks,
     pub(crate) to: Ticks,
     pub(crate) reduced: bool,
@@ -45,7 +45,7 @@ impl PoolSizes {
     }
 }
 
-/// Free items, and how many there are with those in use.
+/// The free items of a pool. `made` also counts the items that are in use.
 struct Pool<T> {
     free: Vec<T>,
     made: usize,
@@ -67,7 +67,7 @@ impl<T> Pool<T> {
 
 /// The memory of one kind.
 pub(super) struct Pools {
-    /// It tells these pools from those that the kind's number had before.
+    /// A serial number, which tells these pools from earlier pools of the same kind number.
     pub(super) id: u32,
     definition: Definition,
     /// The first quad of the definition's shared poses.
@@ -103,12 +103,12 @@ impl PoseMemory {
         lock(&self.store)
     }
 
-    /// Above the offset of every pose.
+    /// The size of the address space: every pose ends at or before this offset.
     pub(crate) fn address_bytes(&self) -> usize {
         self.store().end * QUAD_BYTES
     }
 
-    /// Gives `kind` empty pools from `frame` on, in place of any that it had.
+    /// Gives `kind` empty pools from `frame` on, which replace any pools that it had.
     pub(crate) fn add_kind(&mut self, kind: usize, definition: &Definition, frame: u64) {
         let store = exclusive(&mut self.store);
         let shared_address = self.map.add_shared(store, definition, frame);
@@ -126,8 +126,9 @@ impl PoseMemory {
         self.kinds.insert(kind, pools);
     }
 
-    /// Gives `kind` a `definition` whose poses have the old one's layout, from `frame` on. Its places stay. So do its
-    /// histories if it `keeps_histories`; otherwise none may be in use.
+    /// From `frame` on, gives `kind` a `definition` whose poses have the same layout as before, so
+    /// the kind keeps its places. It keeps its histories too if `keeps_histories` is set; otherwise
+    /// no history may be in use.
     pub(crate) fn swap_definition(
         &mut self,
         kind: usize,
@@ -150,7 +151,8 @@ impl PoseMemory {
         self.kinds.remove(kind);
     }
 
-    /// The memory that it takes to give `sizes` to a new kind of `definition`, or to `kind`.
+    /// The bytes that raising the pools of `kind` to `sizes` would allocate. `None` stands for a
+    /// new kind of `definition`.
     pub(crate) fn missing_bytes(
         &self,
         kind: Option<usize>,
@@ -197,7 +199,8 @@ impl PoseMemory {
         pool.free.shrink_to(pool.made);
     }
 
-    /// Each kind, with the more of the places that it has in use and those `wanted`.
+    /// Each kind with the number of places that it needs: the number in use or the number `wanted`,
+    /// whichever is greater.
     fn places_needed(&self, wanted: impl Fn(usize) -> usize) -> Vec<(usize, usize)> {
         let needed = |kind: usize| {
             let places = lock(&self.kinds[kind].places);
@@ -218,8 +221,9 @@ impl PoseMemory {
         self.quads_for(&places) * QUAD_BYTES * planes + count * PLACE_OVERHEAD
     }
 
-    /// Gives every kind new places in full buffers, from `frame` on. The places that are in use must
-    /// then be exchanged for new ones, and not be given back.
+    /// Gives every kind new places in tightly packed buffers, from `frame` on. The caller must then
+    /// exchange each place that is in use for a new place, and must not return the old place to a
+    /// pool.
     pub(super) fn replace_store(
         &mut self,
         planes: usize,
@@ -281,7 +285,7 @@ impl Pools {
         }
     }
 
-    /// A free history, whose poses are of no use. These do not grow.
+    /// Takes a free history, with its poses marked stale. The pool of histories never grows here.
     pub(super) fn take_history(&mut self) -> Option<Box<History>> {
         let mut history = self.histories.free.pop()?;
         history.to = history.from;

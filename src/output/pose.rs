@@ -96,7 +96,8 @@ impl<'a> Pose<'a> {
         }
     }
 
-    /// The palette at the start of `quads`, or nothing if it is not there or has another `format`.
+    /// The palette at the start of `quads`. The result is empty if the palette went to the host's
+    /// memory or has another `format`.
     #[inline]
     fn entries<T: Pod>(&self, quads: &'a [Quad], format: PaletteFormat) -> &'a [T] {
         let rig = &self.definition.rig;
@@ -104,8 +105,8 @@ impl<'a> Pose<'a> {
         cast_slice(&quads[..len * (size_of::<T>() / size_of::<Quad>())])
     }
 
-    /// The skinning matrices: those of each [`Skin`](crate::Skin) from its `palette_start`, then
-    /// one for each joint with a rigid mesh.
+    /// The skinning matrices. Each [`Skin`](crate::Skin) has its matrices from its `palette_start`
+    /// on, and after all skins comes a matrix for each joint with a rigid mesh.
     ///
     /// It is empty if the definition has a [compact palette](Self::compact_palette), or if the pose
     /// was [written to the host's memory](crate::Stage::update_into).
@@ -115,7 +116,8 @@ impl<'a> Pose<'a> {
     }
 
     /// The palette of a definition whose [format](crate::DefinitionBuilder::palette_format) is
-    /// compact. It is empty for any other, or if the pose was written to the host's memory.
+    /// compact. The slice is empty for any other format, or if the pose was written to the host's
+    /// memory.
     #[inline]
     pub fn compact_palette(&self) -> &'a [CompactTransform] {
         self.entries(self.buffer, PaletteFormat::Compact)
@@ -155,7 +157,8 @@ impl<'a> Pose<'a> {
     /// The palette that was drawn on the frame before, for motion vectors, if the definition
     /// [keeps it](crate::DefinitionBuilder::keep_previous_palette). It equals [`Self::palette`]
     /// after a spawn, a teleport or a time out of view. For a shared pose it is the shared pose of
-    /// one step earlier, whatever was drawn. It is empty whenever [`Self::palette`] is.
+    /// one step earlier, even if something else was drawn then. It is empty whenever
+    /// [`Self::palette`] is empty.
     pub fn previous_palette(&self) -> Option<&'a [Mat3x4]> {
         let rig = &self.definition.rig;
         (!rig.previous_palette.is_empty())
@@ -186,9 +189,9 @@ impl<'a> Pose<'a> {
         cast_slice(&self.buffer[self.definition.rig.sockets.clone()])[index]
     }
 
-    /// For an instance that [rides on a socket](crate::Stage::attach_to_socket): its model space
-    /// within that of its nearest ancestor that does not ride. Draw it with that ancestor's
-    /// transform times this matrix.
+    /// Where an instance that [rides on a socket](crate::Stage::attach_to_socket) is. The matrix
+    /// goes from the rider's model space to the model space of its nearest ancestor that does not
+    /// ride. Draw the rider with that ancestor's transform times this matrix.
     pub fn attachment(&self) -> Option<Mat3x4> {
         let last = self.buffer.last_chunk::<ATTACHMENT_QUADS>();
         last.filter(|_| self.rides).copied().map(bytemuck::cast)
@@ -211,19 +214,19 @@ impl<'a> Pose<'a> {
             .map(cast_slice)
     }
 
-    /// Seconds between the time that the pose shows and the instance's own. A pose that the
-    /// budget keeps because it is [still](crate::InstanceReport::still) does not age.
+    /// How many seconds the pose lags behind the instance's own time. A pose that the budget keeps
+    /// because it is [still](crate::InstanceReport::still) does not age.
     pub fn age(&self) -> f32 {
         self.age
     }
 
-    /// Whether the pose may differ from that of the frame before.
+    /// Whether the pose may differ from the pose of the frame before.
     pub fn changed(&self) -> bool {
         self.changed
     }
 
-    /// For a shared pose, its number within the definition. What a number stands for never
-    /// changes, so a renderer need upload it only once.
+    /// The number of a shared pose within its definition, or `None` for a private pose. A number
+    /// always stands for the same pose, so a renderer need upload each shared pose only once.
     pub fn shared(&self) -> Option<u32> {
         self.shared
     }

@@ -26,13 +26,14 @@ pub(crate) struct PoseOutput {
     /// The first quad of the definition's shared poses, if the pose is one of them.
     pub(super) shared_address: u32,
     pub(crate) kind: u16,
-    /// Whether it goes on from a pose before it, with no spawn, teleport or absence between.
+    /// Whether the pose continues from an earlier pose, with no spawn, teleport or time out of view
+    /// between them.
     pub(crate) continues: bool,
-    /// Whether the last matrix of its place says where it rides.
+    /// Whether the last matrix of the pose's place says where the instance rides.
     pub(super) rides: bool,
-    /// Whether the instance has not moved since, so that the pose does not age.
+    /// Whether the instance has not moved since the pose was made, so that the pose does not age.
     pub(crate) is_still: bool,
-    /// Whether its palette went to the host's memory, and is not in its place.
+    /// Whether the palette went to the host's memory, and so is not in the pose's place.
     pub(crate) is_in_host_memory: bool,
 }
 
@@ -53,7 +54,7 @@ pub(crate) struct PoseSlot {
 }
 
 impl PoseOutput {
-    /// Makes `pose` the instance's, as of this frame. It must hold no place.
+    /// Shows the shared `pose` from this frame on. The caller has released any private place.
     pub(crate) fn share(
         &mut self,
         pose: SharedPose,
@@ -92,8 +93,9 @@ impl PoseOutput {
         }
     }
 
-    /// Gives this frame's pose a place that no snapshot holds, with what the definition keeps of the
-    /// last pose in it. The host has lent so many `host_bytes`.
+    /// Gives this frame's pose a place that no snapshot holds, and copies into it whatever the
+    /// definition keeps of the last pose. `host_bytes` is the size of the memory that the host has
+    /// lent.
     #[inline(always)]
     pub(crate) fn claim(
         &mut self,

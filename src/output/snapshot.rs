@@ -1,8 +1,9 @@
 //! Handing a frame's poses to a render thread.
 //!
-//! Three frames go round between the stage and the reader. Each holds readers of poses' places
-//! and their definitions, and a worker that finds its place held writes another plane of it. The
-//! reader keeps the index of the frame that it took before, and finds the changes by comparing the two.
+//! Three frames circulate between the stage and the reader. Each frame holds the definitions of its
+//! poses, and a reader of each pose's place. A worker that finds its place held writes to another
+//! plane. The reader keeps the index of the frame that it took before, and finds the changes by
+//! comparing the two indexes.
 
 use super::palettes::{ChangeList, Placed};
 use super::store::AddressMap;
@@ -27,16 +28,17 @@ pub(super) struct Entry {
 struct Listing {
     instance: Instance,
     entry: u32,
-    /// The frame of its pose, and the shared pose that this showed. Together they tell a change.
+    /// The frame on which the pose was made, and the number of the shared pose that it showed. The
+    /// pose has changed if either differs.
     frame: u32,
     shared: u32,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Frame {
-    /// By entry in view.
+    /// The pose of each entry in view.
     pub(super) entries: Vec<Entry>,
-    /// By [`Instance::index`].
+    /// The entries, sorted by [`Instance::index`].
     index: Vec<Listing>,
     pub(super) timeline: Timeline,
     pub(super) map: AddressMap,
@@ -60,25 +62,26 @@ pub(super) struct Frame {
 #[derive(Debug)]
 pub struct SnapshotReader {
     output: triple_buffer::Output<Frame>,
-    /// The index of the frame before the one that is held.
+    /// The index of the frame that the reader took before the present frame.
     previous: Vec<Listing>,
     previous_frame: u64,
     /// Whether the last call to [`Self::latest`] found a newer frame.
     is_new: bool,
-    /// It lets the stage see that the reader is gone.
+    /// The stage watches this reference count to see that the reader is gone.
     _presence: Arc<()>,
 }
 
 impl Drop for SnapshotReader {
-    /// The stage keeps all three frames alive but never gets this one back, so it is emptied here.
+    /// The stage keeps all three frames alive but never gets the reader's frame back, so that frame
+    /// is emptied here.
     fn drop(&mut self) {
         *self.output.output_buffer_mut() = Frame::default();
     }
 }
 
 impl SnapshotReader {
-    /// The newest frame that the stage has finished. It never waits, and stays as it is for as
-    /// long as it is held, while the stage runs on.
+    /// The newest frame that the stage has finished. The call never waits. The snapshot does not
+    /// change while it is held, although the stage runs on.
     pub fn latest(&mut self) -> Snapshot<'_> {
         self.is_new = self.output.updated();
         if self.is_new {
@@ -116,12 +119,12 @@ pub struct Snapshot<'a> {
 }
 
 impl<'a> Snapshot<'a> {
-    /// The frame's number, as in its report; 0 before the first.
+    /// The frame's number, as in its report. It is 0 before the first frame.
     pub fn frame(&self) -> u64 {
         self.frame.timeline.frame
     }
 
-    /// The pose that `instance` had on that frame, if any.
+    /// The pose that `instance` had on this frame, if any.
     pub fn pose(&self, instance: Instance) -> Option<Pose<'a>> {
         let index = &self.frame.index;
         let at = index.binary_search_by_key(&instance, |listing| listing.instance);
@@ -141,9 +144,9 @@ impl<'a> Snapshot<'a> {
             .filter_map(move |listing| Some((listing.instance, this.view(listing)?)))
     }
 
-    /// What differs from the snapshot that the reader took before this one, however many frames
-    /// lie between: each instance with its new pose, or with `None` if it has lost it. Where
-    /// another instance has taken over an [`Instance::index`], only that one is listed.
+    /// What differs from the snapshot that the reader took before, however many frames lie between.
+    /// Each changed instance comes with its new pose, or with `None` if it has lost its pose. If a
+    /// new instance has taken over an [`Instance::index`], only the new instance is listed.
     pub fn changes(&self) -> impl Iterator<Item = (Instance, Option<Pose<'a>>)> + use<'a> {
         let this = *self;
         let (mut old, mut new) = (
@@ -176,8 +179,9 @@ impl<'a> Snapshot<'a> {
     }
 }
 
-/// Lists of one capacity. The stage can reach only one frame at a time, so it makes the lists of
-/// all when the capacity changes, and swaps each in when its frame comes round.
+/// Spare lists of equal capacity. The stage can reach only one frame at a time. So when the
+/// capacity changes it allocates the lists of all frames, and swaps each list in when its frame
+/// comes round.
 struct Spares<T> {
     lists: Vec<Vec<T>>,
     capacity: usize,
@@ -227,7 +231,7 @@ impl Publisher {
 }
 
 impl Output {
-    /// The memory of the lists that snapshots of so many instances `in_view` take.
+    /// The bytes that the snapshots' lists take with `in_view` instances in view.
     pub(crate) fn snapshot_bytes(in_view: usize) -> usize {
         in_view * (3 * (size_of::<Entry>() + size_of::<Placed>()) + 4 * size_of::<Listing>())
     }

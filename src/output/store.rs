@@ -6,9 +6,10 @@ use range_alloc::RangeAllocator;
 use std::ops::Range;
 use std::sync::{Arc, Weak};
 
-/// A new buffer is as large as all the others together, within these limits in quads. So many small
-/// kinds share a few buffers, and little lies unused. One kind keeps a whole buffer alive, so a kind
-/// that needs more than the upper limit has a buffer to itself.
+/// The limits, in quads, on the size of a new buffer. Within them, a new buffer is as large as all
+/// the others together, so that many small kinds share a few buffers and little memory lies unused.
+/// Any one kind keeps its whole buffer alive, so a kind that needs more than the upper limit gets a
+/// buffer to itself.
 pub(super) const BUFFER_QUADS: Range<usize> = (256 << 10) / QUAD_BYTES..(16 << 20) / QUAD_BYTES;
 
 /// Where the shared poses of one definition lie. The definition holds their memory.
@@ -16,12 +17,12 @@ pub(super) const BUFFER_QUADS: Range<usize> = (256 << 10) / QUAD_BYTES..(16 << 2
 pub(super) struct SharedRange {
     pub(super) definition: Definition,
     pub(super) addresses: Range<usize>,
-    /// The first frame that has them there.
+    /// The first frame on which the poses have these addresses.
     pub(super) first_frame: u64,
     kinds: usize,
 }
 
-/// What a renderer must hear of the address space, beside the private poses.
+/// What a renderer must know of the address space, besides the private poses.
 #[derive(Clone, Debug, Default)]
 pub(super) struct AddressMap {
     pub(super) shared: Arc<Vec<SharedRange>>,
@@ -68,7 +69,7 @@ impl Store {
         self.buffers.iter().filter_map(|(_, it)| it.upgrade())
     }
 
-    /// The quads of a new buffer that must have room for so many.
+    /// The size of a new buffer that must have room for `quads`.
     fn buffer_len(&self, quads: usize) -> usize {
         let live = self.buffers.iter().filter(|(_, it)| it.strong_count() > 0);
         match live.map(|(addresses, _)| addresses.len()).sum() {
@@ -77,7 +78,7 @@ impl Store {
         }
     }
 
-    /// The memory that finding room for so many `quads` would take.
+    /// The bytes that would be allocated to find room for `quads`.
     pub(super) fn bytes_to_add(&self, quads: usize) -> usize {
         match quads == 0 || self.live_buffers().any(|buffer| buffer.has_room(quads)) {
             true => 0,
@@ -85,7 +86,8 @@ impl Store {
         }
     }
 
-    /// Adds a buffer of so many `quads`. It lasts while the result or a place in it does.
+    /// Adds a buffer of this many `quads`. The buffer lives while the result or any place in it
+    /// does.
     pub(super) fn add_buffer(&mut self, quads: usize) -> Arc<Buffer> {
         let addresses = self.take_addresses(quads);
         let buffer = Buffer::new(addresses.clone(), self.planes);

@@ -1,4 +1,4 @@
-//! Aiming with a chain of joints that share the turn.
+//! Aiming with a chain of joints, among which the turn is split.
 
 use super::local_pose::LocalPose;
 use super::modifier::{Call, operand};
@@ -8,14 +8,14 @@ use crate::math::{about, arc, orthonormal, part_of, within_cone};
 use arrayvec::ArrayVec;
 use glam::{Affine3A, Quat, Vec2, Vec3};
 
-/// Its one operand is the target, in model space.
+/// An aim over a chain of joints. Its only operand is the target, in model space.
 #[derive(Clone, Debug)]
 pub(crate) struct AimChain {
-    /// From the top down, each with the fraction that it takes of the turn that is left.
+    /// The joints from the top down, each with the fraction that it takes of the remaining turn.
     pub(crate) joints: Vec<(usize, f32)>,
-    /// In the space of the last joint.
+    /// The axis to aim, in the space of the last joint.
     pub(crate) forward: Vec3,
-    /// A unit vector in model space.
+    /// The up axis, as a unit vector in model space.
     pub(crate) up: Option<Vec3>,
     pub(crate) limit: f32,
 }
@@ -24,7 +24,8 @@ impl AimChain {
     pub(super) fn apply(&self, pose: &mut LocalPose, call: Call) {
         let target = Vec3::from(operand::<[f32; 3]>(call.operands, 0));
         let (tip, _) = self.joints[self.joints.len() - 1];
-        // The last joint as each joint sees it, which the turns above that joint do not change.
+        // Find the last joint's matrix within each joint of the chain. Turns above a joint do not
+        // change that matrix.
         let (mut tips, mut lower) = (ArrayVec::<Affine3A, { limits::CHAIN_JOINTS }>::new(), tip);
         for &(joint, _) in self.joints.iter().rev() {
             let below = tips.last().copied().unwrap_or(Affine3A::IDENTITY);

@@ -9,13 +9,14 @@ use fearless_simd::{f32x8, prelude::*};
 /// A weight for every joint and morph.
 #[derive(Debug)]
 pub(super) struct Mask {
-    /// By group; `None` where all eight are zero.
+    /// The joints' weights by group, or `None` for a group whose eight weights are all zero.
     joints: Vec<Option<Row>>,
     morphs: Vec<Row>,
 }
 
 impl Mask {
-    /// From a weight for each joint. A morph takes the weight of the joint that carries it.
+    /// Makes a mask from a weight for each joint. A morph takes the weight of the joint that
+    /// carries it.
     pub(super) fn new(model: &ModelData, weights: &[f32]) -> Self {
         let row = |joints: &[usize]| {
             Row(std::array::from_fn(|lane| {

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 pub struct Bounds {
     /// The lowest x, y and z.
     pub min: [f32; 3],
-    /// The highest.
+    /// The highest x, y and z.
     pub max: [f32; 3],
 }
 
@@ -50,7 +50,8 @@ struct EntryBox {
     morphs: Vec<(usize, JointBox)>,
 }
 
-/// A skinned vertex is a mean of where its entries put it, so it lies within the box around theirs.
+/// A box for each palette entry. A skinned vertex is a weighted mean of where its entries put it,
+/// so it lies within the box around their boxes.
 #[derive(Debug)]
 pub(super) struct SkinBoxes(Vec<EntryBox>);
 
@@ -72,7 +73,8 @@ impl Extent {
         }
     }
 
-    /// `morphs` are the numbers of the mesh's targets.
+    /// Grows the boxes to hold one vertex. `morphs` has the morph number of each of the mesh's
+    /// targets.
     fn include_vertex(&mut self, mesh: &Mesh, vertex: usize, morphs: &[usize]) {
         let position = mesh.positions[vertex].into();
         (self.vertices).include(self.to_joint.transform_point3(position));

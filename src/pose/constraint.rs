@@ -24,7 +24,8 @@ impl LocalPose<'_> {
         self.two_bone_ik_below(limb, Affine3A::IDENTITY, None, target, pole, weight);
     }
 
-    /// As [`Self::two_bone_ik`], given the `matrix` of an `ancestor`. Returns that of the limb's parent.
+    /// As [`Self::two_bone_ik`], given the model-space `matrix` of an `ancestor`. Returns the
+    /// model-space matrix of the limb's parent.
     pub(super) fn two_bone_ik_below(
         &mut self,
         limb: &Limb,

@@ -13,15 +13,16 @@ use arrayvec::ArrayVec;
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Mat3A, Quat, Vec3};
 
-/// In seconds: how fast a released foot returns to its clip, and how fast a foot takes a step in the ground.
+/// Half-lives in seconds: of a released foot's return to its clip, and of a foot's adjustment to a
+/// step in the ground.
 const RELEASE_HALF_LIFE: f32 = 0.05;
 const GROUND_HALF_LIFE: f32 = 0.04;
 
 /// A locked foot is let go at this many times the height at which it locks.
 const RELEASE_HEIGHT: f32 = 1.5;
 
-/// When the body is still, a foot that is farther than the first fraction of its longest drift from its
-/// clip steps back to within the second.
+/// When the body is still, a foot that has drifted from its clip steps back. It starts beyond the
+/// first of these fractions of the longest drift, and stops within the second.
 const RESETTLE: [f32; 2] = [0.4, 0.02];
 
 /// A knee moves without bound as its leg comes straight, so the pelvis is lowered before that.
@@ -32,25 +33,26 @@ const STEEPEST_GROUND: f32 = 0.2;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Leg {
-    /// Among the rig's limbs.
+    /// The index of the leg among the rig's limbs.
     pub(crate) limb: usize,
-    /// The joint that is held on the ground: the ankle, or one below it.
+    /// The joint that is held on the ground: the ankle, or a joint below it.
     pub(crate) contact: usize,
-    /// How far that is above the floor at rest.
+    /// How far the contact joint is above the floor at rest.
     pub(crate) contact_height: f32,
 }
 
-/// The operands are the instance's place in the world, and then a [`Footing`] for each foot.
+/// Foot IK, as a modifier. Its operands are the instance's transform in the world, and then a
+/// [`Footing`] for each foot.
 #[derive(Clone, Debug)]
 pub(crate) struct Feet {
     pub(crate) pelvis: usize,
     pub(crate) feet: Vec<Leg>,
     pub(crate) up: Vec3,
-    /// In model units.
+    /// This and the next two fields are in model units.
     pub(crate) highest_step: f32,
     pub(crate) lock_height: f32,
     pub(crate) longest_drift: f32,
-    /// In radians.
+    /// The largest tilt of a foot, in radians.
     pub(crate) steepest_tilt: f32,
 }
 
@@ -59,9 +61,10 @@ pub(crate) struct Feet {
 #[repr(C)]
 pub(crate) struct Footing {
     pub(crate) point: [f32; 3],
-    /// Zero if there is no ground.
+    /// The ground's normal, or zero if there is no ground.
     pub(crate) normal: [f32; 3],
-    /// Whether a curve says that the foot is planted: 1, 0, or −1 to leave that to its height and speed.
+    /// What a curve says of the foot: 1 for planted, 0 for lifted, or −1 to decide by the foot's
+    /// height and speed.
     pub(crate) planted: i32,
 }
 
@@ -75,14 +78,14 @@ struct FootState {
     /// Where the clip had the foot on the floor.
     animated: [f32; 3],
     animated_in_world: [f32; 3],
-    /// From there to where the foot was drawn.
+    /// The offset from the animated position to where the foot was drawn.
     drift: [f32; 3],
     /// The ground as it was given.
     point: [f32; 3],
     normal: [f32; 3],
     /// The normal that the foot was tilted to.
     tilt: [f32; 3],
-    /// How far above the ground it was drawn while it took a step, in model units.
+    /// How far above the ground the foot was drawn while it adjusted to a step, in model units.
     step: f32,
     /// The height of the ground in model space.
     height: f32,
@@ -182,8 +185,8 @@ impl Feet {
         }
     }
 
-    /// The point of the ground that a foot is over, and the normal there. Its clip has it `lift` above
-    /// the point `animated` of the floor.
+    /// Updates one foot's state, and returns the point of the ground that the foot is over and the
+    /// normal there. The clip has the foot `lift` above the point `animated` of the floor.
     fn follow(
         &self,
         state: &mut FootState,
@@ -216,7 +219,8 @@ impl Feet {
         let is_planted = match (footing.planted, seconds) {
             (planted @ 0.., _) => planted == 1,
             _ if was_locked => lift < self.lock_height * RELEASE_HEIGHT,
-            // A planted foot moves under its body, and hardly in the world. A swinging one moves more there.
+            // A planted foot moves under its body, but hardly in the world. A swinging foot moves
+            // more in the world.
             (_, Some(seconds)) if seconds > 0.0 => {
                 lift < self.lock_height
                     && slide.length() <= stride / 2.0 + self.longest_drift * seconds
@@ -274,7 +278,8 @@ impl Feet {
         (on_floor + up * (height + step), normal)
     }
 
-    /// The height of a plane over a point of the floor, and its unit normal. With no normal it is the floor.
+    /// The height of a plane over a point of the floor, and the plane's unit normal. A zero
+    /// `normal` stands for the floor itself.
     fn ground_at(&self, on_floor: Vec3, point: Vec3, normal: Vec3) -> (f32, Vec3) {
         let Some(normal) = normal.try_normalize() else {
             return (0.0, self.up);

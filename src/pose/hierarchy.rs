@@ -9,7 +9,7 @@ use crate::asset::layout::{Layout, Vectors};
 use crate::math::lanes::{LANES, Row, unrolled};
 use crate::math::{MOST_LANES, Quats, Sources, Targets, Width};
 
-/// With fewer poses than this, the lone kernel is the faster.
+/// With fewer poses than this, the lone kernel is faster.
 pub(crate) const SMALLEST_BATCH: usize = 3;
 
 /// The vectors of scratch for one group: ten numbers for each joint.
@@ -44,12 +44,12 @@ pub(super) struct Batch<'a> {
 
 /// One joint within its parent, with a pose in each lane.
 pub(super) struct Local<V> {
-    /// It may have any length.
+    /// The rotation, which need not be normalized.
     pub(super) rotation: Quats<V>,
     /// What [`Form::factor`] gave for the joint.
     pub(super) factor: V,
     pub(super) translation: [V; 3],
-    /// `None` if it is 1 in every lane.
+    /// The scale, or `None` if it is 1 in every lane.
     pub(super) scale: Option<[V; 3]>,
 }
 
@@ -60,8 +60,8 @@ pub(super) trait Form<const N: usize> {
     /// The size of one entry of a palette.
     const ENTRY_BYTES: usize;
 
-    /// The part of a step that divides. It is done a step ahead, or each joint would wait for its own
-    /// division.
+    /// The part of a step that needs a division. It is computed a step ahead, or each joint would
+    /// wait for its own division.
     fn factor<W: Width>(
         width: W,
         rotation: Quats<W::Vector>,
@@ -81,7 +81,7 @@ pub(super) trait Form<const N: usize> {
     fn write<W: Width>(width: W, joint: &[W::Stored; N], output: &Output, palettes: &mut Targets);
 }
 
-/// The rows of scratch that [`run`] takes at any width, with one to align them.
+/// The rows of scratch that [`run`] takes at any width, with one spare row for alignment.
 pub(super) fn scratch_rows(program: &Program) -> usize {
     (TRANSPOSED_VECTORS + program.slots * LARGEST_SLOT) * MOST_LANES / LANES + 1
 }
@@ -111,7 +111,7 @@ pub(super) fn run<W: Width, F: Form<N>, const N: usize>(
     }
     let rotations = Sources::new(batch.poses.iter().map(|pose| pose.rows));
     let (mut steps, mut outputs) = (program.steps.as_slice(), program.outputs.as_slice());
-    // A third of the next batch's memory is asked for in the steps, and a third in the outputs.
+    // A third of the next batch's memory is prefetched in the steps, and a third in the outputs.
     let lines = (W::LANES * F::ENTRY_BYTES).div_ceil(3 * 64);
     for group in &program.groups {
         let index = usize::from(group.index);

@@ -8,10 +8,12 @@ use crate::math::{Mat3x4, Transform};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-/// A host's own change to a pose; see [`Operation`](crate::Operation). A closure of the same form is one.
+/// A host's own change to a pose; see [`Operation`](crate::Operation). Any closure that takes a
+/// `&mut PoseEditor` implements this trait.
 pub trait PoseOperation: Send + Sync + 'static {
-    /// Changes `pose`. It runs on any worker, for many instances at once, and only for those that are
-    /// posed. If it panics, its changes are undone, the frame is finished, and then the panic resumes.
+    /// Changes `pose`. This runs on any worker, for many instances at once, and only for instances
+    /// that are posed. If it panics, its changes are undone, the frame is finished, and then the
+    /// panic resumes.
     fn apply(&self, pose: &mut PoseEditor<'_>);
 }
 
@@ -36,7 +38,7 @@ impl PoseEditor<'_> {
         self.pose.local(joint)
     }
 
-    /// Sets that. A transform that is not finite is ignored.
+    /// Sets the transform of `joint` within its parent. A transform that is not finite is ignored.
     pub fn set_local(&mut self, joint: usize, transform: Transform) {
         if let Ok(transform) = transform.checked() {
             self.pose
@@ -58,7 +60,7 @@ impl PoseEditor<'_> {
         self.pose.read::<1>(Channel::Morph, morph)[0]
     }
 
-    /// Sets that. A weight that is not finite is ignored.
+    /// Sets the weight of `morph`. A weight that is not finite is ignored.
     pub fn set_morph(&mut self, morph: usize, weight: f32) {
         assert!(morph < self.morphs, "the model has no morph {morph}");
         self.pose.set(Channel::Morph, morph, &[weight]);
@@ -71,7 +73,8 @@ impl PoseEditor<'_> {
 
     /// The value of input number `input`, which is a float or a curve. An int or a bool is converted.
     ///
-    /// Inputs do not carry their types, so reading one as another type gives a meaningless value.
+    /// Inputs do not carry their types, so reading an input as another type gives a meaningless
+    /// value.
     pub fn float(&self, input: usize) -> f32 {
         operand(self.inputs, input)
     }
@@ -93,7 +96,7 @@ impl std::fmt::Debug for PoseEditor<'_> {
     }
 }
 
-/// Its operands are its inputs.
+/// A host's operation, as a modifier. Its operands are its inputs.
 pub(crate) struct HostOperation {
     pub(crate) name: String,
     pub(crate) inputs: usize,

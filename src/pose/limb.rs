@@ -9,13 +9,14 @@ use crate::math::portable;
 use crate::time::Ticks;
 use glam::Vec3;
 
-/// So many poses are looked at, spread evenly over the clips and over each clip's time.
+/// How many poses the survey samples, spread evenly over the clips and over each clip's time.
 const POSES: usize = 64;
 
 /// A mean bend under this many radians is taken for rounding.
 const SLIGHTEST: f32 = 1e-3;
 
-/// Below this sine of its angle, which is that of 20°, a limb's own bend gives way to the usual one.
+/// If the sine of a limb's angle is below this, which is 20°, its own bend gives way to its usual
+/// bend.
 const NEARLY_STRAIGHT: f32 = 0.34;
 
 /// How hard the usual bend pulls. At 3, a limb may be bent 15° the wrong way before it is followed.
@@ -76,9 +77,9 @@ fn bend_in(pose: &LocalPose, [root, middle, tip]: [usize; 3]) -> Vec3 {
     if bend.is_finite() { bend } else { Vec3::ZERO }
 }
 
-/// A vector square to `upper`, towards which the limb is to bend. It is the limb's own bend, but near
-/// straight it passes smoothly to the `usual` one, so a knee that a clip overextends does not turn round.
-/// The bones' directions have unit length.
+/// A vector perpendicular to `upper`, towards which the limb is to bend. This is the limb's own
+/// bend, but near straight it passes smoothly to the `usual` bend, so a knee that a clip
+/// overextends does not flip. `upper` and `lower` are the bones' unit directions.
 pub(super) fn bend_direction(upper: Vec3, lower: Vec3, usual: Vec3) -> Vec3 {
     let own = lower.reject_from_normalized(upper);
     let usual = usual.reject_from_normalized(upper).normalize_or_zero();

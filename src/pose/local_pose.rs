@@ -57,7 +57,7 @@ impl<'a> LocalPose<'a> {
         numbers
     }
 
-    /// The pose must hold the joint's channel.
+    /// Writes one channel of a joint. The pose must hold that channel.
     #[inline(always)]
     pub(super) fn write(&mut self, channel: Channel, joint: usize, value: &[f32]) {
         let (first, _, lane) = self.layout.address(channel, joint);
@@ -66,8 +66,8 @@ impl<'a> LocalPose<'a> {
         }
     }
 
-    /// As [`Self::write`]. A degenerate input ends here as a number that is not finite, and leaves the
-    /// joint as it was.
+    /// As [`Self::write`], but ignores a value that is not finite. A degenerate input to a
+    /// constraint ends up here as such a value, and so leaves the joint as it was.
     #[inline(always)]
     pub(super) fn set(&mut self, channel: Channel, joint: usize, value: &[f32]) {
         if value

@@ -1,6 +1,7 @@
 //! From one local pose to matrices, with the rows of a matrix across the lanes.
 //!
-//! Both functions keep joints' matrices by place plus one, after the identity.
+//! Both functions keep each joint's matrix at the joint's place plus one. Index 0 holds the
+//! identity.
 
 use super::hierarchy::Source;
 use super::matrices::scaled;

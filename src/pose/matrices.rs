@@ -33,7 +33,7 @@ impl Form<12> for Matrices {
             basis = scaled(basis, scale);
         }
         let [x, y, z] = unrolled!(at in [0, 1, 2] => unrolled!(row in [0, 1, 2] => basis[row][at]));
-        // Row by row, which keeps it in registers.
+        // Working row by row keeps the numbers in registers.
         for row in 0..3 {
             let above = unrolled!(at in [0, 1, 2, 3] => width.load(&slots[parent][row * 4 + at]));
             for (at, column) in [x, y, z, local.translation].into_iter().enumerate() {

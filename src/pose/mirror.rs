@@ -29,13 +29,13 @@ struct Reflection {
     parent_axes: Mat3A,
     before: Quat,
     after: Quat,
-    /// From the opposite's factors of scale to this joint's.
+    /// The matrix from the opposite's factors of scale to this joint's factors.
     scale_axes: Mat3A,
 }
 
 #[derive(Debug)]
 pub(super) struct Mirror {
-    /// A joint in the middle is both of its pair.
+    /// The pairs of opposite joints. A joint in the middle is paired with itself.
     joints: Vec<[Reflection; 2]>,
     morphs: Vec<[usize; 2]>,
 }
@@ -94,7 +94,7 @@ impl Mirror {
         }
     }
 
-    /// The `vectors`, and those that mirroring moves their values to.
+    /// Returns `vectors` together with the vectors that mirroring moves their values to.
     pub(super) fn close(&self, layout: &Layout, mut vectors: Vectors) -> Vectors {
         let given = vectors;
         for (pair, channel) in self

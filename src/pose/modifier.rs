@@ -14,13 +14,13 @@ use crate::math::{Quad, Transform};
 use crate::time::{self, Ticks};
 use bytemuck::{Pod, Zeroable};
 
-/// A state that is older than this many seconds says nothing of the present pose.
+/// A modifier's state that is older than this many seconds is discarded.
 const LONGEST_MEMORY: f32 = 0.5;
 
 /// What a host's operation panicked with.
 pub(crate) type Panic = Box<dyn std::any::Any + Send>;
 
-/// As many numbers as a [`Transform`] has.
+/// One argument of a modifier, with room for the ten numbers of a [`Transform`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Operand([u32; 10]);
 
@@ -40,19 +40,19 @@ impl Operand {
 /// When a pose is made.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Moment {
-    /// On the stage's clock.
+    /// The time on the stage's clock.
     pub(crate) now: Ticks,
     pub(crate) time_scale: f32,
 }
 
-/// When a state was last written. All zero is never.
+/// When a state was last written. All zeros mean that it never was.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Timestamp([u32; 2]);
 
 impl Timestamp {
-    /// Stamps the state with `moment`, and returns the instance's seconds since it was last stamped, if
-    /// it is still of use.
+    /// Stamps the state with `moment`. Returns the instance's seconds since the last stamp, or
+    /// `None` if the state is new or too old to use.
     pub(super) fn renew(&mut self, moment: Moment) -> Option<f32> {
         let stamp = std::mem::replace(&mut self.0, bytemuck::cast(moment.now + 1));
         let last = bytemuck::cast::<_, Ticks>(stamp) - 1;
@@ -77,7 +77,7 @@ pub(super) struct Call<'a> {
     pub(super) moment: Moment,
     /// The operations after the modifier's own, which begin with its operands.
     pub(super) operands: &'a [Op],
-    /// It is empty for a pose that has no memory.
+    /// The modifier's state from the last pose. It is empty for a query, which keeps no state.
     pub(super) state: &'a mut [Quad],
     /// Scratch for one pose.
     pub(super) spare: &'a mut [Row],
@@ -92,12 +92,13 @@ pub(super) fn operand<T: Pod>(operands: &[Op], at: usize) -> T {
 }
 
 impl Call<'_> {
-    /// The instance's place in the world, for a modifier whose first operand that is.
+    /// The instance's transform in the world, for a modifier that takes it as its first operand.
     pub(super) fn to_world(&self) -> Transform {
         operand(self.operands, 0)
     }
 
-    /// Lets `update` change item `at` of the state, or one that is all zero if there is no state.
+    /// Lets `update` change item `at` of the state. If there is no state, `update` gets a zeroed
+    /// item.
     pub(super) fn with_state<T: Pod, R>(
         &mut self,
         at: usize,
@@ -112,7 +113,7 @@ impl Call<'_> {
 }
 
 impl Modifier {
-    /// The joints that it reads or changes, beside their ancestors.
+    /// The joints that the modifier reads or changes, not counting their ancestors.
     pub(crate) fn joints(&self) -> Vec<usize> {
         match self {
             Self::Aim(aim) => aim.joints.iter().map(|(joint, _)| *joint).collect(),
@@ -123,7 +124,7 @@ impl Modifier {
         }
     }
 
-    /// The translations and scales that it changes.
+    /// The translations and scales that the modifier changes.
     pub(super) fn vectors(&self, layout: &Layout) -> Vectors {
         let moved = match self {
             Self::Aim(_) | Self::Spring(_) => None,
@@ -136,7 +137,7 @@ impl Modifier {
         })
     }
 
-    /// What it keeps from one pose to the next.
+    /// The size of the state that the modifier keeps from one pose to the next.
     pub(super) fn state_bytes(&self) -> usize {
         match self {
             Self::Feet(feet) => feet.state_bytes(),

@@ -14,7 +14,7 @@ use glam::Vec3;
 /// The poses of scratch that [`run`] takes: three registers, and two for building a sum.
 pub(super) const SPARE_POSES: usize = 5;
 
-/// Which of four poses a sample goes to.
+/// The four registers, each a local pose, that a sample can go to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Register {
     Result,
@@ -27,15 +27,15 @@ pub(crate) enum Register {
 /// How a sample joins the sum in its register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Term {
-    /// It replaces what the register held.
+    /// The sample replaces what the register held.
     First,
-    /// Its rotations are turned into the hemispheres of the sum.
+    /// The sample's rotations are turned into the hemispheres of the sum, and added.
     Added,
-    /// In a sum of three or more, the hemispheres are [searched for](sum).
+    /// In a sum of three or more terms, the hemispheres are [searched for](super::sum).
     Searched { is_second: bool },
 }
 
-/// One step towards a pose. Those that name no register change the result.
+/// One step towards a pose. An operation that names no register changes the result register.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Op {
     /// One term of a weighted sum of clips. A `clip` past the model's last is the rest pose.
@@ -81,8 +81,8 @@ pub(crate) enum Op {
         transform: Transform,
         weight: f32,
     },
-    /// Moves a joint towards a transform in model space. It is blended together with the operation
-    /// before it, if it `continues` that.
+    /// Moves a joint towards a transform in model space. If `continues` is set, the operation is
+    /// blended together with the `Place` before it.
     Place {
         joint: u16,
         continues: bool,
@@ -214,7 +214,7 @@ impl<'a> OpList<'a> {
 /// What operations keep from one pose to the next, and what they leave for the caller.
 pub(super) struct Memory<'a> {
     pub(super) history: &'a mut [Row],
-    /// The pose buffer, for the state of modifiers. Without one, they start afresh.
+    /// The pose buffer, which holds the state of modifiers. If it is empty, they start afresh.
     pub(super) buffer: &'a mut [Quad],
     /// The first panic of a host's operation.
     pub(super) panic: &'a mut Option<Panic>,
@@ -311,8 +311,8 @@ pub(super) fn run<W: Width>(
     }
 }
 
-/// Runs the first of `ops`. It is kept out of line, since it is scalar code that need not be compiled
-/// for each instruction set.
+/// Runs the first of `ops`, which changes single joints. This function is kept out of line, since
+/// it is scalar code that need not be compiled for each instruction set.
 #[inline(never)]
 fn change_joints(
     ops: &[Op],

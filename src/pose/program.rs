@@ -34,7 +34,7 @@ pub(super) struct Step {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Shape {
     General,
-    /// It only translates, as an axis-aligned bind pose does.
+    /// The offset only translates, as with an axis-aligned bind pose.
     Shift,
     Identity,
 }
@@ -73,7 +73,8 @@ pub(crate) struct Program {
 
 impl Program {
     /// Plans `outputs`, each a joint's matrix times an offset. A joint that is `at_rest` takes no
-    /// step: its outputs hang on the nearest ancestor that does. All below it must be at rest too.
+    /// step, and its outputs hang on the nearest ancestor that takes a step. All descendants of
+    /// such a joint must be at rest too.
     pub(super) fn new(
         model: &ModelData,
         format: PaletteFormat,
@@ -159,7 +160,7 @@ impl Program {
             .map_or(0, |last| usize::from(last.index) + 1)
     }
 
-    /// A key that sorts the programs of one skeleton, whose first part is equal, together.
+    /// A sort key. Its first part is equal for the programs of one skeleton, so they sort together.
     pub(crate) fn order(&self) -> (u32, u32) {
         (self.layout.serial, self.serial)
     }

@@ -10,17 +10,17 @@ use glam::{Affine3A, Quat, Vec3};
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Body {
     pub(crate) joint: usize,
-    /// Its place in the host's list, and so among the operands.
+    /// The body's index in the host's list, and so among the operands.
     pub(crate) operand: usize,
-    /// The nearest body above it.
+    /// The nearest body above this body.
     pub(crate) above: Option<usize>,
     pub(crate) weight: f32,
 }
 
-/// The operands are the bodies' transforms in model space.
+/// A ragdoll, as a modifier. Its operands are the bodies' transforms in model space.
 #[derive(Clone, Debug)]
 pub(crate) struct Bodies {
-    /// Parents come first.
+    /// The bodies, with parents first.
     pub(crate) bodies: Vec<Body>,
     /// The one joint that takes its body's position. The others only turn, so bones keep their lengths.
     pub(crate) root: Option<usize>,

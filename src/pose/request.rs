@@ -32,7 +32,7 @@ impl<'a> PoseRequest<'a> {
         &self.rig.programs[usize::from(self.reduced)]
     }
 
-    /// Whether the hierarchy can take the two side by side.
+    /// Whether the hierarchy can take this request and `other` in one batch.
     #[inline(always)]
     fn batches_with(&self, other: &Self) -> bool {
         std::ptr::eq(self.program(), other.program())
@@ -41,12 +41,12 @@ impl<'a> PoseRequest<'a> {
     }
 }
 
-/// Runs as many `requests` as `backend` has lanes, or fewer. A pose has the same bits whatever its
-/// neighbours are, but those of one skeleton run faster side by side.
+/// Runs `requests`, of which there may be as many as `backend` has lanes. A pose has the same bits
+/// whatever its neighbours are, but requests of one skeleton run faster side by side.
 ///
-/// `scratch` has the [`Rig::scratch_rows`] of each, and the [`Rig::mixed_batch_rows`] if requests of
-/// one skeleton have different programs. If a host's operation panics, every pose is still made, and the
-/// first panic is returned.
+/// `scratch` must have the [`Rig::scratch_rows`] of each request, plus the
+/// [`Rig::mixed_batch_rows`] if requests of one skeleton have different programs. If a host's
+/// operation panics, every pose is still made, and the first panic is returned.
 #[must_use]
 pub(crate) fn evaluate(
     backend: Backend,
@@ -149,7 +149,8 @@ fn evaluate_batch(
             vectors,
             rows,
         };
-        // This is the third of the next batch that the hierarchy does not ask for.
+        // This prefetches the third of the next batch's memory that the hierarchy does not
+        // prefetch.
         upcoming.fetch(size_of_val(request.output) / (3 * 64));
         let memory = Memory { history: request.history, buffer: request.output, panic };
         ops::run(width, rig, request.ops, memory, &mut pose, spare);
@@ -241,7 +242,7 @@ fn run_lone(
     dispatch!(backend, simd => lone::run(simd, program, pose, joints, palette));
 }
 
-/// For requests whose skins differ, so that they share only the hierarchy.
+/// Runs a batch whose requests have different skins, and so have only the hierarchy in common.
 #[inline(never)]
 fn run_mixed(
     backend: Backend,

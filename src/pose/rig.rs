@@ -58,18 +58,20 @@ pub(crate) struct RigSettings<'a> {
     /// For each limb that operations name: its root, middle and tip.
     pub(crate) limbs: &'a [[usize; 3]],
     pub(crate) modifiers: &'a [Modifier],
-    /// It is present if any sample may be mirrored.
+    /// What mirroring swaps, if any sample may be mirrored.
     pub(crate) sides: Option<&'a Sides>,
     pub(crate) outputs: Outputs,
 }
 
-/// The ranges are those of a pose buffer, in quads and in this order.
+/// A definition as the kernels see it. The ranges are the parts of a pose buffer, in quads and in
+/// this order.
 #[derive(Debug)]
 pub(crate) struct Rig {
     pub(crate) palette: Range<usize>,
     pub(crate) sockets: Range<usize>,
     pub(crate) joint_matrices: Range<usize>,
-    /// Ten numbers a joint, and below one a morph, with no gaps.
+    /// The local transforms take ten floats for each joint, and `morphs` takes one float for each
+    /// morph. Both are packed with no gaps.
     pub(crate) local_transforms: Range<usize>,
     pub(crate) morphs: Range<usize>,
     pub(crate) bounds: Range<usize>,
@@ -77,28 +79,31 @@ pub(crate) struct Rig {
     /// What the modifiers keep from one pose to the next. It is all zero for a first pose.
     pub(crate) state: Range<usize>,
     pub(crate) format: PaletteFormat,
-    /// The entries of the palette.
+    /// The number of entries in the palette.
     pub(crate) entries: usize,
-    /// What one evaluation counts as in reports.
+    /// The number of joints that one evaluation counts as in reports.
     pub(crate) skin_joints: usize,
-    /// With all joints, and without the minor ones.
+    /// The program for all joints, and the program without the minor joints.
     pub(crate) programs: [Arc<Program>; 2],
-    /// Likewise for the sockets and joint matrices beside a compact palette, if there are any.
+    /// The same two programs for the sockets and joint matrices of a rig with a compact palette, if
+    /// it has any.
     pub(super) matrix_programs: Option<[Arc<Program>; 2]>,
     pub(super) skin_boxes: Option<SkinBoxes>,
     /// How many groups of rotations each program's poses need.
     pub(super) groups: [usize; 2],
-    /// It gives every joint's matrix, for a batch whose requests have different programs.
+    /// The program that gives every joint's matrix, for a batch whose requests have different
+    /// programs.
     pub(super) skeleton_program: Arc<Program>,
     pub(super) model: Model,
     pub(super) layout: Arc<Layout>,
     pub(super) masks: Vec<Mask>,
     pub(super) limbs: Vec<Limb>,
-    /// Each with its part of `state`.
+    /// The modifiers, each with its part of `state`.
     pub(super) modifiers: Vec<(Modifier, Range<usize>)>,
     pub(super) mirror: Option<Mirror>,
     pub(super) pose_rows: usize,
-    /// All that any operation may take from rest, so that a history fits whatever plays next.
+    /// Every translation and scale that any operation may move from rest, so that a history fits
+    /// whatever plays next.
     pub(super) history_vectors: Vectors,
 }
 
@@ -204,7 +209,7 @@ impl Rig {
         rig
     }
 
-    /// Has the limbs bend as they do in `other`, a rig of the same model with fewer clips.
+    /// Copies the limbs' usual bends from `other`, a rig of the same model with fewer clips.
     pub(crate) fn keep_limbs_of(&mut self, other: &Self) {
         self.limbs.clone_from(&other.limbs);
     }
@@ -254,8 +259,8 @@ impl Rig {
         (1 + SPARE_POSES) * self.pose_rows
     }
 
-    /// The rows of scratch for a batch of one program. If its requests differ, the largest of theirs
-    /// is enough.
+    /// The rows of scratch for a batch of one program. If a batch has several rigs, the largest of
+    /// their needs is enough.
     pub(crate) fn scratch_rows(&self) -> usize {
         let programs = self.programs.iter().chain([&self.skeleton_program]);
         let hierarchy = programs.map(|program| hierarchy::scratch_rows(program));
@@ -266,7 +271,8 @@ impl Rig {
             )
     }
 
-    /// The rows that a batch takes beside those, if its requests have different programs.
+    /// The rows that a batch takes beside [`Self::scratch_rows`], if its requests have different
+    /// programs.
     pub(crate) fn mixed_batch_rows(&self) -> usize {
         MOST_LANES * lone::joint_rows(&self.layout)
     }

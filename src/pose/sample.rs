@@ -10,7 +10,8 @@ use fearless_simd::{f32x8, prelude::*};
 
 /// The keys of the two frames that a sample lies between.
 trait FramePair: Copy {
-    /// The same frames, with only so many rows from the `first` on. Loads from them need fewer checks.
+    /// The same frames, limited to `count` rows from `first` on. Loads from them need fewer bounds
+    /// checks.
     fn rows(self, first: usize, count: usize) -> Self;
     /// From each frame, as many rows as fill a vector, starting at `row`.
     fn load<W: Width>(self, width: W, row: usize) -> [W::Vector; 2];

@@ -1,7 +1,8 @@
 //! Chains of joints that swing behind their animation.
 //!
-//! The far end of each bone is a damped spring about where the pose has it, in world space. The steps
-//! are implicit, and lengths and colliders only ever take speed away, so no time step makes it unstable.
+//! The far end of each bone is a damped spring about its animated position, in world space. The
+//! integration is implicit, and lengths and colliders only ever take speed away, so a chain is
+//! stable at any time step.
 
 use super::local_pose::LocalPose;
 use super::modifier::{Call, Moment, Timestamp};
@@ -21,21 +22,21 @@ const LONGEST_STEP: f32 = 1.0 / 59.0;
 /// a second, has been teleported.
 const TELEPORT: f32 = 1.0;
 
-/// Its one operand is the instance's place in the world.
+/// A chain of springs. Its only operand is the instance's transform in the world.
 #[derive(Clone, Debug)]
 pub(crate) struct SpringChain {
-    /// Each is the child of the one before.
+    /// The joints, each a child of the joint before it.
     pub(crate) joints: Vec<usize>,
     /// The far end of the last bone, within the last joint.
     pub(crate) tip: Vec3,
-    /// Per second squared, and then per second.
+    /// The stiffness is per second squared. `damping` and `drag` are per second.
     pub(crate) stiffness: f32,
     pub(crate) damping: f32,
     pub(crate) drag: f32,
-    /// In world space.
+    /// The acceleration of gravity, in world space.
     pub(crate) gravity: Vec3,
     pub(crate) limit: f32,
-    /// Their radii take in that of the chain.
+    /// The capsules to keep out of. Their radii include the radius of the chain.
     pub(crate) colliders: Vec<Capsule>,
 }
 
@@ -44,11 +45,11 @@ pub(crate) struct SpringChain {
 #[repr(C)]
 struct Particle {
     time: Timestamp,
-    /// Where the pose had it, and how far from there it was.
+    /// The animated position. `offset` is how far from there the particle was.
     target: [f32; 3],
     offset: [f32; 3],
     velocity: [f32; 3],
-    /// Zero after a start or a teleport, when it is taken to move with its target.
+    /// Zero after a start or a teleport. The particle is then taken to move with its target.
     has_velocity: u32,
 }
 
@@ -112,7 +113,7 @@ impl SpringChain {
     fn swing(&self, particle: &mut Particle, target: Vec3, moment: Moment, size: f32) -> Vec3 {
         let travel = target - Vec3::from(std::mem::replace(&mut particle.target, target.into()));
         let Some(seconds) = particle.time.renew(moment) else {
-            // It starts where it would come to rest, so nothing is seen to settle.
+            // The particle starts where it would come to rest, so nothing is seen to settle.
             particle.offset = (self.gravity / self.stiffness).into();
             particle.has_velocity = 0;
             return Vec3::ZERO;
@@ -166,8 +167,8 @@ impl SpringChain {
 }
 
 impl Particle {
-    /// Puts the particle at `offset`, where a `correction` has taken it, without the speed that went
-    /// against that.
+    /// Puts the particle at `offset`, where a `correction` has taken it, and removes the part of
+    /// its velocity that opposed the correction.
     fn stop(&mut self, offset: Vec3, correction: Vec3, target_velocity: Vec3) {
         let (normal, velocity) = (correction.normalize_or_zero(), Vec3::from(self.velocity));
         let velocity = velocity - normal * (velocity - target_velocity).dot(normal).min(0.0);

@@ -52,7 +52,8 @@ pub(super) fn join<S: Simd>(
     }
 }
 
-/// Keeps the two longest sums that any signs give. For three terms that finds the longest of all.
+/// Adds a term, and keeps the two longest sums that any choice of signs gives. For three terms this
+/// finds the longest sum of all.
 #[inline(always)]
 fn search<S: Simd>(
     simd: S,

@@ -10,7 +10,7 @@ use std::ops::Range;
 
 const LINE: usize = 64;
 
-/// The memory that has yet to be asked for.
+/// The memory that has yet to be prefetched.
 #[derive(Default)]
 pub(crate) struct Upcoming {
     current: Range<usize>,
@@ -30,7 +30,7 @@ impl Upcoming {
         }
     }
 
-    /// Asks for up to so many more cache `lines`.
+    /// Prefetches up to this many more cache `lines`.
     #[inline(always)]
     pub(crate) fn fetch(&mut self, lines: usize) {
         let start = self.current.start;

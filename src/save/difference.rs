@@ -1,4 +1,4 @@
-//! Finding where two saves part.
+//! Finding the first difference between two saves.
 
 use super::{Entry, Index};
 use crate::bytes::{Content, Digest};
@@ -15,12 +15,12 @@ pub struct Difference {
     pub instance: Option<usize>,
     /// What differs, such as `parameter "speed"` or `state of layer "base"`.
     pub field: String,
-    /// Its value in each save, as text.
+    /// The field's value in each save, as text.
     pub values: [String; 2],
 }
 
 impl Difference {
-    /// It is `None` if the `values` read the same.
+    /// The difference between two `values` of `field`, or `None` if their debug text is the same.
     pub(crate) fn between(
         slot: Option<Slot>,
         field: &str,
@@ -48,8 +48,9 @@ impl fmt::Display for Difference {
     }
 }
 
-/// Compares two [saves](crate::Stage::save) in all that a [digest](crate::Stage::digest) covers, lowest instance
-/// first. It needs no definitions, since a save holds their names.
+/// Compares two [saves](crate::Stage::save) in everything that a [digest](crate::Stage::digest)
+/// covers, and returns the first difference, taking instances in the order of their indices. This
+/// needs no definitions, since a save holds their names.
 ///
 /// ```
 /// # let robot = animstage::Definition::load("examples/robot.toml")?;

@@ -15,7 +15,8 @@ use std::ops::Range;
 /// Each kind may have a page that is not full.
 const MOST_PAGES: usize = limits::INSTANCES / PAGE + limits::KINDS;
 
-/// The ranges are of the save's body, but for `pages`, which is of [`Index::page_order`].
+/// One kind of a save. `pages` is a range of [`Index::page_order`], and the other ranges are bytes
+/// of the save's body.
 #[derive(Clone, Debug)]
 pub(crate) struct SavedKind {
     pub(crate) logic: u64,
@@ -26,34 +27,35 @@ pub(crate) struct SavedKind {
     pub(super) free: Range<usize>,
     pub(crate) slots: usize,
     pub(crate) live: usize,
-    /// The stage's kind that it is [matched](Index::match_kinds) with.
+    /// The stage's kind that this kind is [matched](Index::match_kinds) with.
     pub(crate) kind: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct SavedPage {
-    /// It is zero for a page that the save does not have.
+    /// The number of slots, or zero for a page that the save does not have.
     pub(crate) len: usize,
     pub(super) live: u64,
-    /// The slots that its kind's list has as free.
+    /// A bit for each slot that is in the kind's free list.
     free: u64,
-    /// Its place among [`Index::kinds`].
+    /// The index of the page's kind in [`Index::kinds`].
     pub(crate) owner: usize,
-    /// Where its entries start.
+    /// Where the page's entries start in the body.
     start: usize,
 }
 
-/// Where everything is in the body of one save. A stage keeps one, so that reading a save allocates nothing.
+/// Where everything is in the body of one save. A stage reuses a single index, so that reading a
+/// save allocates nothing.
 #[derive(Debug, Default)]
 pub(crate) struct Index {
     pub(crate) timeline: Timeline,
     pub(crate) next_generation: u32,
     pub(crate) kinds: Vec<SavedKind>,
     page_order: Vec<u32>,
-    /// By number.
+    /// The pages, by their numbers.
     pages: Vec<SavedPage>,
     pub(super) events: Range<usize>,
-    /// By the stage's kinds: whether a saved one is matched with it.
+    /// For each of the stage's kinds, whether a saved kind is matched with it.
     pub(crate) is_matched: Vec<bool>,
     /// Room for one record.
     pub(crate) record: Vec<u64>,
@@ -64,7 +66,7 @@ impl SavedKind {
         Outline::read(&body[self.outline.clone()], self.cells)
     }
 
-    /// The next to be used is the last.
+    /// The kind's free slots, as a stack: the last slot is used next.
     pub(crate) fn free_slots<'a>(&self, body: &'a [u8]) -> impl Iterator<Item = Slot> + use<'a> {
         (body[self.free.clone()].as_chunks().0.iter()).map(|bytes| Slot(u32::from_le_bytes(*bytes)))
     }

@@ -1,7 +1,8 @@
-//! Which of a stage's kinds each kind of a save is.
+//! Matching the kinds of a save with the kinds of a stage.
 //!
-//! Kinds have no names, and their numbers depend on the order in which they came and went. So they are known by
-//! their definitions' signatures, and those that are alike in every way pair off in order.
+//! Kinds have no names, and their numbers depend on the order in which they were added and removed.
+//! So kinds are matched by their definitions' signatures, and kinds with equal signatures pair off
+//! in order.
 
 use super::{Index, SavedKind};
 use crate::error::{Error, ErrorKind, Result};
@@ -10,7 +11,7 @@ use crate::instances::Instances;
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-/// The greater of two is the better match.
+/// How well a kind matches a saved kind. A greater value is a better match.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Likeness {
     has_look: bool,
@@ -24,7 +25,8 @@ fn outline_of(instances: &Instances, kind: usize) -> Outline {
 }
 
 impl Index {
-    /// Matches the saved kinds with those of the same logic. It allocates only if their slots have changed.
+    /// Matches each saved kind with a kind of the same logic. This allocates only if the kinds'
+    /// slots have changed since the save.
     pub(crate) fn match_kinds(&mut self, instances: &Instances) {
         let signature = |kind: usize| &instances.definition(kind).0.signature;
         self.is_matched.clear();
@@ -85,7 +87,8 @@ impl Index {
         kind.inspect(|kind| self.is_matched[*kind] = true);
     }
 
-    /// How like `saved` each kind is that has no match yet, if it has its look or most of its `names`.
+    /// The likeness to `saved` of each unmatched kind that has the same look or most of its
+    /// `names`.
     fn candidates<'a>(
         &'a self,
         saved: &'a SavedKind,
@@ -105,8 +108,9 @@ impl Index {
         })
     }
 
-    /// Matches the kinds that are left with those that have their look, or most of their names. The likest pairs go
-    /// first, so that a kind which the patch removed does not take the place of one that it changed.
+    /// Matches each remaining saved kind with a kind that has its look or most of its names. The
+    /// most alike pairs go first, so that a kind which a patch removed does not take the place of a
+    /// kind which the patch changed.
     pub(super) fn match_by_names(&mut self, body: &[u8], instances: &Instances) -> Result<()> {
         let mut pairs = Vec::new();
         for (at, saved) in self
@@ -138,7 +142,7 @@ impl Index {
         Ok(())
     }
 
-    /// Says how a `saved` kind that has no match differs from the nearest.
+    /// The error for a `saved` kind that has no match, which says how the nearest kind differs.
     pub(crate) fn mismatch(&self, saved: &SavedKind, body: &[u8], instances: &Instances) -> Error {
         let outline = match saved.outline(body) {
             Ok(outline) => outline,

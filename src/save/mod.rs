@@ -1,4 +1,5 @@
-//! The format of saves, and all that can be done with one without a stage. `docs/formats.md` lays it out.
+//! The format of saves, and all that can be done with a save without a stage. `docs/formats.md`
+//! lays the format out.
 
 mod difference;
 mod index;
@@ -30,11 +31,11 @@ pub(crate) fn write_kind(into: &mut Vec<u8>, definition: &DefinitionData, pages:
     into.put(&[definition.graph.record_len(), pages]);
 }
 
-/// What the logic knows of an instance beside its record.
+/// The logic of an instance that is not in its record.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Facts {
-    /// When its record must next be advanced.
+    /// When the instance's record must next be advanced.
     pub(crate) deadline: Ticks,
     pub(crate) position: [f32; 3],
     pub(crate) scale: f32,
@@ -44,7 +45,7 @@ pub(crate) struct Facts {
     padding: u16,
 }
 
-/// The rest of what is saved of an instance. Two peers may differ in it and still agree.
+/// The rest of what is saved of an instance. Digests leave it out, so two peers may differ in it.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Details {
@@ -55,7 +56,7 @@ pub(crate) struct Details {
     pub(crate) forced_tier: u8,
     pub(crate) hidden: u8,
     pub(crate) exempt: u8,
-    /// It is zero if the record implies the last step's root motion.
+    /// Zero if `root_motion` is unused, because the record implies the last step's root motion.
     pub(crate) has_root_motion: u8,
 }
 
@@ -119,7 +120,7 @@ impl Entry<'_> {
         })
     }
 
-    /// Copies the record to where it is aligned.
+    /// Copies the record into `memory`, where it is aligned, and returns the copy.
     #[inline]
     pub(crate) fn align<'m>(&self, memory: &'m mut Vec<u64>) -> &'m [u64] {
         memory.resize(self.record.len() / size_of::<u64>(), 0);

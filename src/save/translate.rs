@@ -15,9 +15,9 @@ use std::fmt;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Dropped {
-    /// Its sort and its name, such as `state "limp"`.
+    /// What was dropped, by its sort and its name, such as `state "limp"`.
     pub what: String,
-    /// Those that had it. If it is a whole kind, they no longer exist.
+    /// The instances that had it. If a whole kind was dropped, these instances no longer exist.
     pub instances: Vec<Instance>,
 }
 
@@ -27,7 +27,8 @@ impl fmt::Display for Dropped {
     }
 }
 
-/// The body of a save that has the same instances under the definitions of `instances`, and what it lacks.
+/// Rewrites the `body` of a save for the present definitions of `instances`. Returns the new body,
+/// and the things that had to be dropped.
 pub(crate) fn translate(body: &[u8], instances: &Instances) -> Result<(Vec<u8>, Vec<Dropped>)> {
     let mut index = Index::of(body)?;
     index.match_kinds(instances);

@@ -8,11 +8,13 @@ use crate::instances::Instance;
 
 impl Stage {
     /// Plays an action, a clip or a blend over a layer that
-    /// [allows it](crate::DefinitionBuilder::allow_actions), whose states go on beneath.
+    /// [allows actions](crate::DefinitionBuilder::allow_actions). The layer's states keep running
+    /// beneath it.
     ///
-    /// It interrupts the layer's running action, unless that has a higher priority; then it returns `false`
-    /// and changes nothing. Each action that starts ends with exactly one event, either
-    /// [finished](crate::EventKind::ActionFinished) or [interrupted](crate::EventKind::ActionInterrupted).
+    /// The new action interrupts the layer's running action. If the running action has a higher
+    /// priority, the call returns `false` and changes nothing. Each action that starts ends with
+    /// exactly one event, either [finished](crate::EventKind::ActionFinished) or
+    /// [interrupted](crate::EventKind::ActionInterrupted).
     ///
     /// ```
     /// # use animstage::{ActionOptions, EventKind};
@@ -39,8 +41,8 @@ impl Stage {
         })
     }
 
-    /// Interrupts `action` and fades it out, over `fade` seconds or else over its own time for that. Returns
-    /// whether it was running.
+    /// Interrupts `action` and fades it out over `fade` seconds, or with `None` over the action's
+    /// own fade-out time. Returns whether the action was running.
     pub fn stop_action(
         &mut self,
         instance: Instance,
@@ -53,7 +55,7 @@ impl Stage {
         })
     }
 
-    /// Fades `action` to the start of `section` now. Returns whether it was running.
+    /// Fades `action` to the start of `section` now. Returns whether the action was running.
     pub fn jump_to_section(
         &mut self,
         instance: Instance,
@@ -66,8 +68,9 @@ impl Stage {
         })
     }
 
-    /// Says what follows the section that `action` is in: another, the same to loop it, or `None` to end the
-    /// action. If it is fading out already, it jumps there. Returns whether it was running.
+    /// Sets the section that follows the present section of `action`. Pass the same section to loop
+    /// it, or `None` to end the action. If the action is already fading out, it jumps to the
+    /// section. Returns whether the action was running.
     pub fn set_next_section(
         &mut self,
         instance: Instance,

@@ -10,8 +10,9 @@ impl Stage {
     /// Adds the clips of `set` to `kind`, as [`Model::with_clips`](crate::Model::with_clips) does. Whatever plays
     /// goes on, and handles stay valid. Find the new clips in the model of [`Self::definition`].
     ///
-    /// Instances keep their poses, except that shared ones are absent until the next frame. The call allocates, and
-    /// bakes the kind's shared poses again. A [reload](Self::reload) keeps the set.
+    /// Instances keep their private poses, but an instance with a shared pose has no pose until the
+    /// next frame. The call allocates, and bakes the kind's shared poses again. A
+    /// [reload](Self::reload) keeps the set.
     ///
     /// ```
     /// # use animstage::*;
@@ -38,8 +39,9 @@ impl Stage {
         self.set_clip_sets(kind, sets.iter().chain([set]).cloned().collect())
     }
 
-    /// Undoes [`Self::add_clips`]. An action that plays one of the set's clips is interrupted, and a layer that
-    /// plays one goes back to its default state. All else goes on.
+    /// Undoes [`Self::add_clips`]. An action that plays one of the set's clips is interrupted, and
+    /// a layer that plays such a clip goes back to its default state. Everything else keeps
+    /// playing.
     pub fn remove_clips(&mut self, kind: Kind, set: &ClipSet) -> Result<()> {
         let sets = self.definition(kind)?.clip_sets();
         require(

@@ -1,4 +1,4 @@
-//! Steering an instance's logic, and reading it back. All of it is exact at every tier.
+//! Steering an instance's logic, and reading it back. These calls are exact at every tier.
 
 use super::Stage;
 use super::placement::{check_position, check_rotation, for_all};
@@ -22,8 +22,8 @@ impl Stage {
             .command(instance, |record, now, _| record.play(play, now))
     }
 
-    /// Multiplies the speed of all that the instance plays: 0 pauses, and below 0 reverses. Fades
-    /// keep their length.
+    /// Multiplies the speed of everything that the instance plays. A speed of 0 pauses, and a
+    /// negative speed reverses. Fades keep their length.
     pub fn set_speed(&mut self, instance: Instance, speed: f32) -> Result<()> {
         self.instances.find(instance)?;
         self.logic
@@ -54,7 +54,7 @@ impl Stage {
         })
     }
 
-    /// Sets a parameter. Transitions see it at the start of the next step.
+    /// Sets a parameter. Transitions see the new value at the start of the next step.
     #[inline]
     pub fn set<T: ParameterValue>(
         &mut self,
@@ -66,8 +66,8 @@ impl Stage {
         self.logic.set(self.instances.find(instance)?, &value)
     }
 
-    /// Sets one parameter on many instances. It applies all entries that are valid, and returns the
-    /// error of the first that is not.
+    /// Sets one parameter on many instances. It applies all valid entries, and returns the error of
+    /// the first invalid entry.
     pub fn set_all<T: ParameterValue>(
         &mut self,
         parameter: Parameter<T>,
@@ -78,7 +78,7 @@ impl Stage {
         })
     }
 
-    /// Sets a trigger, until a transition uses it up.
+    /// Sets a trigger, which stays set until a transition consumes it.
     pub fn fire(&mut self, instance: Instance, trigger: Parameter<Trigger>) -> Result<()> {
         self.set(instance, trigger, Trigger(true))
     }
@@ -90,7 +90,7 @@ impl Stage {
         })
     }
 
-    /// Where `layer` stands; `None` is the base layer.
+    /// What `layer` plays, and how far it has got; `None` is the base layer.
     pub fn playback(&self, instance: Instance, layer: Option<Layer>) -> Result<Playback> {
         self.read(instance, |record| {
             Ok(record.playback(layer_index(record.graph, layer)?, self.logic.timeline.now))
@@ -114,8 +114,8 @@ impl Stage {
         })
     }
 
-    /// The windows that were open on any layer at the end of the last step. Each has fired its begin, and
-    /// not yet its end.
+    /// Calls `visit` with each window that was open on any layer at the end of the last step. Such
+    /// a window has fired its begin event, but not yet its end event.
     pub fn for_each_open_window(
         &self,
         instance: Instance,
@@ -127,20 +127,21 @@ impl Stage {
         })
     }
 
-    /// Whether `window` is among those.
+    /// Whether `window` was open on any layer at the end of the last step.
     pub fn is_window_open(&self, instance: Instance, window: WindowName) -> Result<bool> {
         self.read(instance, |record| record.is_window_open(window))
     }
 
-    /// The value of `curve` now, blended by the weights of the clips. On the base layer a clip that lacks
-    /// the curve counts as 0; on any other, it lets the value beneath show.
+    /// The value of `curve` now, blended by the weights of the clips. On the base layer, a clip
+    /// that lacks the curve counts as 0. On any other layer, such a clip lets the value of the
+    /// layers beneath show through.
     pub fn curve(&self, instance: Instance, curve: CurveName) -> Result<f32> {
         self.read(instance, |record| {
             record.curve(curve, self.logic.timeline.now)
         })
     }
 
-    /// What the instance plays, and why. It allocates, and is meant for tools.
+    /// Describes what the instance plays, and why. This allocates, and is meant for tools.
     ///
     /// ```
     /// # let robot = animstage::Definition::load("examples/robot.toml")?;
@@ -159,12 +160,13 @@ impl Stage {
         })
     }
 
-    /// Bends the root motion of the next `window` that is open, so that it ends with the instance at
-    /// `position` in the world, and with the heading of `rotation` if that is given.
+    /// Bends root motion while `window` is next open, so that the instance is at the world-space
+    /// `position` when the window ends. If `rotation` is given, the instance also ends with its
+    /// heading.
     ///
-    /// The stage takes the instance's place as it is now, and assumes that the host applies all root motion
-    /// from here on. Call it again if the target or the instance moves otherwise. The warp ends with the
-    /// window, or with [`Self::cancel_warp`].
+    /// The stage starts from the instance's present place, and assumes that the host applies all
+    /// root motion from here on. Call this again if the target moves, or if anything else moves the
+    /// instance. The warp ends with the window, or with [`Self::cancel_warp`].
     pub fn warp(
         &mut self,
         instance: Instance,
@@ -205,23 +207,25 @@ impl Stage {
         read(self.logic.page(slot).record(slot.lane()))
     }
 
-    /// A sender whose clones, together, can queue `capacity` values between two frames.
+    /// Makes a sender, for setting parameters from other threads. The sender and its clones can
+    /// together queue `capacity` values between two frames.
     pub fn sender(&mut self, capacity: usize) -> Result<Sender> {
         self.logic.sender(capacity)
     }
 
-    /// The events of the last step, less those taken by [`Self::next_event`]. The next
+    /// The events of the last step that [`Self::next_event`] has not taken. The next
     /// [`Self::update`] replaces them.
     ///
-    /// Those that calls caused, such as a scrub's, come first, in the order of the calls. The others are by
-    /// [`Instance::index`], then by time. At one tick, what playback reached comes first, then
-    /// each layer's exit and entry, then the events at the start of the new motions.
+    /// Events that the host's calls caused, such as a scrub's, come first, in the order of the
+    /// calls. The other events are sorted by [`Instance::index`], then by time. Within one tick,
+    /// the events that playback reached come first, then each layer's exit and entry, then the
+    /// events at the start of the new motions.
     pub fn events(&self) -> &[Event] {
         self.logic.events()
     }
 
-    /// Takes the first of [`Self::events`]. It borrows nothing, so the host may spawn, despawn and
-    /// play while it works through them.
+    /// Removes and returns the first of [`Self::events`]. The result does not borrow the stage, so
+    /// the host may spawn, despawn and play while it works through the events.
     ///
     /// ```
     /// # use animstage::EventKind;

@@ -41,7 +41,7 @@ impl Image {
             .map(|((section, start), end)| (*section, *start..end))
     }
 
-    /// Replaces `delta` with the one that makes this image from an `earlier`.
+    /// Replaces `delta` with the delta that turns the `earlier` image into this image.
     pub(super) fn write_delta(&self, earlier: &Self, delta: &mut Vec<u8>) {
         let before: HashMap<_, _> = earlier.sections().collect();
         let (mut copied, mut added) = (0..0, 0..0);

@@ -2,13 +2,14 @@
 
 use crate::pose::OpList;
 
-/// Called on the workers, by [`Instance::index`](crate::Instance::index), for definitions that have
-/// driven joints.
+/// Supplies the operations of driven joints, such as a unit's turrets and wheels. Workers call it
+/// with an [`Instance::index`](crate::Instance::index), and only for definitions that have driven
+/// joints.
 pub(crate) trait Driver: Sync {
-    /// Says that the instance will be posed shortly.
+    /// Prefetches what [`Self::emit`] will read for the instance.
     fn prefetch(&self, index: usize);
 
-    /// Lists at most one operation for each driven joint, to follow those of the constraints.
-    /// `detailed` is whether the instance's tier keeps blends.
+    /// Lists at most one operation for each driven joint. These run after the constraints'
+    /// operations. `detailed` says whether the instance's tier keeps blends.
     fn emit(&self, index: usize, detailed: bool, ops: &mut OpList);
 }

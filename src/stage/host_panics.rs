@@ -1,7 +1,8 @@
-//! Containing a panic of the host's clock, executor, memory or pose operation until the frame is whole.
+//! Holding back a panic of the host's clock, executor, memory or pose operation until the frame is
+//! finished.
 //!
-//! The caller can finish a frame without any of them, so the frame goes on, and the panic resumes after
-//! it. No module then has to undo half of a job.
+//! The calling thread can finish a frame without the code that panicked, so the frame goes on, and
+//! the panic resumes after it. No module then has to undo half of a job.
 
 use crate::budget::Clock;
 use crate::instances::Instance;
@@ -23,7 +24,8 @@ impl HostPanic {
         Guarded { inner, panic }
     }
 
-    /// What `call` returns, or if it panics the default.
+    /// Returns the result of `call`. If `call` panics, this keeps the panic and returns the default
+    /// value.
     fn catch<R: Default>(&self, call: impl FnOnce() -> R) -> R {
         catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|payload| {
             self.keep(payload);

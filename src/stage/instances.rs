@@ -7,8 +7,8 @@ use crate::error::Result;
 use crate::instances::{Instance, Kind, Mount, Slot};
 
 impl Stage {
-    /// Adds an instance at `position`, in the default state of each layer. It has a pose after the
-    /// next [`Self::update`] that finds it in view, and never before.
+    /// Adds an instance at `position`, in the default state of each layer. The instance has no pose
+    /// until an [`Self::update`] finds it in view.
     pub fn spawn(&mut self, kind: Kind, position: impl Into<[f32; 3]>) -> Result<Instance> {
         let (kind, position) = (
             self.instances.find_kind(kind)?,
@@ -37,8 +37,8 @@ impl Stage {
         );
     }
 
-    /// Removes an instance. Those attached to it go on by themselves. The ends of its open windows and
-    /// running actions come with the next frame.
+    /// Removes an instance. Its children are detached, and live on. The events that end its open
+    /// windows and running actions come with the next frame.
     pub fn despawn(&mut self, instance: Instance) -> Result<()> {
         self.instances.find(instance)?;
         self.remove_instance(instance);
@@ -61,12 +61,12 @@ impl Stage {
         self.instances.despawn(slot);
     }
 
-    /// Has `child` seen and posed on just the frames that `parent` is, as a weapon in a hand should
-    /// be; with `None`, lets it go on by itself. The host places it; see also
-    /// [`Self::attach_to_socket`].
+    /// Attaches `child` to `parent`, so that the child is seen and posed on exactly the frames that
+    /// the parent is, as a weapon in a hand should be. `None` detaches the child. The host still
+    /// places the child; to have the stage do that, use [`Self::attach_to_socket`].
     ///
     /// The budget prices the two together. While the child is attached, its own significance and
-    /// tier count for nothing, but it can still be hidden or exempt.
+    /// tier are ignored, but it can still be hidden or exempt.
     pub fn attach(&mut self, child: Instance, parent: Option<Instance>) -> Result<()> {
         let child = self.instances.find(child)?;
         match parent {
@@ -78,9 +78,9 @@ impl Stage {
         }
     }
 
-    /// As [`Self::attach`], but `child` rides on a `socket` of `parent`, and each of its poses
-    /// [says where that is](crate::Pose::attachment). An exempt rider makes its parent exempt. One
-    /// that is let go starts from its parent's position.
+    /// As [`Self::attach`], but `child` rides on a `socket` of `parent`, and each of the child's
+    /// poses [says where the socket is](crate::Pose::attachment). An exempt rider makes its parent
+    /// exempt. A rider that is detached takes its parent's position.
     ///
     /// ```
     /// # let robot = animstage::Definition::load("examples/robot.toml")?;
@@ -119,7 +119,7 @@ impl Stage {
         Ok(())
     }
 
-    /// Attaches a `child` that has no parent, in a way that has been checked.
+    /// Attaches a `child` that has no parent. The caller has checked that the attachment is valid.
     pub(super) fn link(&mut self, child: Slot, parent: Slot, mount: Mount) {
         self.instances.attach(child, parent, mount);
         self.visibility
@@ -141,7 +141,7 @@ impl Stage {
         self.restart_pose(child);
     }
 
-    /// Has the instance's next pose made at once, with no motion from the last.
+    /// Makes the instance's next pose required, with no motion from its last pose.
     pub(super) fn restart_pose(&mut self, slot: Slot) {
         self.visibility.entry(slot).inspect(|entry| {
             self.visibility.reconsider(slot);

@@ -8,8 +8,8 @@ use crate::instances::{Capacity, Kind, PAGE, Sizing};
 use crate::output::SNAPSHOT_PLANES;
 
 impl Stage {
-    /// Registers `definition`, with memory for `capacity` instances of it. If the system refuses
-    /// that memory, it is an error.
+    /// Registers `definition`, and reserves memory for `capacity` instances of it. Returns an error
+    /// if the system refuses that memory.
     pub fn add_kind(
         &mut self,
         definition: &Definition,
@@ -73,11 +73,11 @@ impl Stage {
         Ok(())
     }
 
-    /// Makes room for more instances of `kind` than is reserved.
+    /// Raises the capacity of `kind`, whose slots are all taken.
     pub(super) fn grow(&mut self, kind: usize) -> Result<()> {
         let now = self.instances.kind(kind).capacity;
         let instances = now.instances + (now.instances / 2).clamp(8, 256 * PAGE);
-        // Places for poses follow as instances come into view.
+        // Pose memory is added later, as instances come into view.
         let capacity = Capacity::new(instances).poses(instances.min(256));
         self.reserve(self.instances.kind_handle(kind), capacity)?;
         self.grew = true;
@@ -86,9 +86,10 @@ impl Stage {
 
     /// Gives back the memory that the live instances do not need, as `Vec::shrink_to_fit` does.
     ///
-    /// It lowers each kind's [`Capacity`], so [reserve](Self::reserve) again before spawning more.
-    /// An instance never moves, so the graph states of up to 63 free neighbours stay with it.
-    /// Poses do move, and get new [offsets](crate::Pose::offset).
+    /// This lowers each kind's [`Capacity`], so call [`Self::reserve`] again before spawning more
+    /// instances. An instance never moves in memory, so each live instance may keep the graph
+    /// states of up to 63 free neighbours allocated. Poses do move, and get new
+    /// [offsets](crate::Pose::offset).
     pub fn shrink_to_fit(&mut self) {
         self.most_in_view = 0;
         self.requests.forget_largest();
@@ -103,7 +104,7 @@ impl Stage {
             (self.output.memory).trim_histories(kind, self.pool_sizes(kind).histories);
         }
         let has_reader = self.output.stop_unread_snapshots();
-        // If there is no room for smaller buffers beside the present ones, the poses stay in those.
+        // If the system has no room for the smaller buffers, the poses stay in the present ones.
         _ = self.move_poses(if has_reader { SNAPSHOT_PLANES } else { 1 }, true, 0);
         self.size_lists(self.totals, self.instances.page_limit(), &mut Sizing::Exact);
     }
@@ -145,10 +146,12 @@ impl Stage {
         }
     }
 
-    /// Swaps the definition of `kind` under its running instances, and takes its tier table.
+    /// Replaces the definition of `kind` while its instances run. The kind also takes the new
+    /// definition's tier table.
     ///
-    /// Parameters, states, progress, fades, actions and windows carry over by name, and so do the host's
-    /// handles. What has no match starts from its default, and its windows and actions end. Poses are absent until the next frame.
+    /// Parameters, states, progress, fades, actions and windows carry over by name, and so do the
+    /// host's handles. Anything with no match in the new definition starts from its default, and
+    /// its windows and actions end. The instances have no poses until the next frame.
     ///
     /// ```
     /// # let robot = animstage::Definition::load("examples/robot.toml")?;
@@ -194,7 +197,8 @@ impl Stage {
         Ok(())
     }
 
-    /// Carries the instances of `kind` over to `definition`, which its pose memory already has.
+    /// Carries the instances of `kind` over to `definition`. The caller has already given the new
+    /// definition to the kind's pose memory.
     pub(super) fn swap_definition(&mut self, kind: usize, definition: &Definition, tiers: &Tiers) {
         self.totals -= Totals::of(&self.instances, kind);
         let old = self.instances.definition(kind).clone();
@@ -218,7 +222,7 @@ impl Stage {
         kind.flat_map(|kind| self.instances.slots_of(kind).map(|slot| slot.index()))
     }
 
-    /// Above the index of every instance that there is room for.
+    /// An exclusive upper bound on the index of any instance that there is room for.
     pub(crate) fn index_limit(&self) -> usize {
         self.instances.page_limit() * PAGE
     }

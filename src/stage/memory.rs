@@ -15,7 +15,8 @@ use bumpalo::Bump;
 use std::ops::{AddAssign, SubAssign};
 use std::sync::PoisonError;
 
-/// A page in every module, beside what its definition adds, and its places in their lists.
+/// The bytes of one page across all modules, with its entries in their lists. The records, whose
+/// size depends on the definition, are extra.
 const PAGE_BYTES: usize = Instances::PAGE_BYTES
     + Visibility::PAGE_BYTES
     + Schedule::PAGE_BYTES
@@ -69,7 +70,8 @@ impl SubAssign for Totals {
 }
 
 impl Stage {
-    /// Refuses to give a new kind, or one that has this `definition` already, what cannot be had.
+    /// Returns an error if `capacity` is past a limit, or if the system would refuse its memory.
+    /// `kind` is a kind that already has `definition`, or `None` for a new kind.
     pub(super) fn check_reservation(
         &mut self,
         kind: Option<usize>,
@@ -89,7 +91,8 @@ impl Stage {
         self.check_memory(kind, definition, capacity, own)
     }
 
-    /// The memory of the old definition is held until that of the new one has been filled from it.
+    /// Checks the memory for a reload. The new definition needs all of its memory afresh, since the
+    /// old definition's is held until the instances have been carried over.
     pub(super) fn check_reload(&mut self, kind: usize, definition: &Definition) -> Result<()> {
         let capacity = self.instances.kind(kind).capacity;
         let own = self.kind_bytes(definition, definition.tiers(), capacity);
@@ -103,7 +106,8 @@ impl Stage {
             .saturating_add(slot_bytes(definition, capacity.instances))
     }
 
-    /// The kind lacks `own` bytes, beside its share of the lists that serve all kinds.
+    /// Checks the limits, and that the system would grant the `own` bytes that the kind lacks
+    /// together with the growth of the lists that serve all kinds.
     fn check_memory(
         &mut self,
         kind: Option<usize>,
@@ -150,7 +154,7 @@ impl Stage {
         )
     }
 
-    /// Gives `kind` a `capacity` that has been checked, and that is no smaller than it has.
+    /// Gives `kind` a `capacity` that has been checked, and that is at least its present capacity.
     pub(super) fn raise_capacity(&mut self, kind: usize, capacity: Capacity) {
         let data = self.instances.kind(kind);
         let (definition, missing) = (
@@ -187,9 +191,9 @@ impl Stage {
         self.output.memory.fill(kind, self.pool_sizes(kind));
     }
 
-    /// Moves all poses to new buffers of so many `planes`. They have room for the kinds' capacities
-    /// if it `reserves`, and otherwise for the poses alone. It is refused unless the system will
-    /// grant them and so many `more_bytes`.
+    /// Moves all poses to new buffers with this many `planes`. If `reserves` is set, the buffers
+    /// have room for the kinds' capacities, and otherwise only for the present poses. Returns an
+    /// error unless the system would grant the buffers and `more_bytes` besides.
     pub(super) fn move_poses(
         &mut self,
         planes: usize,
@@ -217,7 +221,7 @@ impl Stage {
             .max(self.executor.threads().saturating_add(1).min(4096))
     }
 
-    /// Follows a change to the kinds or the executor.
+    /// Resizes the lists that serve all kinds, after a change to the kinds or the executor.
     pub(super) fn resize_lists(&mut self) {
         self.size_lists(
             self.totals,
@@ -226,7 +230,8 @@ impl Stage {
         );
     }
 
-    /// Sizes all that serves every kind, so that no frame within the capacities allocates.
+    /// Sizes the lists and arenas that serve all kinds, so that no frame within the capacities
+    /// allocates.
     pub(super) fn size_lists(&mut self, mut totals: Totals, pages: usize, sizing: &mut Sizing) {
         totals.in_view = totals.in_view.max(self.most_in_view.min(totals.instances));
         let (workers, kinds) = (self.workers(), self.instances.kind_limit());
@@ -260,9 +265,9 @@ impl Stage {
         }
     }
 
-    /// Starts publishing every frame's poses for one other thread, in place of any earlier reader.
-    /// No palette is copied; each kind reserves four times its pose memory instead, and all poses get
-    /// new [offsets](crate::Pose::offset).
+    /// Starts publishing every frame's poses to one other thread. The new reader replaces any
+    /// earlier reader. No palette is copied: instead, each kind reserves four times its pose
+    /// memory, and all poses get new [offsets](crate::Pose::offset).
     ///
     /// If the system refuses that memory, nothing is reserved, and frames allocate as they go. Use
     /// [`Self::try_snapshots`] to get an error instead.
@@ -280,7 +285,8 @@ impl Stage {
         })
     }
 
-    /// As [`Self::snapshots`], but if the system refuses the memory it is an error that changes nothing.
+    /// As [`Self::snapshots`], but if the system refuses the memory, this returns an error and
+    /// changes nothing.
     pub fn try_snapshots(&mut self) -> Result<SnapshotReader> {
         let lists = Output::snapshot_bytes(self.totals.in_view);
         (self.move_poses(SNAPSHOT_PLANES, true, lists))

@@ -66,13 +66,14 @@ pub struct Stage {
     requests: frame::Requests,
 
     totals: memory::Totals,
-    /// The most that were ever in view. What frames grew for them is kept until `shrink_to_fit`.
+    /// The most instances that were ever in view. The memory that frames grew for them is kept
+    /// until `shrink_to_fit`.
     most_in_view: usize,
     arena_bytes: usize,
     /// Whether a kind has outgrown its capacity since the last frame.
     grew: bool,
     camera_cut: bool,
-    /// It is present between the two phases of a frame.
+    /// What the first phase did, while a two-phase frame waits for its second phase.
     first_phase: Option<frame::Progress>,
     report: FrameReport,
     /// The clock when the poses were last made.
@@ -84,7 +85,8 @@ pub struct Stage {
 
     backend: Backend,
     scheduler: Scheduler,
-    /// It holds the workers' contexts. The mutex is never locked: it only lets the stage be `Sync`.
+    /// The arena of the workers' contexts. The mutex is never locked: it only lets the stage be
+    /// `Sync`.
     contexts: Mutex<Bump>,
     naive: bool,
     executor: Box<Guarded<dyn Executor>>,
@@ -139,8 +141,8 @@ impl Stage {
         self.resize_lists();
     }
 
-    /// Makes every instance a task of its own and wakes every thread on every frame, as a first
-    /// design would. It is several times slower, and is here to be compared against.
+    /// Turns on a baseline for benchmarks, which makes every instance a task of its own and wakes
+    /// every thread on every frame. It is several times slower than the normal scheduling.
     pub fn set_naive_scheduling(&mut self, on: bool) {
         self.naive = on;
         self.resize_lists();
@@ -158,7 +160,7 @@ impl Stage {
         }
     }
 
-    /// Measures frames by `clock`, or with `None` by the machine's.
+    /// Measures frames by `clock`, or with `None` by the machine's clock.
     pub fn set_clock(&mut self, clock: Option<Arc<dyn Clock>>) {
         self.clock = clock.map(|clock| self.host_panic.guard(clock));
         self.schedule.has_injected_clock = self.clock.is_some();
@@ -177,8 +179,9 @@ impl Stage {
         Ok(())
     }
 
-    /// In exact mode, [`Self::exact_socket`], [`Self::exact_joints`] and [`Self::recall`] give the same bits on every
-    /// platform, for they use no SIMD. It is off at first, and changes no drawn pose.
+    /// Turns exact mode on or off. In exact mode, [`Self::exact_socket`], [`Self::exact_joints`]
+    /// and [`Self::recall`] use no SIMD, and so give the same bits on every platform. The mode is
+    /// off by default, and changes no drawn pose.
     pub fn set_exact_mode(&mut self, on: bool) {
         self.is_exact = on;
     }

@@ -6,8 +6,8 @@ use crate::instances::Instance;
 use crate::math::Transform;
 
 impl Stage {
-    /// Holds one of the model's [morphs](crate::Model::morphs) at `weight`, whatever clips and constraints
-    /// say; `None` gives it back to them.
+    /// Holds one of the model's [morphs](crate::Model::morphs) at `weight`, whatever the clips and
+    /// constraints say. `None` hands the morph back to them.
     pub fn set_morph(
         &mut self,
         instance: Instance,
@@ -19,11 +19,12 @@ impl Stage {
             .command(instance, |record, _, _| record.set_morph(morph, weight))
     }
 
-    /// Gives the instance's [`Ragdoll`](crate::Ragdoll) the place of each of its
-    /// [joints](crate::Definition::ragdoll_joints) in world space. Scales are ignored.
+    /// Gives the instance's [`Ragdoll`](crate::Ragdoll) the world-space transform of each of its
+    /// [joints](crate::Definition::ragdoll_joints). Scales are ignored.
     ///
-    /// They stay there until the next call or [`Self::release_ragdoll`], even if the instance moves, and its
-    /// bounds take them in. [`Self::exact_joints`] gives the places and velocities to start the bodies with.
+    /// The joints stay there until the next call or [`Self::release_ragdoll`], even if the instance
+    /// moves, and the instance's bounds grow to include them. [`Self::exact_joints`] gives the
+    /// transforms and velocities to start the bodies with.
     pub fn set_ragdoll(&mut self, instance: Instance, bodies: &[Transform]) -> Result<()> {
         let slot = self.instances.find(instance)?;
         self.logic

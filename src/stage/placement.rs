@@ -35,24 +35,27 @@ pub(super) fn for_all<T>(
 }
 
 impl Stage {
-    /// Sets the cameras, up to 64, until the next call. With none, as at first, every instance is
-    /// in view at significance 1.
+    /// Sets the cameras, of which there may be up to 64. They stay until the next call. A new stage
+    /// has no cameras, and then every instance is in view at significance 1.
     pub fn set_views(&mut self, views: &[View]) -> Result<()> {
         self.visibility.set_views(views)
     }
 
-    /// Says that the cameras jumped, so that the next frame chooses tiers and demotions afresh.
+    /// Tells the stage that the cameras jumped, so that the next frame chooses tiers and demotions
+    /// afresh.
     pub fn camera_cut(&mut self) {
         self.camera_cut = true;
         self.visibility.end_rest();
     }
 
-    /// While on, every instance is posed on every frame at full quality, whatever the budget.
+    /// Turns preview on or off. In preview, every instance is posed on every frame at full quality,
+    /// whatever the budget.
     pub fn set_preview(&mut self, on: bool) {
         self.visibility.set_preview(&self.instances, on);
     }
 
-    /// Moves an instance's origin. Its bounds are a sphere about that, so its heading is not needed.
+    /// Moves an instance's origin. The stage tests a sphere around the origin against the cameras,
+    /// so it does not need the instance's heading for that.
     #[inline]
     pub fn set_position(
         &mut self,
@@ -66,8 +69,9 @@ impl Stage {
         Ok(())
     }
 
-    /// Turns an instance in the world, by a quaternion in x, y, z, w order. Only targets in the world, foot
-    /// IK, springs, ragdolls and warps need it, and a definition with none of those does not keep it.
+    /// Sets an instance's rotation in the world, as a quaternion in x, y, z, w order. Only
+    /// world-space targets, foot IK, springs, ragdolls and warps need the rotation. A definition
+    /// that has none of them does not store it.
     pub fn set_rotation(
         &mut self,
         instance: Instance,
@@ -81,7 +85,7 @@ impl Stage {
         Ok(())
     }
 
-    /// Turns many.
+    /// As [`Self::set_rotation`], for many instances. Errors are as for [`Self::set_positions`].
     pub fn set_rotations(
         &mut self,
         rotations: impl IntoIterator<Item = (Instance, impl Into<[f32; 4]>)>,
@@ -91,7 +95,7 @@ impl Stage {
         })
     }
 
-    /// What the host has put somewhere in the world stays there when its instance moves.
+    /// World-space overrides stay put when their instance moves, so its bounds must be found again.
     #[inline]
     fn follow_overrides(&mut self, slot: Slot) {
         if self.visibility.has_reach(slot) {
@@ -99,15 +103,15 @@ impl Stage {
         }
     }
 
-    /// Asks for what [`Self::set_position`] reads. The handle need not be valid.
+    /// Prefetches what [`Self::set_position`] reads. The handle need not be valid.
     #[inline]
     pub(crate) fn prefetch_placement(&self, instance: Instance) {
         self.instances.prefetch_generation(instance.slot);
         self.visibility.prefetch_placement(instance.slot);
     }
 
-    /// Moves many. Like every bulk setter, it applies all entries that are valid and returns the
-    /// error of the first that is not.
+    /// As [`Self::set_position`], for many instances. Like every bulk setter, it applies all valid
+    /// entries, and returns the error of the first invalid entry.
     pub fn set_positions(
         &mut self,
         positions: impl IntoIterator<Item = (Instance, impl Into<[f32; 3]>)>,
@@ -117,7 +121,8 @@ impl Stage {
         })
     }
 
-    /// Moves an instance in a jump: its next pose is made at once, and has no motion from the last.
+    /// Moves an instance in a jump. The next frame poses it whatever the budget, and that pose has
+    /// no motion from the pose before.
     pub fn teleport(&mut self, instance: Instance, position: impl Into<[f32; 3]>) -> Result<()> {
         self.set_position(instance, position)?;
         self.restart_pose(instance.slot);
@@ -127,7 +132,7 @@ impl Stage {
         Ok(())
     }
 
-    /// Says how much larger than its model the host draws an instance.
+    /// Tells the stage the factor by which the host scales the instance's model when drawing it.
     pub fn set_scale(&mut self, instance: Instance, scale: f32) -> Result<()> {
         require(
             (1e-9..=1e9).contains(&scale),
@@ -148,8 +153,9 @@ impl Stage {
         })
     }
 
-    /// Gives instances the host's own significance, in place of the cameras': above 0 is in view,
-    /// and 0 is out of it. `None` goes back to the cameras.
+    /// Gives instances the host's own significance, in place of the significance that the cameras
+    /// give. A value above 0 puts the instance in view, and 0 takes it out of view. `None` hands
+    /// the decision back to the cameras.
     pub fn set_significance(
         &mut self,
         instances: impl IntoIterator<Item = (Instance, Option<f32>)>,
@@ -174,16 +180,17 @@ impl Stage {
         self.place(instance, |placement| placement.bias = bias)
     }
 
-    /// Holds an instance at one row of its table while it is in view; a `tier` past the last row
-    /// means the last. The budget may still demote it.
+    /// Holds an instance at one row of its tier table while it is in view, or with `None` releases
+    /// it. A `tier` past the last row means the last row. The budget may still demote the instance.
     pub fn force_tier(&mut self, instance: Instance, tier: Option<usize>) -> Result<()> {
         let tier =
             tier.map(|tier| NonZeroU8::MIN.saturating_add(u8::try_from(tier).unwrap_or(u8::MAX)));
         self.place(instance, |placement| placement.forced_tier = tier)
     }
 
-    /// An exempt instance is posed on every frame at full quality, seen or not and whatever the
-    /// budget, as one with hitboxes must be.
+    /// Makes an instance exempt, or ends that. An exempt instance is posed on every frame at full
+    /// quality, whether or not it is seen and whatever the budget. Use this for instances with
+    /// hitboxes.
     pub fn set_exempt(&mut self, instance: Instance, exempt: bool) -> Result<()> {
         self.place(instance, |placement| placement.exempt = exempt)
     }

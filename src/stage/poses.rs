@@ -12,8 +12,8 @@ use crate::pose::{self, Op, OpList, PoseRequest};
 use glam::Vec3;
 
 impl Stage {
-    /// What to draw for `instance` after the last frame. It is `None` out of view, and between a
-    /// spawn and the next frame.
+    /// The pose to draw for `instance` after the last frame. It is `None` while the instance is out
+    /// of view, and between its spawn and the next frame.
     #[inline]
     pub fn pose(&self, instance: Instance) -> Result<Option<Pose<'_>>> {
         let slot = self.instances.find(instance)?;
@@ -25,7 +25,8 @@ impl Stage {
         ))
     }
 
-    /// Every instance that has a pose, by [`Instance::index`]. The others cost nothing.
+    /// Every instance that has a pose, in the order of [`Instance::index`]. Instances with no pose
+    /// add nothing to the cost of iterating.
     #[inline]
     pub fn poses(&self) -> impl Iterator<Item = (Instance, Pose<'_>)> {
         self.output.entries(&self.visibility).filter_map(|entry| {
@@ -43,15 +44,15 @@ impl Stage {
         Palettes::of_stage(&self.output, &self.schedule, &self.logic.timeline)
     }
 
-    /// Where `socket` is now at full quality, in model space, whatever was drawn. It evaluates the
-    /// pose on the calling thread, outside the budget, so it works on a frozen instance.
+    /// Where `socket` is now at full quality, in model space, whatever was drawn. This evaluates
+    /// the pose on the calling thread, outside the budget, so it also works for a frozen instance.
     pub fn exact_socket(&mut self, instance: Instance, socket: Socket) -> Result<Mat3x4> {
         self.driven_socket(instance, socket, None)
     }
 
-    /// Fills `states` with the place and the velocity that each of `joints` has now at full quality, to start
-    /// a ragdoll with. Like [`Self::exact_socket`] it evaluates on the calling thread, with feet unlocked and
-    /// springs at rest.
+    /// Fills `states` with the transform and the velocity that each of `joints` has now at full
+    /// quality, for example to start a ragdoll. Like [`Self::exact_socket`], this evaluates the
+    /// pose on the calling thread, with feet unlocked and springs at rest.
     pub fn exact_joints(
         &mut self,
         instance: Instance,

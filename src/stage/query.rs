@@ -17,11 +17,12 @@ const INSTANT: Ticks = TICKS_PER_SECOND / 240;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct JointState {
-    /// Any shear is left out.
+    /// The joint's transform, with any shear left out.
     pub transform: Transform,
-    /// In units a second. The instance's own movement, root motion included, is the host's to add.
+    /// The velocity in units per second. It leaves out the instance's own movement, including root
+    /// motion, which the host must add.
     pub velocity: [f32; 3],
-    /// The axis that it turns about, times radians a second.
+    /// The axis that the joint turns about, times its speed in radians per second.
     pub angular_velocity: [f32; 3],
 }
 
@@ -29,7 +30,7 @@ pub struct JointState {
 pub(super) struct Subject<'a> {
     pub(super) record: Record<'a>,
     pub(super) site: Site,
-    /// With the instance's index.
+    /// The driver of the instance's driven joints, and the instance's index.
     pub(super) driver: Option<(&'a dyn Driver, usize)>,
 }
 
@@ -72,7 +73,7 @@ impl Query<'_> {
             joints.len() == states.len(),
             "there must be one state for each joint",
         )?;
-        // A jump in a clip is no velocity.
+        // Measure forwards if the clip has just jumped, since a jump is not a velocity.
         let offset = if self.subject.record.jumps_between([now - INSTANT, now]) {
             INSTANT
         } else {

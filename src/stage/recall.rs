@@ -11,12 +11,14 @@ use crate::math::Mat3x4;
 use crate::save::Facts;
 use crate::time::{self, Ticks};
 
-/// An instance as a save has it; see [`Stage::recall`].
+/// An instance as it was when a save was made; see [`Stage::recall`].
 pub struct Recalled<'a>(Query<'a>);
 
 impl Stage {
-    /// Looks at `instance` as it was in a [save of the stage](Self::save), where it may have been despawned since, or in
-    /// a [save of it alone](Self::save_instance). It changes nothing, and allocates nothing.
+    /// Looks at `instance` as it was in a save. `saved` is either a
+    /// [save of the stage](Self::save), in which case the instance may have been despawned since,
+    /// or a [save of that instance](Self::save_instance). The call changes nothing and allocates
+    /// nothing.
     ///
     /// ```
     /// # let robot = animstage::Definition::load("examples/robot.toml")?;
@@ -79,12 +81,12 @@ impl Stage {
 }
 
 impl Recalled<'_> {
-    /// The [stage's time](Stage::time) when it was saved.
+    /// The [stage's time](Stage::time) when the save was made.
     pub fn time(&self) -> f64 {
         time::seconds(self.0.now)
     }
 
-    /// Where its origin was.
+    /// Where the instance's origin was.
     pub fn position(&self) -> [f32; 3] {
         self.0.subject.site.position.into()
     }

@@ -1,7 +1,8 @@
 //! Writing a stage's inputs to a file.
 //!
-//! What the host's calls did between two steps is taken as the difference between two saves. So every call is
-//! recorded, whichever adapter or language it came through, and the format does not grow with the API.
+//! The recorder does not log the host's calls. It stores their effect, as the difference between
+//! the saves before and after them. So every call is recorded, whichever adapter or language it
+//! came through, and the format does not grow with the API.
 
 use super::Stage;
 use super::delta::Image;
@@ -16,7 +17,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 use web_time::Instant;
 
-/// What the host asked for, with the seconds of its step.
+/// The call that stepped the stage, with the seconds of its step.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Call {
     Update(f64),
@@ -27,7 +28,7 @@ pub(super) enum Call {
 
 variants!(Call { 0 => Update(step), 1 => Begin(step), 2 => Finish, 3 => Advance(step) });
 
-/// What decides the poses, and is no part of a save.
+/// The inputs that decide the poses but are not part of a save.
 #[derive(Debug)]
 pub(super) struct Settings {
     pub(super) budget: Budget,
@@ -35,7 +36,7 @@ pub(super) struct Settings {
     pub(super) is_cut: bool,
     pub(super) views: Vec<View>,
     pub(super) teleported: Vec<Slot>,
-    /// For each kind of the save, if any has changed.
+    /// The tier table of each kind in the save, or `None` if no table has changed.
     pub(super) tiers: Option<Vec<Vec<Tier>>>,
 }
 
@@ -51,19 +52,19 @@ fields!(Settings {
 pub(super) struct Recorder {
     /// The mutex is never locked: it only lets the stage be `Sync`.
     file: Mutex<Box<dyn Write + Send>>,
-    /// The first failure, after which nothing more is written.
+    /// The first write error. Nothing more is written after it.
     error: Option<Error>,
-    /// The logic after the last call, and before the present one.
+    /// The logic after the last call, and the logic just before the present call.
     images: [Image; 2],
     tiers: Vec<Vec<Tier>>,
     pub(super) teleported: Vec<Slot>,
-    /// The calls of the frame that is under way, and room for a delta or an envelope.
+    /// The calls of the frame that is under way. `scratch` is room for a delta or an envelope.
     frame: Vec<u8>,
     scratch: Vec<u8>,
 }
 
 impl Recorder {
-    /// Writes what `frame` holds, whole, so that a crash loses no earlier frame.
+    /// Writes `frame` as one envelope and flushes it, so that a crash loses no earlier frame.
     fn write_frame(&mut self) {
         Content::Recording.seal(&mut self.scratch, |into| into.append(&mut self.frame));
         let file = self.file.get_mut().unwrap_or_else(PoisonError::into_inner);
@@ -84,11 +85,13 @@ impl Recorder {
 }
 
 impl Stage {
-    /// Starts writing to `file` all that a [`Replay`](crate::Replay) needs to run the stage's frames again: the logic
-    /// as it is, and then what the host changes before each step, with the cameras, the budget and a digest.
-    /// The `note` is for the host's own use, such as naming the level.
+    /// Starts writing to `file` everything that a [`Replay`](crate::Replay) needs to run the
+    /// stage's frames again. The recording begins with the present logic. For each step it then
+    /// holds what the host changed, the cameras, the budget and a digest. `note` is for the host's
+    /// own use, such as naming the level.
     ///
-    /// Recording allocates, and takes two saves a frame, which reports and the budget leave out.
+    /// Recording allocates, and takes two saves a frame. Reports and the budget do not count that
+    /// time.
     pub fn start_recording(&mut self, file: impl Write + Send + 'static, note: &str) -> Result<()> {
         require(self.recorder.is_none(), "the stage is recording already")?;
         self.check_step(0.0)?;
@@ -110,8 +113,8 @@ impl Stage {
         Ok(())
     }
 
-    /// Ends the recording, and drops its file. If writing failed at any frame, that is the error; the frames before
-    /// it can be replayed.
+    /// Ends the recording, and drops its file. If writing failed on any frame, this returns that
+    /// error; the frames before the failure can still be replayed.
     pub fn stop_recording(&mut self) -> Result<()> {
         let mut recorder = self
             .recorder
@@ -123,7 +126,8 @@ impl Stage {
         recorder.error.map_or(Ok(()), Err)
     }
 
-    /// Notes all that has changed since the last call, before `call` runs. Returns the time that took.
+    /// Records all that has changed since the last call, just before `call` runs. Returns how long
+    /// recording took.
     #[inline]
     pub(super) fn record_input(&mut self, call: Call) -> Duration {
         let Some(mut recorder) = self.recorder.take() else {
@@ -163,7 +167,8 @@ impl Stage {
         start.elapsed()
     }
 
-    /// Notes the logic after a call, and writes the frame if that `is_whole` now.
+    /// Records the logic after a call. `is_whole` says that the call ended a frame, which is then
+    /// written.
     #[inline]
     pub(super) fn record_outcome(&mut self, is_whole: bool) {
         if let Some(mut recorder) = self.recorder.take() {

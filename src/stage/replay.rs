@@ -11,7 +11,8 @@ use std::io::Read;
 
 /// Plays what [`Stage::start_recording`] wrote on a stage of its own, and checks the digest after every step.
 ///
-/// A recording holds no definitions, so [offer](Self::offer) those that the recorded stage had.
+/// A recording holds no definitions, so [offer](Self::offer) the definitions that the recorded
+/// stage had.
 ///
 /// ```
 /// # use animstage::{Definition, Replay, Stage};
@@ -39,12 +40,12 @@ pub struct Replay<R> {
     note: String,
     offered: Vec<Definition>,
     budget: Option<Budget>,
-    /// For each kind of the last save.
+    /// The tier table of each kind in the last save.
     tiers: Vec<Tiers>,
     /// The envelope of a frame that has been read, and how much of its body has been played.
     frame: Vec<u8>,
     played: Option<usize>,
-    /// The logic after the last call, and before the present one.
+    /// The logic after the last call, and the logic just before the present call.
     bodies: [Vec<u8>; 2],
     frames: u64,
     has_ended: bool,
@@ -52,7 +53,8 @@ pub struct Replay<R> {
 }
 
 impl<R: Read> Replay<R> {
-    /// Reads the start of a recording. The `stage` is empty, and gives the executor and the instruction set.
+    /// Reads the start of a recording. `stage` must be empty, and supplies the executor and the
+    /// instruction set.
     pub fn new(file: R, stage: Stage) -> Result<Self> {
         let (note, offered, tiers, frame, bodies) = Default::default();
         let mut replay = Self {
@@ -74,17 +76,17 @@ impl<R: Read> Replay<R> {
         Ok(replay)
     }
 
-    /// What the host gave [`Stage::start_recording`].
+    /// The note that the host gave to [`Stage::start_recording`].
     pub fn note(&self) -> &str {
         &self.note
     }
 
-    /// Makes `definition` one that the recorded kinds may be of.
+    /// Adds `definition` to the definitions that the recorded kinds are matched with.
     pub fn offer(&mut self, definition: &Definition) {
         self.offered.push(definition.clone());
     }
 
-    /// Runs the frames under `budget`, or with `None` under the recorded one.
+    /// Runs the frames under `budget`, or with `None` under the recorded budget.
     pub fn set_budget(&mut self, budget: Option<Budget>) {
         self.budget = budget;
     }
@@ -94,16 +96,18 @@ impl<R: Read> Replay<R> {
         &self.stage
     }
 
-    /// Whether the recording has turned out to lack its end, as after a crash.
+    /// Whether the replay reached the end of the file without finding the recording's end marker,
+    /// as happens after a crash.
     pub fn was_cut(&self) -> bool {
         self.was_cut
     }
 
     /// Plays one frame, or one step of the logic alone. Returns `false` when no whole frame is left.
     ///
-    /// An error of kind [`NotFound`](ErrorKind::NotFound) says that a definition is lacking; offer it, and call this
-    /// again. Any other ends the replay: [`Invalid`](ErrorKind::Invalid) if the logic came out otherwise than it was
-    /// recorded, and [`Malformed`](ErrorKind::Malformed) if the file is damaged.
+    /// An error of kind [`NotFound`](ErrorKind::NotFound) means that a definition is missing: offer
+    /// it, and call this again. Any other error ends the replay. Its kind is
+    /// [`Invalid`](ErrorKind::Invalid) if the logic differs from what was recorded, and
+    /// [`Malformed`](ErrorKind::Malformed) if the file is damaged.
     pub fn step(&mut self) -> Result<bool> {
         if self.has_ended {
             return Ok(false);
@@ -119,7 +123,7 @@ impl<R: Read> Replay<R> {
         outcome
     }
 
-    /// Returns whether the file had all of it.
+    /// Reads the next envelope into `frame`. Returns `false` if the file ends within it.
     fn read_envelope(&mut self) -> Result<bool> {
         self.frame.clear();
         let mut read = |frame: &mut Vec<u8>, total: u64| {
@@ -211,7 +215,8 @@ impl<R: Read> Replay<R> {
 }
 
 impl Stage {
-    /// Restores the `body` of a save, and adds and removes kinds until they are just those that it has.
+    /// Restores the `body` of a save, and adds and removes kinds until the stage has exactly the
+    /// kinds of the save.
     fn mirror(&mut self, body: &[u8], offered: &[Definition]) -> Result<()> {
         self.saved.read(body)?;
         self.saved.match_kinds(&self.instances);

@@ -12,32 +12,35 @@ use std::time::Duration;
 pub struct FrameReport {
     /// The number of frames so far, this one included.
     pub frame: u64,
-    /// Instances alive.
+    /// The number of live instances.
     pub registered: u32,
-    /// In view or exempt.
+    /// The number of instances that are in view or exempt.
     pub visible: u32,
-    /// How many times the frame looked at an instance: to test its bounds, or because it had a
-    /// timer due. Those that stand still out of view soon add nothing.
+    /// How many times the frame looked at an instance, either to test its bounds or because it had
+    /// a timer due. Instances that stand still out of view soon stop adding to this.
     pub visited: u32,
-    /// Posed from their clips.
+    /// The number of instances that were posed from their clips.
     pub evaluated: u32,
-    /// Posed between two evaluations.
+    /// The number of instances that were posed by interpolating between two evaluations.
     pub interpolated: u32,
-    /// Showing a shared pose.
+    /// The number of instances that show a shared pose.
     pub shared: u32,
-    /// In view with a pose that is [still](InstanceReport::still), and so not posed.
+    /// The number of instances in view that were not posed, because they are
+    /// [still](InstanceReport::still).
     pub still: u32,
-    /// Slowed or frozen by the budget.
+    /// The number of instances that the budget slowed or froze.
     pub demoted: u32,
-    /// Due, but left for the next frame when time ran out.
+    /// The number of instances that were due, but were left for the next frame when time ran out.
     pub put_off: u32,
-    /// Out of view, or frozen by the budget and waiting for turns.
+    /// The number of instances that are out of view, or that the budget froze and that wait for
+    /// their turns.
     pub frozen: u32,
-    /// Instances by tier. Those out of view are at the index after their table's last row.
+    /// The number of instances in each tier. An instance that is out of view is counted at the
+    /// index after its table's last row.
     pub tiers: [u32; MOST_TIERS + 1],
-    /// The skins' joints over all evaluations.
+    /// The number of skin joints, summed over all evaluations.
     pub joints_evaluated: u64,
-    /// Values from a [`Sender`](crate::Sender) that could not be applied.
+    /// The number of values from a [`Sender`](crate::Sender) that could not be applied.
     pub refused: u32,
     /// Whether the stage outgrew a [`Capacity`](crate::Capacity) since the frame before, and
     /// allocated. Nothing was lost.
@@ -50,13 +53,14 @@ pub struct FrameReport {
     pub wall: Duration,
     /// Whether the frame went over its budget, and why.
     pub overrun: Option<Overrun>,
-    /// Threads that worked beside the caller.
+    /// The number of threads that worked beside the caller.
     pub helpers: u32,
-    /// Chunks that one worker took from another.
+    /// The number of chunks that one worker stole from another.
     pub steals: u32,
-    /// From when the frame first had work to spare until the first helper entered it.
+    /// The time from when the frame first had work to spare until the first helper entered the
+    /// frame.
     pub wake_latency: Option<Duration>,
-    /// Scratch memory used, over all workers.
+    /// The scratch memory that was used, summed over all workers.
     pub arena_bytes: usize,
 }
 
@@ -66,7 +70,8 @@ pub struct FrameReport {
 pub enum Overrun {
     /// Exempt instances and first poses, which cannot be put off, did not fit.
     Required,
-    /// Anything else: a preemption, or a budget too small for the bookkeeping.
+    /// The cause was something else, such as a preemption or a budget too small for the
+    /// bookkeeping.
     Other,
 }
 
@@ -75,23 +80,24 @@ pub enum Overrun {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct InstanceReport {
-    /// In view or exempt.
+    /// Whether the instance is in view or exempt.
     pub visible: bool,
-    /// The row of its table, or out of view the number of rows.
+    /// The instance's row in its tier table. Out of view, this is the number of rows.
     pub tier: usize,
-    /// Its share of the screen's height, with weights and bias; 0 out of view. It suits mesh LOD.
+    /// The fraction of the screen's height that the instance takes, times the view's weight and the
+    /// host's bias. It is 0 out of view. A host can choose mesh LODs by it.
     pub significance: f32,
-    /// The moving average of what evaluating it costs.
+    /// The moving average of what evaluating the instance costs.
     pub cost: Duration,
-    /// What its last evaluation cost.
+    /// What the instance's last evaluation cost.
     pub last_cost: Duration,
-    /// Why it got less than its tier asks for.
+    /// Why the instance got less than its tier asks for, if it did.
     pub demotion: Option<Demotion>,
-    /// How many new poses it gets in a frame, on average: from 0 to 1. It is 0 out of view, and for
-    /// a pose that is held, shared or still.
+    /// How many new poses the instance gets in a frame, on average, from 0 to 1. The rate is 0 out
+    /// of view, and for a pose that is held, shared or still.
     pub rate: f32,
-    /// Whether it was not posed because its pose cannot have changed: its clips are finished or
-    /// stopped, and nothing has been set since. With no budget, none is still.
+    /// Whether the instance was not posed because its pose cannot have changed: its clips are
+    /// finished or stopped, and nothing has been set since. With no budget, no instance is still.
     pub still: bool,
 }
 
@@ -99,13 +105,14 @@ pub struct InstanceReport {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Demotion {
-    /// The budget slows it, at most to every 2nd frame.
+    /// The budget slows the instance, but still poses it at least on every 2nd frame.
     HalfRate,
-    /// The budget slows it further, at most to every 4th frame.
+    /// The budget slows the instance further, but still poses it at least on every 4th frame.
     QuarterRate,
-    /// The budget froze it. It takes rarer turns than that, or shows a shared pose.
+    /// The budget froze the instance, which is posed less often than every 4th frame or shows a
+    /// shared pose.
     Frozen,
-    /// It was due when time ran out, and goes early on the next frame.
+    /// The instance was due when time ran out, and is posed early on the next frame.
     PutOff,
 }
 
@@ -113,13 +120,13 @@ pub enum Demotion {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct JobSpan {
-    /// The thread that ran it; 0 is the caller.
+    /// The thread that ran the work; 0 is the caller.
     pub worker: usize,
     /// One of the names in [`Stage::job_times`].
     pub job: &'static str,
-    /// From the start of the frame's job graph.
+    /// When the work began, measured from the start of the frame's job graph.
     pub start: Duration,
-    /// Likewise.
+    /// When the work ended, measured from the same moment.
     pub end: Duration,
 }
 

@@ -16,14 +16,18 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use std::num::NonZeroU8;
 
 impl Stage {
-    /// Takes the logic back, or forward, to what [`Self::save`] wrote. From there the same calls give the same handles,
-    /// events and root motion. It fires no events, and forgets those of the last step.
+    /// Takes the logic back, or forward, to what [`Self::save`] wrote. From there, the same calls
+    /// give the same handles, events and root motion. Restoring fires no events, and discards the
+    /// events of the last step.
     ///
-    /// The stage must have a kind for each definition that has instances in the save. Those may differ from the saved
-    /// ones in all but their logic, and keep their own handles. Each gets the room for instances that it had, which is
-    /// the only case in which this allocates. Poses are those of the last frame until the next.
+    /// The stage must have a kind for each definition that has instances in the save. The stage's
+    /// definitions must have the same logic as the saved definitions, but may differ in anything
+    /// else, and its kinds keep their handles. A kind grows to the capacity that it had in the
+    /// save, which is the only case in which this call allocates. Poses stay as the last frame made
+    /// them until the next frame.
     ///
-    /// A damaged save, or one for other definitions, is an error that changes nothing.
+    /// If the save is damaged, or is for other definitions, the call returns an error and changes
+    /// nothing.
     pub fn restore(&mut self, saved: &[u8]) -> Result<()> {
         let body = Content::Stage.open(saved)?;
         self.plan_restore(body)?;
@@ -34,7 +38,8 @@ impl Stage {
     /// As [`Self::restore`], for a save that was made before the definitions were patched. Kinds, parameters,
     /// states, clips, actions and sockets are matched by name, and progress carries over as in a [reload](Self::reload).
     ///
-    /// Returns what had no match. That starts from its default, and the instances of a kind with no match are gone.
+    /// Returns the things in the save that had no match. Each of them starts from its default. If a
+    /// whole kind has no match, its instances are gone.
     pub fn restore_by_name(&mut self, saved: &[u8]) -> Result<Vec<Dropped>> {
         let (body, dropped) = self.translate(Content::Stage.open(saved)?)?;
         self.plan_restore(&body)?;
@@ -46,9 +51,10 @@ impl Stage {
         save::translate(body, &self.instances)
     }
 
-    /// Gives `instance` what [`Self::save_instance`] wrote of one with the same definition, on any stage. It goes on
-    /// from there with the next step, whatever the two clocks say. It keeps its attachment, and fires no events, so ask
-    /// which windows are open and which actions run.
+    /// Gives `instance` the state that [`Self::save_instance`] wrote. The save may be of any
+    /// instance with the same definition, on any stage. The instance continues from that state with
+    /// the next step, even if the two stages' clocks differ. It keeps its attachment. No events are
+    /// fired, so query which windows are open and which actions run.
     pub fn restore_instance(&mut self, instance: Instance, saved: &[u8]) -> Result<()> {
         let (slot, now) = (self.instances.find(instance)?, self.logic.timeline.now);
         let (time, mut facts) = self.read_instance(self.instances.kind_of(slot), saved)?;
@@ -82,7 +88,8 @@ impl Stage {
         outcome
     }
 
-    /// Checks the save of one instance of `kind`, and leaves its record in the index. Returns its time and its facts.
+    /// Checks the save of one instance of `kind`, and leaves its record in `self.saved`. Returns
+    /// the time of the save and the instance's facts.
     pub(super) fn read_instance(&mut self, kind: usize, saved: &[u8]) -> Result<(Ticks, Facts)> {
         let (mut reader, definition) = (
             Reader::new(Content::Instance.open(saved)?),
@@ -181,7 +188,9 @@ impl Stage {
         }
     }
 
-    /// If it `continues`, the save is of this very moment after some more calls, and its records say what those changed.
+    /// Restores the save that [`Self::plan_restore`] checked. `continues` is for replays: the save
+    /// is then of the present moment after some more calls by the host, and its records say what
+    /// those calls changed.
     pub(crate) fn apply_restore(&mut self, body: &[u8], continues: bool) {
         let index = std::mem::take(&mut self.saved);
         let moved = self.kinds_to_move(&index);
@@ -227,7 +236,8 @@ impl Stage {
         self.saved = index;
     }
 
-    /// The kinds whose pages are not those of the save, or are in the way of those, in order.
+    /// The sorted numbers of the kinds whose pages must change. Such a kind has other pages in the
+    /// save, or holds a page that the save gives to another kind.
     fn kinds_to_move(&self, index: &Index) -> Vec<usize> {
         let mut moved = Vec::new();
         for (saved, kind) in index
@@ -299,8 +309,8 @@ impl Stage {
         }
     }
 
-    /// Gives the `moved` kinds, which are empty, the pages that they have in the save. One that is not in it gets
-    /// as many slots as it had, elsewhere.
+    /// Gives each of the `moved` kinds, which are empty, the pages that it has in the save. A kind
+    /// that is not in the save gets as many slots as it had before, on other pages.
     fn move_slots(&mut self, index: &Index, moved: &[usize]) {
         let mut capacities: Vec<_> = moved
             .iter()

@@ -13,7 +13,7 @@ use bytemuck::{bytes_of, cast_slice};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Section {
     Start,
-    /// These three go by a page's number; for a kind, that of its first.
+    /// This and the next two variants hold a page's number. A kind is known by its first page.
     Kind(usize),
     Page(usize),
     Free(usize),
@@ -112,9 +112,10 @@ impl Stage {
 
     /// A hash of the logic, for peers to compare. It allocates nothing, and is the same on every platform.
     ///
-    /// It leaves out what peers need not agree on: what is hidden, exempt, biased or forced to a tier, and all of a
-    /// handle but its [index](Instance::index). If two digests differ, [`first_difference`](crate::first_difference)
-    /// finds the cause in their saves.
+    /// The hash leaves out what peers need not agree on: which instances are hidden, exempt, biased
+    /// or forced to a tier, and every part of a handle but its [index](Instance::index). If two
+    /// digests differ, [`first_difference`](crate::first_difference) finds the cause in the two
+    /// stages' saves.
     pub fn digest(&self) -> u64 {
         Digest::of(|sink| {
             self.logic.timeline.save(sink);

@@ -7,14 +7,15 @@ use crate::time::{TICKS_PER_SECOND, Ticks};
 
 const LONGEST_STEP_SECONDS: f64 = 60.0;
 
-/// Poses that are no older than this when a frame begins may be held as the budget sees fit.
+/// If more time than this has passed since the last frame, all poses are too stale to keep.
 const LONGEST_GAP: Ticks = TICKS_PER_SECOND / 4;
 
 impl Stage {
-    /// Moves every instance on by `step` seconds as [`Self::update`] does, with the same events and root motion, but
-    /// looks at no camera and poses nothing. It runs on the calling thread, outside the budget.
+    /// Advances every instance by `step` seconds as [`Self::update`] does, with the same events and
+    /// root motion, but looks at no camera and poses nothing. It runs on the calling thread,
+    /// outside the budget.
     ///
-    /// It is for resimulating after a [restore](Self::restore), and for servers.
+    /// Use it to resimulate after a [restore](Self::restore), and on servers.
     pub fn advance(&mut self, step: f64) -> Result<()> {
         self.check_step(step)?;
         self.logic.apply_mail(&self.instances);
@@ -40,7 +41,7 @@ impl Stage {
         )
     }
 
-    /// Has every pose made afresh, if the clock has gone back or far ahead since the last frame.
+    /// Restarts every pose if the clock has gone back, or far ahead, since the last frame.
     pub(super) fn restart_poses_after_a_gap(&mut self) {
         if !(0..=LONGEST_GAP).contains(&(self.logic.timeline.now - self.posed_at)) {
             self.camera_cut();

@@ -9,7 +9,8 @@ use crate::math::portable;
 use crate::{Instance, Mat3x4, Pose, Socket, Transform};
 use glam::Vec3;
 
-/// In seconds: a flash of damage, work coming on or off, a pulse, and a stage of a collapse.
+/// Durations in seconds: of a flash of damage, of the ramp when work starts or stops, of one pulse,
+/// and of one stage of a collapse.
 const FLASH: f32 = 0.3;
 const WORK_RAMP: f32 = 0.3;
 const PULSE: f32 = 1.5;
@@ -30,17 +31,18 @@ pub struct Appearance<'a> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ShaderValues {
-    /// 1 until the remains fade.
+    /// The opacity, which is 1 until the remains fade.
     pub opacity: f32,
-    /// The share of health just lost, dying away over 0.3 s.
+    /// The fraction of health that was just lost. It dies away over 0.3 s.
     pub damage: f32,
-    /// Of a building's construction.
+    /// How far a building's construction has got.
     pub build_progress: f32,
     /// How far a building is through its foundation or its scaffold; 1 when finished.
     pub build_blend: f32,
-    /// Of an organic unit; 1 for others.
+    /// How far an organic unit has grown. It is 1 for other units.
     pub growth: f32,
-    /// Beats between [`Started`](super::UnitEvent::Started) and [`Stopped`](super::UnitEvent::Stopped).
+    /// A value that rises and falls between the events [`Started`](super::UnitEvent::Started) and
+    /// [`Stopped`](super::UnitEvent::Stopped).
     pub pulse: f32,
 }
 
@@ -65,22 +67,23 @@ impl<'a> Appearance<'a> {
         self.unit
     }
 
-    /// The number that it was bound with.
+    /// The entity number that the unit was bound with.
     pub fn entity(&self) -> u64 {
         self.entity
     }
 
-    /// Its definition.
+    /// The unit's definition.
     pub fn definition(&self) -> &'a UnitDefinition {
         &self.archetype.definition
     }
 
-    /// Its palette and sockets in model space; `None` out of view.
+    /// The unit's palette and sockets in model space, or `None` while it is out of view.
     pub fn pose(&self) -> Option<Pose<'a>> {
         self.pose
     }
 
-    /// From model space to the world, with bank, wobble, growth, tipping and collapse.
+    /// The transform from model space to the world, with bank, wobble, growth, tipping and
+    /// collapse.
     pub fn transform(&self) -> Transform {
         let (data, body, share) = (self.archetype.data(), self.body(), self.share());
         let (mut rotation, mut scale) = (
@@ -129,7 +132,7 @@ impl<'a> Appearance<'a> {
         )
     }
 
-    /// The numbers, among [`Model::meshes`](crate::Model::meshes), of those to draw.
+    /// The meshes to draw, as indices into [`Model::meshes`](crate::Model::meshes).
     pub fn meshes(&self) -> impl Iterator<Item = usize> + use<'a> {
         let (look, module) = (1 << self.look(), 1 << self.event_state().module);
         let showings = self.archetype.data().showings.iter().enumerate();
@@ -140,7 +143,7 @@ impl<'a> Appearance<'a> {
             .map(|(index, _)| index)
     }
 
-    /// Numbers for its materials.
+    /// The numbers for the unit's materials.
     pub fn shader_values(&self) -> ShaderValues {
         let (data, event_state) = (self.archetype.data(), self.event_state());
         let faded = |seconds: f32| (seconds - data.lying(self.body())) / data.death.fade;
@@ -175,7 +178,7 @@ impl<'a> Appearance<'a> {
         })
     }
 
-    /// Each turret's yaw on what carries it, from −π to π.
+    /// Each turret's yaw relative to what carries it, from −π to π.
     pub fn turret_angles(&self) -> impl Iterator<Item = f32> + use<'a> {
         let (hinges, now) = (self.archetype.data().parts.hinges.iter(), self.clock.now);
         (hinges.zip(self.archetype.swings(self.row)))
@@ -239,7 +242,7 @@ impl<'a> Appearance<'a> {
 }
 
 impl Units {
-    /// One unit, in view or not.
+    /// The appearance of one unit, whether or not it is in view.
     pub fn appearance(&self, unit: Unit) -> Result<Appearance<'_>> {
         self.appearance_with(unit, self.stage.pose(unit.0)?)
     }

@@ -3,22 +3,23 @@
 use super::Unit;
 use crate::{EventName, Socket};
 
-/// A moment for an effect or a sound. Each comes exactly once, whether or not the unit is in view.
+/// A moment for an effect or a sound. Each cue comes exactly once, whether or not the unit is in
+/// view.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Cue {
-    /// Whose cue it is. The host may have unbound it since.
+    /// The unit that gave the cue. The host may have unbound it since.
     pub unit: Unit,
     /// The number that the unit was bound with.
     pub entity: u64,
-    /// What sort of moment it is.
+    /// What sort of moment the cue marks.
     pub kind: CueKind,
-    /// Compare it with [`UnitDefinition::cue`](super::UnitDefinition::cue), or read it with
-    /// [`Units::cue_name`](super::Units::cue_name).
+    /// The cue's name. Compare it with [`UnitDefinition::cue`](super::UnitDefinition::cue), or read
+    /// its text with [`Units::cue_name`](super::Units::cue_name).
     pub name: EventName,
-    /// Where on the unit, for [`Units::socket`](super::Units::socket).
+    /// Where on the unit the cue happens, for [`Units::socket`](super::Units::socket).
     pub socket: Option<Socket>,
-    /// When, on the simulation's clock.
+    /// When the cue happens, on the simulation's clock.
     pub tick: f64,
 }
 
@@ -35,6 +36,6 @@ pub enum CueKind {
     /// A change in the unit's life: `damaged`, `started`, `stopped`, `built`, `planted`, `mature`,
     /// `died`, or a stage of death such as `explosion`.
     Life,
-    /// The remains have faded, and the unit can be unbound. Its name is `done`.
+    /// The remains have faded, and the unit can be unbound. The cue's name is `done`.
     Done,
 }

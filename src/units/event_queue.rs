@@ -1,5 +1,5 @@
 //! What is due when: the simulation's events, and all that follows from them. Nothing here reads a
-//! view, a tier or the budget, so cues are the same for all of those.
+//! view, a tier or the budget, so none of them can change the cues.
 
 use super::definition::{Sort, Stock, UnitData, Weapon};
 use super::unit_table::{Body, Chance, Work};
@@ -11,8 +11,8 @@ use crate::{EventKind, EventName, Motion, Play, Socket};
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
-/// An attack loop is given up this many ticks before its next shot, which is after the simulation
-/// would have announced that shot.
+/// An attack loop stops this many ticks before its next shot is due. By then the simulation would
+/// have announced that shot.
 const NOTICE: f64 = 0.75;
 
 /// How far, in seconds, a shot may be from the loop's marker before the loop is moved.
@@ -20,7 +20,8 @@ const IN_RHYTHM: f32 = 0.002;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Task {
-    /// A shot's weapon is numbered among all of the file's.
+    /// One of the simulation's events. Here a shot's weapon is numbered among all weapons of the
+    /// file, not within a module.
     Event(UnitEvent),
     WindUp {
         weapon: u8,
@@ -46,7 +47,7 @@ pub(super) struct Entry {
 }
 
 impl Ord for Entry {
-    /// The earliest is the greatest.
+    /// The order is reversed, so that the max-heap gives the earliest entry first.
     fn cmp(&self, other: &Self) -> Ordering {
         other
             .tick
@@ -177,10 +178,10 @@ impl Units {
         Ok(())
     }
 
-    /// Carries out all that is due up to `tick`. The stage still stands at the frame before.
+    /// Carries out all that is due up to `tick`. The stage's clock is still at the frame before.
     pub(super) fn catch_up(&mut self, tick: f64) {
         while let Some(entry) = self.queue.take_until(tick) {
-            // It can only fail for a unit that is gone, or a state that a reload took away.
+            // This fails only for a unit that is gone, or for a state that a reload took away.
             _ = self.carry_out(entry.tick, entry.unit, entry.task);
         }
     }
@@ -190,7 +191,7 @@ impl Units {
         let (clock, entity) = (self.table.clock, self.table.entities[unit.0.index()]);
         let (stage, archetype) = (&mut self.stage, &mut self.table.archetypes[archetype]);
         let (data, event_state) = (&*archetype.definition.0, &mut archetype.event_states[row]);
-        // What happened before the unit was bound shapes it, but is no news.
+        // An event from before the unit was bound changes its state, but gives no cue.
         let is_news = tick >= event_state.bound.into();
         let (age, fade) = (
             || clock.since(tick).clamp(0.0, 86_400.0),

@@ -6,28 +6,29 @@ use crate::bytes::{fields, variants};
 use crate::error::Result;
 use crate::{Instance, Play, Stage};
 
-/// Below this share of its slowest gait, a unit stands.
+/// Below this fraction of the speed of its slowest gait, a unit stands.
 const SLOWEST_PACE: f32 = 0.05;
 
-/// A gait lasts until the speed is this far past the middle between it and the next.
+/// A unit keeps its gait until its speed is this factor past the midpoint to the next gait.
 const GAIT_MARGIN: f32 = 1.1;
 
 /// The most that feet may slide before the pace is set anew.
 const PACE_TOLERANCE: f32 = 0.01;
 
-/// The straight clip stays the heaviest, so it gives the footsteps, and it is what a tier without
-/// blends draws. The blend moves by one step a snapshot.
+/// The turn blend moves by one step for each snapshot. The steps are small enough that the straight
+/// clip stays the heaviest, so that clip gives the footsteps and is what a tier without blends
+/// draws.
 const TURN_STEP: f32 = 0.12;
 const TURN_STEPS: i8 = 4;
 
-/// What the stage was last told.
+/// The stance, gait and parameters that the stage was last given for a unit.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Footing {
     pub(super) speed: f32,
     pace: f32,
     turn: i8,
     stance: Stance,
-    /// While it moves.
+    /// The index of the gait, while the unit moves.
     gait: u8,
 }
 

@@ -3,26 +3,28 @@
 use crate::State;
 use crate::error::{Result, require};
 
-/// One unit at one tick. Space has y up. Start from [`Self::at`].
+/// The state of one unit at one tick, in a world with y up. Start from [`Self::at`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct UnitSnapshot {
     /// Where the model's origin is.
     pub position: [f32; 3],
-    /// Radians about y: 0 faces +z, and a quarter turn faces +x.
+    /// The heading in radians about y: 0 faces +z, and a quarter turn faces +x.
     pub heading: f32,
-    /// Per second. It steers suspension, bank and pitch; wheels and feet go by the positions.
+    /// The velocity per second. It drives suspension, bank and pitch, whereas wheels and feet
+    /// follow the positions.
     pub velocity: [f32; 3],
-    /// The direction in the world that turrets turn to. With none, they go back to rest.
+    /// The direction in the world that turrets turn to. If it is zero, they go back to rest.
     pub aim: [f32; 3],
-    /// From 0 to 1, for a building.
+    /// How far a building's construction has got, from 0 to 1.
     pub build_progress: f32,
-    /// From 0, for an organic unit. Only a change counts, so events alone may set it instead.
+    /// An organic unit's stage of growth, counting from 0. Only a change of this value counts, so a
+    /// simulation may leave it alone and send [`UnitEvent::Grew`] instead.
     pub growth_stage: u8,
 }
 
 impl UnitSnapshot {
-    /// Standing still, finished, and aiming at nothing.
+    /// A snapshot of a unit that stands still, is fully built, and aims at nothing.
     pub fn at(position: impl Into<[f32; 3]>, heading: f32) -> Self {
         Self {
             position: position.into(),
@@ -54,17 +56,18 @@ impl UnitSnapshot {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum UnitEvent {
-    /// It shot this weapon, counting from 0 among those of its module, or with no modules among
-    /// those of its file.
+    /// The unit fired this weapon. Weapons count from 0 within the unit's module, or within its
+    /// file if it has no modules.
     Fired(usize),
-    /// It died. Later events are ignored.
+    /// The unit died. Later events are ignored.
     Died,
-    /// It lost this share of its health, from 0 to 1.
+    /// The unit lost this fraction of its health, from 0 to 1.
     Damaged(f32),
-    /// It began to work, or to regenerate, playing this base-layer state of its file if one is given.
+    /// The unit began to work or to regenerate. If a state is given, which must be on the base
+    /// layer of the unit's file, the unit plays it.
     Started(Option<State>),
-    /// It stopped doing that.
+    /// The unit stopped working or regenerating.
     Stopped,
-    /// It reached this stage of growth.
+    /// The unit reached this stage of growth.
     Grew(u8),
 }

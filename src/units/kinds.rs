@@ -8,14 +8,15 @@ use crate::error::{Error, Result};
 use crate::instances::Sizing;
 use crate::{Capacity, Kind, limits};
 
-/// The queue entries, and the cues of one frame, that are reserved for each unit beside those of
-/// its weapons and its stages of death.
+/// How many queue entries, and how many cues of one frame, are reserved for each unit. Its weapons
+/// and its stages of death add to this.
 const ROOM_PER_UNIT: usize = 4;
 
 impl Units {
     /// Registers `definition`, with memory for `capacity` units of it.
     pub fn add_kind(&mut self, definition: &UnitDefinition, capacity: usize) -> Result<Kind> {
-        // An order to all may end a state and start one on two layers, amid footsteps.
+        // One order to all units may end a state and start another on two layers, while footsteps
+        // fire too.
         let reserved =
             Capacity::new(capacity).events(capacity.saturating_mul(6).saturating_add(64));
         let kind = self.stage.add_kind(definition.definition(), reserved)?;

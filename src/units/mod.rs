@@ -79,14 +79,15 @@ pub struct Units {
     has_drawn: bool,
     queue: EventQueue,
     cues: Vec<Cue>,
-    /// How many of those the host has taken.
+    /// How many of `cues` the host has taken.
     taken: usize,
     cue_names: Table<()>,
-    /// What syncing and posting took since the last frame, which counts towards the next.
+    /// The time that syncing and posting took since the last frame, which counts towards the next
+    /// frame.
     deferred_time: Duration,
     /// The capacity of the queue and the cues after the last frame.
     room: usize,
-    /// What the kinds reserved in each of the two.
+    /// How many entries the kinds reserved in the queue, and again among the cues.
     reserved_room: usize,
     spans: [Span; 3],
 }
@@ -128,17 +129,18 @@ impl Units {
         &self.stage
     }
 
-    /// The stage, for views, the budget, tier tables and instances that are not units. Update it,
-    /// despawn units, and reload and remove their kinds, through `Units` alone.
+    /// The stage, for setting views, the budget and tier tables, and for instances that are not
+    /// units. Always go through `Units` to update the stage, to despawn units, and to reload or
+    /// remove their kinds.
     pub fn stage_mut(&mut self) -> &mut Stage {
         &mut self.stage
     }
 
-    /// Adds a unit for `entity`, as it is at `tick`. The number comes back in cues, and seeds the
-    /// unit's variety.
+    /// Adds a unit for `entity`, in the state that it has at `tick`. The entity number comes back
+    /// in cues, and seeds the variation between units.
     ///
-    /// For one that comes out of the fog in mid-action, then [post](Self::post) what it is doing
-    /// with the earlier ticks at which that began.
+    /// If the unit comes out of the fog in mid-action, follow this by [posting](Self::post) what it
+    /// is doing, with the earlier ticks at which each thing began.
     pub fn bind(
         &mut self,
         kind: Kind,
@@ -234,9 +236,9 @@ impl Units {
         self.stage.despawn(unit.0)
     }
 
-    /// Gives units their state at `tick`. One that is left out stays as it is, and a tick that a
-    /// unit already has is ignored. It applies all entries that are valid, and returns the error
-    /// of the first that is not.
+    /// Gives units their state at `tick`. A unit that is left out stays as it is, and a snapshot
+    /// for a tick that a unit already has is ignored. The call applies all valid entries, and
+    /// returns the error of the first invalid entry.
     pub fn sync(
         &mut self,
         tick: u32,
@@ -255,11 +257,12 @@ impl Units {
         result
     }
 
-    /// Tells what happened at `tick`. Each event takes effect when [`Self::update`] reaches it.
+    /// Tells the units what happened at `tick`. Each event takes effect when [`Self::update`]
+    /// reaches its tick.
     ///
-    /// A unit hears each sort of event, and each weapon, once for a tick and in rising ticks, so
-    /// repeating a tick does no harm. Events from before it was bound shape it and give no cues.
-    /// Errors are as for [`Self::sync`].
+    /// A unit accepts each sort of event, and each weapon's shot, once for a tick and only in
+    /// rising ticks, so posting a tick twice does no harm. Events from before the unit was bound
+    /// change its state but give no cues. Errors are as for [`Self::sync`].
     pub fn post(
         &mut self,
         tick: u32,
@@ -275,9 +278,9 @@ impl Units {
         result
     }
 
-    /// Runs one frame, at the moment `tick` of the simulation: the tick before the last one synced,
-    /// plus the share of a tick that has passed since. It stays the same in a pause, follows the
-    /// game's speed, and never goes back.
+    /// Runs one frame, at the moment `tick` of the simulation. Pass the tick before the last synced
+    /// tick, plus the fraction of a tick that has passed since that sync. So `tick` stays the same
+    /// in a pause and follows the game's speed. It must never go back.
     ///
     /// The report and the budget include the time of syncing and posting since the last frame.
     pub fn update(&mut self, tick: f64) -> Result<FrameReport> {
@@ -309,7 +312,8 @@ impl Units {
         Ok(report)
     }
 
-    /// Moves on to `tick`. `run` takes the stage there, given when the frame's work began and its seconds.
+    /// Advances to `tick`. `run` steps the stage, and is given the time at which the frame's work
+    /// began and the seconds of the step.
     fn step<T>(
         &mut self,
         tick: f64,
@@ -345,14 +349,14 @@ impl Units {
         Ok(outcome)
     }
 
-    /// The cues of the last frame, less those taken by [`Self::next_cue`]. Those of the
-    /// simulation's events come first, by time; then those of clips, by unit.
+    /// The cues of the last frame that [`Self::next_cue`] has not taken. The cues of the
+    /// simulation's events come first, sorted by time. The cues of clips follow, sorted by unit.
     pub fn cues(&self) -> &[Cue] {
         &self.cues[self.taken..]
     }
 
-    /// Takes the first of [`Self::cues`]. It borrows nothing, so the host may bind, unbind and ask
-    /// for sockets while it works through them.
+    /// Removes and returns the first of [`Self::cues`]. The result does not borrow the units, so
+    /// the host may bind, unbind and ask for sockets while it works through the cues.
     pub fn next_cue(&mut self) -> Option<Cue> {
         let cue = *self.cues().first()?;
         self.taken += 1;
@@ -364,7 +368,8 @@ impl Units {
         self.cue_names.name(name.0)
     }
 
-    /// Fits a [module](UnitDefinition::module), with its meshes and weapons. Units start with the first.
+    /// Fits a [module](UnitDefinition::module), with its meshes and weapons. A new unit has the
+    /// first module.
     pub fn set_module(&mut self, unit: Unit, module: usize) -> Result<()> {
         let (archetype, row) = self.table.find(unit)?;
         let archetype = &mut self.table.archetypes[archetype];
@@ -387,8 +392,8 @@ impl Units {
             .set_hidden(units.into_iter().map(|(unit, hidden)| (unit.0, hidden)))
     }
 
-    /// Applies every entry in order, each a few entries after fetching its unit's memory, which is
-    /// cold by the next tick. Returns the first error.
+    /// Applies every entry in order, and returns the first error. A unit's memory is out of the
+    /// cache by the next tick, so it is prefetched a few entries ahead.
     #[inline]
     fn apply_all<T: Copy>(
         &mut self,
@@ -466,7 +471,8 @@ impl Units {
     }
 }
 
-/// Sets the `width` entries of `row`, which may be the one after the last.
+/// Sets the `width` entries of `row` to `value`, and returns them. The column grows if `row` is
+/// new.
 fn fill_row<T: Copy>(column: &mut Vec<T>, row: usize, width: usize, value: T) -> &mut [T] {
     column.resize(column.len().max((row + 1) * width), value);
     let entries = &mut column[row * width..][..width];

@@ -46,18 +46,19 @@ pub(super) fn wrap(angle: f32) -> f32 {
     }
 }
 
-/// A unit's last leg. Each pair is of its start and its end.
+/// A unit's last leg, which is its motion between two snapshots. Each array holds the values at the
+/// leg's start and at its end.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Path {
     pub(super) ticks: [u32; 2],
-    /// Over the ground until the leg's start; reversing counts back.
+    /// The distance over the ground until the leg's start. Reversing counts as negative.
     travelled: f64,
     pub(super) length: f32,
-    /// Never wrapped, so that tracks can tell how far the unit has turned.
+    /// The headings are never wrapped, so that tracks can tell how far the unit has turned.
     pub(super) headings: [f32; 2],
     pub(super) positions: [Vec3; 2],
     velocity: Vec3,
-    /// Nose up, and left side down.
+    /// Each lean has the nose-up angle in x, and the left-side-down angle in y.
     leans: [Vec2; 2],
     pub(super) builds: [f32; 2],
 }
@@ -126,7 +127,8 @@ impl Path {
                 ..
             } = data.sort
             {
-                // Against at least a walking pace, so that a take-off does not point at the sky.
+                // The climb is measured against at least a walking pace, so that a take-off does
+                // not point at the sky.
                 let climb = libm::atanf(velocity.y / ahead(velocity).max(2.0));
                 let bank = libm::atanf((push.x * cos - push.z * sin) / GRAVITY);
                 lean = vec2(
@@ -139,7 +141,7 @@ impl Path {
             }
         }
         let eased = self.leans[1].lerp(lean, seconds / (seconds + LEAN_SECONDS));
-        // Left to itself it would dwindle into subnormal numbers, which are slow.
+        // A tiny lean snaps to zero, or it would dwindle into subnormal numbers, which are slow.
         self.leans = [
             self.leans[1],
             if eased.length_squared() < 1e-12 {
@@ -151,7 +153,7 @@ impl Path {
         seconds
     }
 
-    /// How much of the leg lies before `now`.
+    /// The fraction of the leg that lies before `now`.
     #[inline]
     pub(super) fn share(&self, now: f64) -> f32 {
         let span = (self.ticks[1] - self.ticks[0]).max(1) as f32;
@@ -197,7 +199,7 @@ pub(super) struct Swing {
     start: f64,
     from: f32,
     by: f32,
-    /// The share of the way that one tick covers.
+    /// The fraction of the way that one tick covers.
     pace: f32,
 }
 

@@ -10,7 +10,7 @@ use crate::instances::{Instance, Sizing};
 use crate::save::{Difference, Dropped, compare_stages};
 use std::num::NonZeroU64;
 
-/// No float that a unit keeps is larger.
+/// No float that a unit keeps is larger than this, so a save with a larger float is damaged.
 const LARGEST: f64 = 1e30;
 
 /// What comes before the units.
@@ -33,7 +33,7 @@ crate::bytes::fields!(Start {
     units
 });
 
-/// A list of fields that have been read once, to check them.
+/// A stored list whose items have been read once, to check them.
 struct List<'a>(usize, Reader<'a>);
 
 impl<'a> List<'a> {
@@ -91,8 +91,8 @@ fn open(saved: &[u8]) -> Result<(&[u8], Reader<'_>)> {
 }
 
 impl Units {
-    /// As [`Stage::save`](crate::Stage::save), with the units' paths, turrets and weapons, and the events that they have
-    /// yet to act on.
+    /// As [`Stage::save`](crate::Stage::save), but also saves the units' paths, turrets and
+    /// weapons, and the events that they have yet to act on.
     pub fn save(&self, into: &mut Vec<u8>) {
         Content::Units.seal(into, |into| {
             into.put(&0_u64);
@@ -112,7 +112,8 @@ impl Units {
         })
     }
 
-    /// `name` gives what stands for an instance.
+    /// Writes the units' own part of a save or a digest. `name` gives the value that is written for
+    /// an instance.
     fn write<T: Field>(&self, sink: &mut impl Sink, name: impl Fn(Instance) -> T) {
         let (table, queue) = (&self.table, &self.queue);
         let bound = (table.slots.iter().zip(&table.entities))
@@ -146,9 +147,9 @@ impl Units {
         });
     }
 
-    /// As [`Stage::restore`](crate::Stage::restore), of what [`Self::save`] wrote at the same tick rate. Afterwards
-    /// the simulation goes on from the tick at which it was saved. A cue that comes again has the same entity, name
-    /// and tick.
+    /// As [`Stage::restore`](crate::Stage::restore), for what [`Self::save`] wrote at the same tick
+    /// rate. Afterwards the simulation goes on from the tick of the save. A cue that is given again
+    /// has the same entity, name and tick as the first time.
     pub fn restore(&mut self, saved: &[u8]) -> Result<()> {
         let (body, reader) = open(saved)?;
         self.restore_parts(body, reader, false)
@@ -222,7 +223,7 @@ impl Units {
             };
             self.table.entities[unit.instance.index()] = unit.entity;
         }
-        // They were written in the heap's own order, so pushing them builds the same heap.
+        // The entries were written in the heap's own order, so pushing them builds the same heap.
         self.queue.entries.clear();
         self.queue.added = start.added;
         (0..reader.count()?).try_for_each(|_| {
@@ -232,7 +233,8 @@ impl Units {
         Ok(())
     }
 
-    /// Checks the units against the save of the stage that has been planned, whose `body` this is.
+    /// Checks the units' own part of a save against the stage's part, `body`, whose restore has
+    /// been planned.
     fn check_own_part(&self, body: &[u8], mut reader: Reader, is_patched: bool) -> Result<()> {
         let other = |cause: &str| {
             Error::new(

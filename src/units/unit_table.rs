@@ -14,22 +14,22 @@ use crate::{Kind, State};
 use std::f64::consts::TAU;
 use std::num::NonZeroU64;
 
-/// What a snapshot changes: two cache lines.
+/// The state that a snapshot changes. It fits two cache lines.
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(64))]
 pub(super) struct Body {
     pub(super) path: Path,
     pub(super) seed: u32,
     pub(super) footing: Footing,
-    /// In the last snapshot.
+    /// The stage of growth in the last snapshot.
     pub(super) growth_stage: u8,
     pub(super) is_dead: bool,
-    /// Playing a state that the simulation asked for.
+    /// Whether the unit plays a state that the simulation asked for.
     pub(super) is_busy: bool,
 }
 
 impl Body {
-    /// The unit's own number from 0 to 1 for one purpose.
+    /// A pseudo-random number from 0 to 1, which is fixed for this unit and this `purpose`.
     pub(super) fn chance(&self, purpose: Chance) -> f32 {
         let mixed =
             (self.seed ^ (purpose as u32).wrapping_mul(0x9e37_79b9)).wrapping_mul(0x85eb_ca6b);
@@ -50,11 +50,12 @@ pub(super) enum Chance {
     Remains,
 }
 
-/// What events change. Times are ticks.
+/// The state that events change. Times are in ticks.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct EventState {
     pub(super) bound: u32,
-    /// The first tick that is still news, for each sort of event but a shot.
+    /// For each sort of event but a shot, the first tick at which an event is new. An earlier event
+    /// is a repeat, and is ignored.
     pub(super) unheard: [u32; 5],
     pub(super) module: u8,
     pub(super) died: Option<u32>,
@@ -126,12 +127,12 @@ pub(super) struct Archetype {
     pub(super) definition: UnitDefinition,
     pub(super) bodies: Vec<Body>,
     pub(super) event_states: Vec<EventState>,
-    /// One for each hinge of each row, and one for each weapon.
+    /// A swing for each hinge of each row. `guns` likewise has an item for each weapon of each row.
     pub(super) swings: Vec<Swing>,
     pub(super) guns: Vec<Gun>,
     /// The rows of units that were unbound.
     pub(super) free_rows: Vec<u32>,
-    /// What it reserved in the event queue and among the cues.
+    /// How many entries the kind reserved in the event queue, and again among the cues.
     pub(super) room: usize,
 }
 
@@ -151,7 +152,7 @@ impl Archetype {
         &mut self.guns[row * self.definition.0.parts.weapons.len() + weapon]
     }
 
-    /// Takes another definition. Turrets and weapons carry over by their order.
+    /// Switches to another definition. Turrets and weapons carry over by their order.
     pub(super) fn redefine(&mut self, definition: &UnitDefinition) {
         fn widen<T: Copy + Default>(
             column: &mut Vec<T>,
@@ -197,10 +198,10 @@ impl Archetype {
     }
 }
 
-/// Where the unit with one instance index is.
+/// Where to find the unit that has a given instance index.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct UnitSlot {
-    /// The instance's bits, which are never zero, while it is bound.
+    /// The bits of the unit's instance, which are never zero, while the unit is bound.
     pub(super) bound: Option<NonZeroU64>,
     pub(super) row: u32,
     pub(super) archetype: u16,
@@ -209,7 +210,7 @@ pub(super) struct UnitSlot {
 #[derive(Debug)]
 pub(super) struct UnitTable {
     pub(super) clock: Clock,
-    /// Both by instance index.
+    /// This list and `entities` are indexed by instance index.
     pub(super) slots: Vec<UnitSlot>,
     pub(super) entities: Vec<u64>,
     pub(super) archetypes: Vec<Archetype>,
@@ -249,7 +250,7 @@ impl UnitTable {
         }
     }
 
-    /// Says that a snapshot for the unit will be applied shortly.
+    /// Prefetches what applying a snapshot to the unit reads.
     #[inline]
     pub(super) fn prefetch_body(&self, unit: Unit) {
         if let Some((archetype, row)) = self.bound_row(unit.0.index()) {
@@ -260,7 +261,7 @@ impl UnitTable {
         }
     }
 
-    /// Likewise for an event.
+    /// Prefetches what applying an event to the unit reads.
     #[inline]
     pub(super) fn prefetch_event_state(&self, unit: Unit) {
         if let Some((archetype, row)) = self.bound_row(unit.0.index()) {
@@ -314,7 +315,7 @@ impl Driver for UnitTable {
                 ((turns - turns as i64 as f64) * TAU) as f32,
             );
         }
-        // Backwards, so that a yaw carries a pitch of the same joint.
+        // The hinges go in reverse order, so that a yaw carries a pitch of the same joint.
         for (hinge, swing) in parts.hinges.iter().zip(archetype.swings(row)).rev() {
             let mut angle = swing.angle(clock.now);
             if !detailed {

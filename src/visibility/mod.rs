@@ -62,8 +62,8 @@ pub(crate) struct Visibility {
 impl Visibility {
     pub(crate) const PAGE_BYTES: usize = Placements::PAGE_BYTES;
 
-    /// Adds `page`, or gives it another model. In that case each of its instances must be
-    /// [reconsidered](Self::reconsider).
+    /// Adds `page`, or gives an existing page another model. After a change of model, each instance
+    /// of the page must be [reconsidered](Self::reconsider).
     pub(crate) fn set_model(&mut self, page: usize, model: &Model) {
         self.placements.set_model(page, model);
     }
@@ -126,7 +126,7 @@ impl Visibility {
         }
     }
 
-    /// Has the next frame decide afresh where the instance belongs.
+    /// Makes the next frame decide afresh which place the instance belongs in.
     #[inline]
     pub(crate) fn reconsider(&mut self, slot: Slot) {
         self.changed.insert(slot.index());
@@ -140,7 +140,8 @@ impl Visibility {
         self.reconsider(slot);
     }
 
-    /// Returns the entry that the instance had in view, which the last entry has now taken.
+    /// Removes an instance. If it was in view, this returns its entry, to which the last entry has
+    /// now moved.
     pub(crate) fn despawn(&mut self, slot: Slot) -> Option<usize> {
         let entry = self.entry(slot);
         self.park(slot);
@@ -157,13 +158,13 @@ impl Visibility {
         }
     }
 
-    /// Asks for what [`Self::entry`] reads.
+    /// Prefetches what [`Self::entry`] reads.
     #[inline]
     pub(crate) fn prefetch_entry(&self, slot: Slot) {
         self.placements.prefetch_location(slot);
     }
 
-    /// Asks for what [`Self::set_position`] reads, if there is such a slot.
+    /// Prefetches what [`Self::set_position`] reads, if there is such a slot.
     #[inline]
     pub(crate) fn prefetch_placement(&self, slot: Slot) {
         self.placements.prefetch(slot);
@@ -181,7 +182,8 @@ impl Visibility {
         Site { position, scale }
     }
 
-    /// Widens the instance's bounds by a `distance` in model units, in place of any earlier one.
+    /// Widens the instance's bounds by a `distance` in model units, which replaces any earlier
+    /// widening.
     pub(crate) fn set_reach(&mut self, instances: &Instances, slot: Slot, distance: f32) {
         let reach = self.placements.reach(slot, distance);
         self.edit(instances, slot, |placement| placement.reach = reach);
@@ -252,7 +254,8 @@ impl Visibility {
         (instances.parent(child).into_iter().chain([child])).for_each(|slot| self.reconsider(slot));
     }
 
-    /// The entry whose treatment `entry` follows: that of the top of its family, or its own.
+    /// The entry whose treatment `entry` follows. For a child that is the top of its family, and
+    /// otherwise `entry` itself.
     pub(crate) fn root(&self, instances: &Instances, mut entry: usize) -> usize {
         loop {
             let (block, lane) = (self.in_view.read(entry / BLOCK), entry % BLOCK);
@@ -301,7 +304,7 @@ impl Visibility {
         });
     }
 
-    /// Has the next frame score every instance in view, resting or not.
+    /// Makes the next frame score every instance in view, even the resting instances.
     pub(crate) fn end_rest(&mut self) {
         self.ranks_all = true;
     }

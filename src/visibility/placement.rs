@@ -15,14 +15,14 @@ pub(crate) struct Placement {
     pub(crate) position: Vec3,
     pub(crate) scale: f32,
     pub(crate) bias: f32,
-    /// Negative if the cameras decide.
+    /// The host's own significance, or a negative number if the cameras decide.
     pub(crate) significance: f32,
     /// How many of the instances that ride on this one are exempt.
     pub(super) exempt_riders: u32,
-    /// One more than the tier.
+    /// The forced tier plus one.
     pub(crate) forced_tier: Option<NonZeroU8>,
-    /// How far overrides may carry the skin beyond the model's radius. The distance doubles with every
-    /// [`STEPS_PER_DOUBLING`].
+    /// How far overrides may carry the skin beyond the model's radius, on a logarithmic scale: the
+    /// distance doubles with every [`STEPS_PER_DOUBLING`] steps.
     pub(super) reach: u8,
     pub(crate) hidden: bool,
     pub(crate) exempt: bool,
@@ -51,7 +51,7 @@ impl Placement {
 /// Which structure holds an instance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Location {
-    /// None: no camera can bring it into view.
+    /// No structure holds the instance, since no camera can bring it into view.
     Parked,
     InView(usize),
     Watched(usize),
@@ -60,7 +60,7 @@ pub(super) enum Location {
 }
 
 struct Page {
-    /// Of the model, at a scale of 1.
+    /// The radius and the size of the model, at a scale of 1.
     radius: f32,
     size: f32,
     placements: [Placement; PAGE],
@@ -69,8 +69,9 @@ struct Page {
 #[derive(Default)]
 pub(super) struct Placements {
     pages: Pages<Page>,
-    /// By slot: the variant of a [`Location`] in the low two bits, and its number above. A frame looks
-    /// up many, far apart, so they are not spread over the pages.
+    /// Each slot's [`Location`], with the variant in the low two bits and its number above them. A
+    /// frame looks up many scattered slots, so these are one compact list and not part of the
+    /// pages.
     locations: Vec<u32>,
 }
 
@@ -122,13 +123,13 @@ impl Placements {
         &mut self.pages[slot.page()].placements[slot.lane()]
     }
 
-    /// The [`Placement::reach`] that covers a `distance` in model units. It is above 0 if that is.
+    /// The [`Placement::reach`] for a `distance` in model units. A positive distance never gives 0.
     pub(super) fn reach(&self, slot: Slot, distance: f32) -> u8 {
         let steps = (distance / self.pages[slot.page()].size + 1.0).log2() * STEPS_PER_DOUBLING;
         (steps.ceil() as u8).max(u8::from(distance > 0.0))
     }
 
-    /// What stands for the instance's height on screen.
+    /// The size in the world from which the instance's height on screen is found.
     pub(super) fn size(&self, slot: Slot) -> f32 {
         self.pages[slot.page()].size * self.get(slot).scale
     }

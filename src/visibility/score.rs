@@ -63,10 +63,11 @@ pub(crate) struct InViewColumns {
     pub(super) spheres: Spheres,
     pub(super) size: [f32; BLOCK],
     pub(crate) significance: [f32; BLOCK],
-    /// To the nearest camera that sees the instance.
+    /// The distance to the nearest camera that sees the instance.
     pub(crate) distance: [f32; BLOCK],
     pub(crate) slot: [u32; BLOCK],
-    /// The host's hints. A negative significance or tier is none.
+    /// This and the next two columns are the host's hints. A negative significance or tier means
+    /// that the host gave none.
     pub(super) bias: [f32; BLOCK],
     pub(super) given_significance: [f32; BLOCK],
     pub(crate) forced_tier: [f32; BLOCK],
@@ -77,19 +78,19 @@ pub(crate) struct InViewColumns {
 pub(crate) struct InViewFlags {
     /// The cameras do not decide whether the instance is in view.
     pub(super) pinned: u64,
-    /// Its hints are not the defaults.
+    /// The instance's hints are not the defaults.
     pub(crate) hinted: u64,
     pub(crate) exempt: u64,
-    /// It is posed with its parent. No exempt instance is.
+    /// The instance is posed with its parent. This is never set for an exempt instance.
     pub(crate) child: u64,
-    /// Something is attached to it.
+    /// The instance has children.
     pub(crate) parent: u64,
-    /// It rides on its parent.
+    /// The instance rides on its parent.
     pub(crate) rider: u64,
-    /// It shows a shared pose and is far from needing its own, so it is scored, and given a tier,
-    /// only on its segment's turn.
+    /// The instance shows a shared pose and is far from needing a private pose. It is scored, and
+    /// given a tier, only on its segment's turn.
     pub(crate) resting: u64,
-    /// No camera saw it on this frame, and it is not pinned.
+    /// No camera saw the instance on this frame, and it is not pinned.
     pub(super) leaving: u64,
 }
 
@@ -106,14 +107,14 @@ pub(super) struct WatchedColumns {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct WatchedFlags {
-    /// A camera saw it on this frame.
+    /// A camera saw the instance on this frame.
     pub(super) entering: u64,
-    /// It has stood still for long enough to fall asleep.
+    /// The instance has stood still for long enough to fall asleep.
     pub(super) still: u64,
 }
 
 impl InViewColumns {
-    /// Asks for what scoring the `entries` reads and writes.
+    /// Prefetches what scoring the `entries` reads and writes.
     #[inline(always)]
     pub(super) fn prefetch(&self, entries: u64) {
         let InViewColumns {
@@ -137,7 +138,8 @@ impl InViewColumns {
     }
 }
 
-/// Scores the `entries` of a block. With no views, as on a server, all fill the screen.
+/// Scores the `entries` of a block. With no views, as on a server, every instance has significance
+/// 1.
 #[inline(always)]
 pub(super) fn score<S: Simd>(
     simd: S,

@@ -52,23 +52,23 @@ impl Aabb {
         self.low.midpoint(self.high)
     }
 
-    /// A measure of size that, unlike the volume, works for a flat crowd.
+    /// The sum of the box's extents. Unlike the volume, this measures the size of a flat crowd too.
     fn girth(self) -> f32 {
         (self.high - self.low).element_sum()
     }
 }
 
 struct Node {
-    /// For a free node, the next free one.
+    /// The parent node. In a free node, this links to the next free node.
     parent: u32,
     is_leaf: bool,
-    /// Slots in a leaf, and nodes in the others.
+    /// The slots of a leaf, or the child nodes of any other node.
     entries: ArrayVec<u32, FANOUT>,
 }
 
 pub(super) struct Sleepers {
     nodes: Vec<Node>,
-    /// By node. They may be looser than they need be.
+    /// Each node's bounds, which may be looser than they need be.
     bounds: Vec<Aabb>,
     root: u32,
     first_free: u32,
@@ -88,8 +88,8 @@ impl Default for Sleepers {
 }
 
 impl Sleepers {
-    /// Makes room for `instances`. If the tree has more nodes than that, it is emptied, and
-    /// `evicted` is called with each member.
+    /// Makes room for `instances`. If the tree must shrink below its present number of nodes, it is
+    /// emptied, and `evicted` is called with each member.
     pub(super) fn reserve(
         &mut self,
         instances: usize,
@@ -174,7 +174,7 @@ impl Sleepers {
         }
     }
 
-    /// The one of `nodes` that `added` enlarges least, or among equals the smallest.
+    /// The node among `nodes` that `added` enlarges least. Among equals, the smallest node wins.
     fn best_for(&self, added: Aabb, nodes: &[u32]) -> u32 {
         let mut best = (f32::INFINITY, nodes[0]);
         for &node in nodes {
@@ -226,7 +226,8 @@ impl Sleepers {
         sibling
     }
 
-    /// Takes `slot` from its `leaf`. If that leaves too few, they are returned, to be woken.
+    /// Removes `slot` from its `leaf`. If the leaf is then too small, this returns its other
+    /// members, which the caller must wake.
     pub(super) fn remove(&mut self, slot: Slot, leaf: u32) -> &[u32] {
         let (mut entry, mut at) = (slot.0, leaf);
         while at != NO_NODE {
@@ -287,7 +288,7 @@ impl Sleepers {
         if !may_see(bounds.center(), (bounds.high - bounds.low) * 0.5, 0.0) {
             return 0;
         }
-        // The bounds are tightened on the way, around those that stay asleep.
+        // The search also tightens the bounds around the members that stay asleep.
         let (mut tight, mut visited) = (Aabb::EMPTY, 0);
         let entries = self.nodes[at].entries.clone();
         if self.nodes[at].is_leaf {

@@ -40,7 +40,7 @@ impl Visibility {
         }
     }
 
-    /// Whether the instance must be in view, or `None` if that is for the cameras to say.
+    /// Whether the instance must be in view, or `None` if the cameras decide.
     fn verdict(&self, instances: &Instances, slot: Slot) -> Option<bool> {
         match self.judge(instances, slot) {
             Judge::Cameras => None,
@@ -49,8 +49,8 @@ impl Visibility {
         }
     }
 
-    /// The first step of a frame: has all that changed, and the sleepers that a camera may see,
-    /// take part in [scoring](Self::score). Returns how many instances the frame looks at.
+    /// The first step of a frame. It gets the changed instances, and the sleepers that a camera may
+    /// see, ready for [scoring](Self::score). Returns how many instances the frame looks at.
     pub(crate) fn wake(&mut self, instances: &Instances) -> usize {
         self.frame = self.frame.wrapping_add(1);
         let mut sleepers_read = 0;
@@ -76,8 +76,9 @@ impl Visibility {
         }
     }
 
-    /// The last step: acts on the scores, and calls `changed` with each change to the entries in
-    /// view. All that leave go first, so that the entries stay within what is reserved.
+    /// The last step of a frame. It acts on the scores, and calls `changed` with each change to the
+    /// entries in view. Instances leave before any enter, so that the entries stay within what is
+    /// reserved.
     pub(crate) fn settle(
         &mut self,
         backend: Backend,
@@ -114,7 +115,8 @@ impl Visibility {
             if this.verdict(instances, slot) == Some(true) && this.entry(slot).is_none() {
                 this.enter(instances, slot, changed);
             }
-            // One that was left in too small a leaf is woken on the next frame.
+            // A sleeper whose leaf has become too small stays marked, and is woken on the next
+            // frame.
             if !matches!(this.placements.location(slot), Location::Asleep(_)) {
                 this.changed.remove(slot.index());
             }
@@ -127,7 +129,8 @@ impl Visibility {
         }
     }
 
-    /// Takes out of the watched those that came into view, and as many still ones as may fall asleep.
+    /// Removes from the watched table the instances that came into view, and puts still instances
+    /// to sleep up to the frame's quota.
     fn sweep_watched(&mut self) {
         self.sleep_quota = self
             .sleep_quota
@@ -155,7 +158,7 @@ impl Visibility {
         }
     }
 
-    /// Brings an instance into view, with those of its children that may be seen.
+    /// Brings an instance into view, together with its children that are not hidden.
     fn enter(&mut self, instances: &Instances, slot: Slot, changed: &mut impl FnMut(Change)) {
         let entry = self.in_view.push();
         self.placements.set_location(slot, Location::InView(entry));
@@ -168,7 +171,7 @@ impl Visibility {
         }
     }
 
-    /// Parks an instance if it is in view, with those of its children that are not exempt.
+    /// Parks an instance if it is in view, together with its children that are not exempt.
     fn leave(&mut self, instances: &Instances, slot: Slot, changed: &mut impl FnMut(Change)) {
         let Some(entry) = self.entry(slot) else {
             return;
@@ -189,7 +192,7 @@ impl Visibility {
             Location::InView(entry) => {
                 let (last, lane) = self.in_view.entry_mut(self.in_view.len() - 1);
                 let moved = Slot(last.columns.slot[lane]);
-                // It might miss its turn in the segment that it moves to.
+                // The moved entry stops resting, or it might miss its turn in its new segment.
                 last.flags.resting &= !(1 << lane);
                 self.placements.set_location(moved, Location::InView(entry));
                 self.in_view.swap_remove(entry);
@@ -214,7 +217,7 @@ impl Visibility {
         self.watched.swap_remove(entry);
     }
 
-    /// Has an instance that is not in view tested on every frame for a while.
+    /// Puts an instance that is out of view in the watched table, which is tested on every frame.
     fn watch(&mut self, slot: Slot) {
         if let Location::Watched(entry) = self.placements.location(slot) {
             return self.refresh_watched(slot, entry);

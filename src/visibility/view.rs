@@ -21,14 +21,15 @@ use glam::{DMat3, DMat4, DVec3, DVec4, Vec3, Vec4};
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct View {
-    /// Left, right, bottom and top, with unit normals that point inward.
+    /// The left, right, bottom and top planes, with unit normals that point inward.
     pub(super) sides: [Vec4; 4],
-    /// Depth in front of the camera; zero if that is unknown.
+    /// The plane that gives a point's depth in front of the camera, or zero if that is unknown.
     pub(super) depth: Vec4,
     pub(super) far: f32,
     pub(super) margin: f32,
     pub(super) eye: Option<Vec3>,
-    /// The share of the screen's height that one unit takes, at distance 1 if in perspective.
+    /// The fraction of the screen's height that one unit takes. In perspective, this holds at
+    /// distance 1.
     pub(super) zoom: f32,
     pub(super) perspective: bool,
     pub(super) weight: f32,
@@ -113,8 +114,9 @@ impl View {
         }
     }
 
-    /// From a column-major matrix that takes world space to clip space, perspective or
-    /// orthographic. Its depth range is not read, so any convention works; see [`Self::far`].
+    /// A camera from a column-major matrix that takes world space to clip space, perspective or
+    /// orthographic. The matrix's depth range is not read, so any convention works; see
+    /// [`Self::far`].
     pub fn from_matrix(view_projection: [f32; 16]) -> Self {
         let matrix = DMat4::from_cols_array(&view_projection.map(f64::from));
         Self::from_rows(matrix.row(0), matrix.row(1), matrix.row(3))
@@ -143,13 +145,14 @@ impl View {
         }
     }
 
-    /// Sees nothing past `distance`. It has no effect on an orthographic matrix.
+    /// Sets the far distance, past which the view sees nothing. It has no effect on a view that was
+    /// made from an orthographic matrix.
     pub fn far(mut self, distance: f32) -> Self {
         self.far = distance;
         self
     }
 
-    /// Counts as in view whatever is within `margin` units of the frustum.
+    /// Widens the view, so that anything within `margin` units of the frustum counts as in view.
     pub fn widen(mut self, margin: f32) -> Self {
         self.margin = margin;
         self
@@ -172,13 +175,14 @@ impl View {
         self
     }
 
-    /// A view with no position counts as on the ground.
+    /// The camera's height above the ground. A view with no position counts as on the ground.
     pub(crate) fn height(&self) -> f32 {
         self.eye.map_or(0.0, |eye| eye.y - self.ground)
     }
 
-    /// Whether the view may see a box of these `half_extents` about `center`, grown by `radius`. It
-    /// errs towards yes by more than any rounding, since what it rules out is not looked at again.
+    /// Whether the view may see a box of these `half_extents` about `center`, grown by `radius`.
+    /// The test errs towards yes by more than any rounding, since a box that it rules out is not
+    /// tested again.
     #[inline]
     pub(super) fn may_see(&self, center: Vec3, half_extents: Vec3, radius: f32) -> bool {
         let rounding = 1e-5 * (center.abs().element_sum() + half_extents.element_sum() + radius);

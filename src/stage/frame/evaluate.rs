@@ -23,18 +23,19 @@ use arrayvec::ArrayVec;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// A batch this much slower than predicted was probably preempted, so the pace takes no more of it.
+/// A batch this many times slower than predicted was probably preempted, so its time is clamped
+/// before the pace learns from it.
 const PREEMPTED: f32 = 3.0;
 
 /// Frames differ in length, so a history serves a little past its end.
 const LONGEST_EXTRAPOLATION: f32 = 1.5;
 
-/// The joint speed that driven joints count as, in the model's sizes a second.
+/// The joint speed that is assumed for driven joints, in model sizes per second.
 const DRIVEN_SPEED: f32 = 0.25;
 
 const LISTED: &str = "a listed task has a pose slot";
 
-/// The job of one band. It changes nothing but its tasks.
+/// Poses the tasks of one band. It writes only to its tasks and their pose slots.
 pub(super) struct Evaluator<'a, 'f> {
     pub(super) band: Band,
     pub(super) pass: Pass,
@@ -79,7 +80,7 @@ impl Evaluator<'_, '_> {
                 let batch;
                 (batch, tasks) = tasks.split_at_mut(count.max(1));
                 if count == 0 {
-                    // The next may be cheaper.
+                    // This task is put off, but the next task may be cheap enough to fit.
                     if self.instances.has_attachments() {
                         self.work.mark_put_off(batch[0].entry);
                     }
@@ -95,7 +96,7 @@ impl Evaluator<'_, '_> {
                     places.for_each(|place| upcoming.push(place.quads()));
                 }
                 self.pose(batch, &mut upcoming, scratch, tally);
-                // A stand-in clock costs nothing to read, so it times each instance by itself.
+                // An injected clock costs nothing to read, so it times each instance by itself.
                 for timed in batch.chunks_mut(if self.meter.is_injected() {
                     1
                 } else {
@@ -129,7 +130,7 @@ impl Evaluator<'_, '_> {
         }
     }
 
-    /// Asks for what listing the operations of `tasks` reads.
+    /// Prefetches the data that is read when the operations of `tasks` are listed.
     fn prefetch_inputs(&self, tasks: &[Task]) {
         let segment = |task: &Task| LogicSegment::number(task.slot);
         for tasks in tasks.chunk_by(|a, b| segment(a) == segment(b)) {
@@ -137,8 +138,8 @@ impl Evaluator<'_, '_> {
         }
     }
 
-    /// With many kinds there is a chain of cache misses for each, so every pass asks for one link of
-    /// all the chains.
+    /// Prefetches records and their definitions. With many kinds, each kind has its own chain of
+    /// cache misses, so every pass here prefetches one link of all the chains.
     fn prefetch_records(&self, tasks: &[Task], segment: &LogicSegment) {
         let mut pages = ArrayVec::<(&LogicPage, usize), LONGEST_RUN>::new();
         for same_page in tasks.chunk_by(|a, b| a.slot.page() == b.slot.page()) {
@@ -165,7 +166,7 @@ impl Evaluator<'_, '_> {
         }
     }
 
-    /// How many of a `batch` the budget has room for, with their children.
+    /// How many tasks at the start of `batch` the budget has room for, counting their children.
     fn affordable(&self, batch: &[Task], reading: Reading, so_far: &Spending) -> usize {
         let (plan, costs) = (&self.schedule.plan, &self.schedule.costs);
         match self.band {
@@ -205,7 +206,8 @@ impl Evaluator<'_, '_> {
         if self.band == Band::Overdue {
             let overdue_spent = self.work.overdue_spent.load(Relaxed);
             room = room.min(plan.overdue_limit - overdue_spent as f32);
-            // The band's first pose may take all that is left, or a long one would wait for ever.
+            // The band's first pose may use all the time that is left. Otherwise a costly pose
+            // would wait for ever.
             first_room = if overdue_spent == 0 {
                 wall_left.min(cpu_left)
             } else {
@@ -224,7 +226,8 @@ impl Evaluator<'_, '_> {
         batch.iter().enumerate().take_while(fits).count()
     }
 
-    /// Adds to `tasks` the work that the second phase will do for them, and returns the time for that.
+    /// Adds to each unfinished task the work that the second phase will do for it. Returns the time
+    /// to set aside for that work.
     fn set_aside(&self, tasks: &mut [Task], measured: f32, spending: &mut Spending) -> f32 {
         let (ratio, mut work, mut unfinished) = (self.schedule.costs.second_phase, 0.0, 0.0);
         for task in tasks {
@@ -238,7 +241,8 @@ impl Evaluator<'_, '_> {
         ratio * measured * unfinished / work
     }
 
-    /// Divides the time that was `taken` among `tasks`, by their work.
+    /// Divides the time `taken` among `tasks` in proportion to their work, and adds it to the
+    /// tally.
     fn charge(&self, tasks: &mut [Task], taken: f32, tally: &mut Tally) {
         let (costs, spending) = (&self.schedule.costs, &mut tally.spending);
         let later = if self.pass == Pass::First {
@@ -317,7 +321,8 @@ impl Evaluator<'_, '_> {
         let host_bytes = self.host_memory.map_or(0, HostMemory::byte_len);
         let mut tasks = batch.iter_mut().zip(definitions).peekable();
         while tasks.peek().is_some() {
-            // The operations of all are listed first, so that their divisions and cache misses overlap.
+            // Listing the operations of all tasks first lets their divisions and cache misses
+            // overlap.
             let (mut requests, mut ops) =
                 (ArrayVec::<_, MOST_LANES>::new(), OpList::new(scratch.ops));
             let mut staging = Staging::new(scratch.staging);
@@ -376,7 +381,7 @@ impl Evaluator<'_, '_> {
         }
     }
 
-    /// Notes in `task` how its pose goes on from this frame.
+    /// Records in `task` how fast the instance's joints move, and whether its pose is still.
     #[inline(always)]
     fn note_motion(&self, task: &mut Task, definition: &DefinitionData, record: &Record) {
         let mut motion = record.joint_motion(self.logic.timeline.now, task.detail);
@@ -384,7 +389,7 @@ impl Evaluator<'_, '_> {
             motion.add(DRIVEN_SPEED);
         }
         task.motion = Some(motion);
-        // A still pose is kept for good, so it must be exact and not interpolated.
+        // A still pose is kept indefinitely, so it must be evaluated exactly, not interpolated.
         if motion.is_still && task.history != HistoryUse::Start {
             task.history = HistoryUse::Ignore;
         }
@@ -429,8 +434,9 @@ impl Evaluator<'_, '_> {
         is_evaluated
     }
 
-    /// Draws the pose from the task's history. On the task's turn, the history then starts from that
-    /// pose, so nothing pops, and ends at the pose of its next turn, so nothing lags.
+    /// Lists the operations that interpolate the pose from the task's history, and returns whether
+    /// any of them samples a clip. On the task's turn the history is refilled. It starts at the
+    /// pose just shown, so nothing pops, and ends at the pose of the next turn, so nothing lags.
     #[inline(never)]
     fn emit_interpolated(&self, task: &mut Task, record: &Record, ops: &mut OpList) -> bool {
         let history = task.pose.as_mut().and_then(|pose| pose.history.as_mut());
@@ -460,7 +466,8 @@ impl Evaluator<'_, '_> {
         if may_interpolate {
             let frames = self.lod.interval(self.moment, task.entry as usize);
             let next_turn = timeline.now + (timeline.step() as f32 * frames) as Ticks;
-            // What steps has no values in between, so each frame is evaluated until the step is past.
+            // A jump in a clip cannot be interpolated, so every frame is evaluated until the jump
+            // is past.
             if !record.jumps_between([shown, next_turn]) {
                 history.to = next_turn;
                 ops.push(Op::Store { end: false });

@@ -71,7 +71,7 @@ pub(super) fn commit(work: &Work, schedule: &mut Schedule, tally: &mut Tally) {
     }
 }
 
-/// Records that the second phase has finished its tasks. The first has already priced them.
+/// Records that the second phase has finished its tasks. The first phase already priced them.
 pub(super) fn commit_second_phase(work: &Work, schedule: &mut Schedule) {
     for run in work.all_runs() {
         (run.tasks.borrow().iter())

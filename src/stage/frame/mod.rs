@@ -5,8 +5,9 @@
 //!           └─► significance ─┘
 //! ```
 //!
-//! Once the graph has run, [`update`] places the riders and publishes a snapshot. The second phase of a
-//! two-phase frame runs the same graph, of which only planning, posing and the join then do anything.
+//! Once the graph has run, [`launch`] places the riders and publishes a snapshot. The second phase
+//! of a two-phase frame runs the same graph, but only planning, posing and the join then do any
+//! work.
 //!
 //! A job borrows only the modules that it needs, through cells that check and never wait: the
 //! graph's edges are what keeps two writers apart.
@@ -47,9 +48,9 @@ const PLANNED_ONCE: &str = "a frame is planned once, after the fit and before th
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Pass {
     Whole,
-    /// It leaves out the constraints that wait for the host's physics.
+    /// The first phase of two, which leaves out the constraints that wait for the host's physics.
     First,
-    /// It poses again, whole, the instances that have such constraints.
+    /// The second phase, which poses the instances that have such constraints again from the start.
     Second,
 }
 
@@ -66,7 +67,7 @@ enum Job {
     Flush,
 }
 
-/// By node, in the order that [`graph`] makes them.
+/// The job of each node, in the order that [`graph`] makes the nodes.
 const JOBS: [Job; 13] = [
     Job::Commands,
     Job::Significance,
@@ -136,7 +137,7 @@ struct Frame<'f> {
     visibility: AtomicRefCell<&'f mut Visibility>,
     lod: AtomicRefCell<&'f mut Lod>,
     schedule: AtomicRefCell<&'f mut Schedule>,
-    /// Planning takes these apart, into the memory and the work below.
+    /// The planning job takes these borrows, and turns them into `memory` and `work` below.
     unplanned: AtomicRefCell<Option<(&'f mut Requests, &'f mut Output)>>,
     memory: AtomicRefCell<Option<&'f PoseMemory>>,
     work: AtomicRefCell<Work<'f>>,
@@ -329,7 +330,7 @@ fn fit(
 /// Tells the tiers what the last step changed in the instances that are in view.
 pub(super) fn pass_on_activity(logic: &mut Logic, visibility: &Visibility, lod: &mut Lod) {
     logic.for_each_advanced(|changes| {
-        // Each pass follows one pointer for all of them, so that their cache misses overlap.
+        // Each pass follows one pointer for all the changes, so that their cache misses overlap.
         changes
             .iter()
             .for_each(|(slot, _)| visibility.prefetch_entry(*slot));

@@ -18,29 +18,30 @@ use bumpalo::Bump;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-/// A run, the least that a worker can steal, is cut at the first batch that takes it past this.
+/// A run is the least that a worker can steal. It ends with the first batch that takes it to this
+/// many tasks.
 const RUN_LEN: usize = 3 * LANES;
 
 /// No run is longer than this.
 pub(super) const LONGEST_RUN: usize = RUN_LEN + MOST_LANES;
 
-/// For alignment, and for bumpalo's own records.
+/// Spare bytes in an arena, for alignment and for bumpalo's own records.
 const ARENA_SLACK: usize = 1024;
 
 /// One instance to pose.
 pub(super) struct Task<'f> {
-    /// It is absent only while the tasks are being listed.
+    /// The instance's pose slot. It is `None` only while the tasks are being listed.
     pub(super) pose: Option<&'f mut PoseSlot>,
     pub(super) entry: u32,
     pub(super) slot: Slot,
-    /// What it is expected to cost, with its children and for them alone.
+    /// The expected cost of the instance with its children. `children` is their part of it.
     pub(super) price: f32,
     pub(super) children: f32,
-    /// What a worker returns. It has no work if the task was put off.
+    /// What the worker measured. Its `work` stays zero if the task was put off.
     pub(super) measurement: Measurement,
-    /// If this is present, a worker fills it in.
+    /// `Some` asks the worker to fill in how fast the instance's joints move.
     pub(super) motion: Option<JointMotion>,
-    /// Equal for the tasks of one skeleton.
+    /// A number that is equal for all tasks of one skeleton.
     skeleton: u16,
     pub(super) detail: Detail,
     pub(super) reduced: bool,
@@ -80,10 +81,10 @@ impl Task<'_> {
 pub(super) enum HistoryUse {
     /// There is no pose to go on from.
     Start,
-    /// The pose is evaluated, and any history is of no use after it.
+    /// The pose is evaluated, which makes any history stale.
     Ignore,
     Interpolate,
-    /// As that, and it is time to evaluate ahead again.
+    /// The pose is interpolated, and the history is then refilled by evaluating ahead.
     Renew,
 }
 
@@ -97,8 +98,9 @@ pub(super) struct Batching {
     pub(super) pass: Pass,
 }
 
-/// How many of `tasks` make the next batch: those of one skeleton, or else some lone ones, which
-/// then share a look at the clock.
+/// How many of `tasks` make the next batch. A batch normally has one skeleton. Tasks whose
+/// skeletons are too rare for that are batched together, so that they need only one reading of the
+/// clock.
 #[inline]
 pub(super) fn batch_len(tasks: &[Task], lanes: usize) -> usize {
     let alike = |at: usize| {
@@ -119,7 +121,7 @@ pub(super) fn batch_len(tasks: &[Task], lanes: usize) -> usize {
 
 pub(super) struct Run<'f> {
     pub(super) tasks: AtomicRefCell<&'f mut [Task<'f>]>,
-    /// The expected nanoseconds of the band up to and with this run.
+    /// The expected nanoseconds of the band, up to and including this run.
     pub(super) cost_so_far: u64,
 }
 
@@ -129,14 +131,15 @@ struct Group {
     /// Groups run in this order, which puts equal skeletons, and within them equal skins, together.
     order: (u32, u32),
     scratch: ScratchSize,
-    /// By band: how many tasks it has, and later where the next goes. All zero unless it is used.
+    /// For each band, first the group's count of tasks, and later the index where its next task
+    /// goes. All are zero while the group is unused.
     places: [u32; Band::COUNT],
     skeleton: u16,
 }
 
 #[derive(Default)]
 struct Groups {
-    /// Two for each kind.
+    /// Two groups for each kind: with all joints, and without the minor joints.
     all: Vec<Group>,
     /// The groups that have tasks on this frame.
     used: Vec<u32>,
@@ -146,10 +149,10 @@ struct Groups {
 #[derive(Default)]
 pub(in crate::stage) struct Requests {
     groups: Groups,
-    /// A bit for each entry in view that was put off, which its children look up.
+    /// A bit for each entry in view that was put off. Children look up their root's bit.
     put_off: Vec<AtomicU64>,
     largest: ScratchSize,
-    /// It holds the tasks in a frame, and the scratch of a query between frames. The
+    /// The arena holds the tasks during a frame, and the scratch of a query between frames. The
     /// mutex is never locked: it only lets the stage be `Sync`.
     arena: Mutex<Bump>,
     arena_bytes: usize,
@@ -172,7 +175,7 @@ impl Requests {
         self.largest = self.largest.at_least(scratch);
     }
 
-    /// Lets the scratch shrink to what the kinds that are added again after this need.
+    /// Resets the scratch size, so that it can shrink. The caller then adds every kind again.
     pub(in crate::stage) fn forget_largest(&mut self) {
         self.largest = ScratchSize::default();
     }
@@ -224,7 +227,7 @@ pub(super) struct Work<'f> {
     pub(super) scratch: ScratchSize,
     /// Nanoseconds that the overdue band has taken.
     pub(super) overdue_spent: AtomicU64,
-    /// The prices of the work that has been accepted, and that the clock does not show yet.
+    /// The total price of work that has been accepted, but that the clock does not show yet.
     pub(super) promised: AtomicU64,
 }
 
@@ -331,7 +334,8 @@ impl Groups {
         }
     }
 
-    /// Turns the groups' counts into places. Returns the tasks in each band, and the scratch.
+    /// Turns each group's counts into indices of the task list. Returns the number of tasks in each
+    /// band, and the scratch size that they need.
     fn assign_places(&mut self) -> ([usize; Band::COUNT], ScratchSize) {
         let groups = &mut self.all;
         self.used
@@ -434,8 +438,8 @@ fn fill_last_batches(lengths: &mut [usize; Band::COUNT], tasks: &[Task], limit: 
     *lesser = optional.len() - *overdue - *greater;
 }
 
-/// If `tasks` cost more than what `surely_fits`, puts the oldest first, so that the same ones are not
-/// always put off.
+/// If `tasks` cost more than `surely_fits`, sorts the oldest poses first, so that the same
+/// instances are not put off on every frame.
 fn oldest_first(tasks: &mut [Task], surely_fits: f32) {
     if tasks.iter().map(|task| task.price).sum::<f32>() > surely_fits {
         tasks.sort_unstable_by_key(|task| {

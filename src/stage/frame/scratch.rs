@@ -7,7 +7,8 @@ use crate::math::{MOST_LANES, Quad};
 use crate::pose::Op;
 use animstage_jobs::Worker;
 
-/// With requests of more operations than this, a batch may not fill its lanes.
+/// The operations that are reserved for each lane. If requests have more, a batch may not fill its
+/// lanes.
 const USUAL_OPS: usize = 6;
 
 /// The scratch that a worker needs.

@@ -8,8 +8,8 @@ use crate::math::{assign_bits, prefetch, prefetch_whole, set_bits};
 use crate::output::Output;
 use arrayvec::ArrayVec;
 
-/// Points the instances that the selection chose at their shared poses, and lends histories to
-/// those that it chose to interpolate. Returns how many keep a still pose.
+/// Applies the selection to the pose slots: points sharing instances at their shared poses, and
+/// lends histories to interpolated instances. Returns how many instances keep a still pose.
 pub(super) fn prepare_slots(
     logic: &mut Logic,
     lod: &mut Lod,

@@ -15,7 +15,7 @@ pub(super) const STAGING_BYTES: usize = 48 << 10;
 struct Staged<'a> {
     request: usize,
     offset: usize,
-    /// The pose's place in the stage, unless the kernel writes there.
+    /// The pose's place in the stage, or `None` if the kernel writes there directly.
     place: Option<&'a mut [Quad]>,
 }
 
@@ -32,8 +32,9 @@ impl<'a> Staging<'a> {
         Self { scratch, staged }
     }
 
-    /// Notes that the pose of `request` goes to `offset`, and returns where the kernel is to write it.
-    /// That is the pose's own `place` if the scratch is full, or if the next pose reads this one.
+    /// Notes that the pose of `request` goes to `offset` in the host's memory, and returns where
+    /// the kernel should write it. That is normally scratch. It is the pose's own `place` if the
+    /// scratch is full, or if the instance's next pose will read this pose.
     #[inline(never)]
     pub(super) fn add(
         &mut self,
@@ -57,7 +58,8 @@ impl<'a> Staging<'a> {
         output
     }
 
-    /// Writes the finished poses to `memory`. The stage keeps all but their palettes.
+    /// Writes the finished poses to `memory`. The stage keeps a copy of every output but the
+    /// palette.
     pub(super) fn deliver(&mut self, requests: &[PoseRequest], memory: &dyn HostMemory) {
         for staged in self.staged.drain(..) {
             let PoseRequest { rig, output, .. } = &requests[staged.request];

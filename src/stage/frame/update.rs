@@ -1,4 +1,4 @@
-//! The calling thread's part of a frame: lending the modules to the jobs, and learning from it.
+//! The public calls that run a frame, whole or in two phases.
 
 use super::{Frame, Pass, Tally, WorkerContext};
 use crate::budget::{Clock, Meter, Times, nanoseconds};
@@ -17,27 +17,29 @@ use std::sync::PoisonError;
 use std::time::Duration;
 use web_time::Instant;
 
-/// Nanoseconds of work for each thread in a frame. A helper takes some 50 µs to wake, and under a
-/// CPU budget its waking, waiting and cold caches come out of the poses.
+/// The nanoseconds of work that justify one more thread in a frame. A helper takes about 50 µs to
+/// wake. Under a CPU budget its waking, waiting and cold caches are paid for with poses, so the
+/// second, higher figure applies.
 const WORK_PER_THREAD: f32 = 75_000.0;
 const POSING_PER_THREAD_UNDER_BUDGET: f32 = 1_500_000.0;
 
-/// When only wall time is scarce, a helper waits this long for the jobs that run on one thread to
-/// end, since waking it after each would take longer.
+/// When only wall time is scarce, a helper spins this long through the single-threaded jobs, since
+/// waking it after each of them would take longer.
 const SPIN_UNDER_WALL_LIMIT: Duration = Duration::from_micros(250);
 
 /// What one run of the graph is to do.
 #[derive(Clone, Copy)]
 struct Order {
     pass: Pass,
-    /// When the calling thread began to work on it.
+    /// When the calling thread began to work on this run.
     start: Instant,
     step: f64,
     moment: Moment,
     threads: usize,
 }
 
-/// The instances that the jobs counted. A host may add and remove some before a second phase ends the frame.
+/// The counts of instances when the jobs ran. They are kept because a host may add and remove
+/// instances before the second phase ends the frame.
 #[derive(Clone, Copy)]
 struct Census {
     registered: u32,
@@ -59,20 +61,21 @@ pub(in crate::stage) struct Progress {
 }
 
 impl Stage {
-    /// Runs one frame: moves every instance on by `step` seconds, from 0 to 60, and poses those
-    /// that matter and fit the budget.
+    /// Runs one frame: advances every instance by `step` seconds, which must be from 0 to 60, and
+    /// poses the instances that matter and fit the budget.
     ///
     /// # Panics
-    /// If the host's [`Clock`], executor or pose operation panics, the frame is still finished, and then the panic
-    /// resumes. That frame's events come first with the next.
+    /// If the host's [`Clock`], executor or pose operation panics, the frame is still finished, and
+    /// then the panic resumes. That frame's events are delivered with the next frame, ahead of its
+    /// own.
     pub fn update(&mut self, step: f64) -> Result<FrameReport> {
         self.update_driven(Instant::now(), step, None, None)
     }
 
     /// As [`Self::update`], but the workers write each new private pose to `target`, at the pose's
     /// [offset](crate::Pose::offset). `target` is typically a mapped upload buffer of
-    /// [`Palettes::byte_len`](crate::Palettes::byte_len) bytes. It may be another on every frame if
-    /// the host applies each frame's changes before the next frame.
+    /// [`Palettes::byte_len`](crate::Palettes::byte_len) bytes. The host may pass a different
+    /// buffer on every frame, if it applies each frame's changes before the next frame.
     ///
     /// The stage keeps no palette of such a pose, and its [range](crate::PaletteRange) has no bytes.
     /// Sockets and the other outputs can still be read. Shared poses, and any pose that would end
@@ -98,9 +101,10 @@ impl Stage {
     /// Runs the first phase of a frame, for a host whose physics or ray casts need this frame's joints.
     /// [`Self::finish_update`] must follow before the next frame.
     ///
-    /// It is [`Self::update`], but that poses leave out foot IK, ragdolls, springs, the constraints that are
-    /// [after physics](crate::Constraint::after_physics), and all that follow those. Events and root motion
-    /// are complete. Between the phases the host may make any call that neither steps nor restores the stage.
+    /// This works like [`Self::update`], except that poses leave out foot IK, ragdolls, springs,
+    /// the constraints that are [after physics](crate::Constraint::after_physics), and every
+    /// constraint that follows any of these. Events and root motion are complete. Between the
+    /// phases the host may make any call that neither steps nor restores the stage.
     ///
     /// ```
     /// # let hero = animstage::Definition::load("examples/hero.toml")?;
@@ -133,14 +137,15 @@ impl Stage {
         Ok(())
     }
 
-    /// Runs the second phase of a frame: completes the poses that the first left, and publishes them all.
+    /// Runs the second phase of a frame: completes the poses that the first phase left unfinished,
+    /// and publishes all poses.
     ///
-    /// The budget and the report cover both phases, and not the host's time between them. The report counts the
-    /// instances that the frame began with.
-    /// [`Self::job_times`] and [`Self::job_spans`] are then those of the second phase.
+    /// The budget and the report cover both phases, but not the host's time between them. The
+    /// report counts the instances that the frame began with. After this call, [`Self::job_times`]
+    /// and [`Self::job_spans`] describe only the second phase.
     ///
     /// # Panics
-    /// A panic of the host's code in either phase resumes here, once the frame is whole.
+    /// A panic of the host's code in either phase resumes here, once the frame is finished.
     pub fn finish_update(&mut self) -> Result<FrameReport> {
         self.finish_frame(Instant::now(), None)
     }
@@ -365,7 +370,7 @@ impl Stage {
             cpu: nanoseconds(cpu) as f32,
             wall: nanoseconds(wall) as f32,
         };
-        // A part of the CPU time is taken to be the same part of the wall time.
+        // Assume that any fraction of the CPU time took the same fraction of the wall time.
         let overruns = |cpu: f32| spent.scaled(cpu / spent.cpu).exceeds(limits);
         let required_alone =
             overruns(spent.cpu - spending.optional) && !overruns(spent.cpu - spending.posing());

@@ -26,9 +26,9 @@ pub(crate) struct DeathStage {
     /// Seconds after the death.
     pub(crate) at: f32,
     pub(crate) cue: Option<EventName>,
-    /// The share of its height that the unit sinks to.
+    /// The fraction of its height that the unit sinks to.
     pub(crate) height: f32,
-    /// Whether it has meshes of its own.
+    /// Whether the stage has meshes of its own.
     pub(crate) swaps: bool,
 }
 
@@ -38,9 +38,9 @@ pub(crate) struct Death {
     pub(crate) stages: Vec<DeathStage>,
     /// Radians, and the seconds that tipping takes.
     pub(crate) tip: [f32; 2],
-    /// The seconds until it lies still.
+    /// The seconds from the death until the unit lies still.
     pub(crate) dying: f32,
-    /// The shortest and the longest time that remains lie.
+    /// The shortest and the longest time for which the remains lie before they fade.
     pub(crate) remains: [f32; 2],
     pub(crate) fade: f32,
 }
@@ -113,7 +113,7 @@ pub(super) fn modules(
 }
 
 impl Reader {
-    /// Also gives the meshes that are listed nowhere their looks.
+    /// Reads the `death` table. Also gives the default looks to the meshes that no list names.
     pub(super) fn death(
         &mut self,
         unit: &Fields,

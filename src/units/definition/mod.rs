@@ -17,7 +17,8 @@ use glam::Vec3;
 use std::path::Path;
 use std::sync::Arc;
 
-/// A [`Definition`] with what makes it a unit. It holds no runtime state, and clones share it.
+/// A [`Definition`] together with the settings that make it a unit. It holds no runtime state, and
+/// clones share their data.
 ///
 /// ```
 /// let sentry = animstage::units::UnitDefinition::load("examples/sentry.toml")?;
@@ -58,13 +59,13 @@ pub(super) struct UnitData {
     pub(super) facing: f32,
     /// Seconds of a fade between states.
     pub(super) fade: f32,
-    /// What a unit that is not infantry goes back to when it stops.
+    /// The state that a unit returns to when it stops working. Infantry does not use it.
     pub(super) rest: Option<State>,
     pub(super) attack_layer: Option<Layer>,
     pub(super) parts: Parts,
-    /// The weapons of each.
+    /// The modules, each with the numbers of its weapons.
     pub(super) modules: Table<Vec<usize>>,
-    /// By mesh.
+    /// When each mesh is visible.
     pub(super) showings: Vec<Showing>,
     pub(super) death: Death,
     pub(super) cues: Table<()>,
@@ -125,12 +126,12 @@ impl UnitDefinition {
         self.0.cues.find("cue", name).map(EventName)
     }
 
-    /// The number of the module called `name`. They count from 0 in the file's order.
+    /// The number of the module called `name`. Modules count from 0 in the file's order.
     pub fn module(&self, name: &str) -> Result<usize> {
         names::find("module", name, self.0.modules.names())
     }
 
-    /// What loaded but may look wrong, each with its file and line.
+    /// Warnings about things that loaded but may look wrong, each with its file and line.
     pub fn warnings(&self) -> &[String] {
         &self.0.warnings
     }
@@ -230,7 +231,8 @@ impl UnitDefinition {
     }
 }
 
-/// The ranges of a time in seconds that is divided by, and of a length.
+/// The allowed ranges of a duration in seconds and of a length. Both are divided by, so neither may
+/// be zero.
 const DURATION: [f32; 2] = [0.001, 86_400.0];
 const LENGTH: [f32; 2] = [1e-4, 1e6];
 
@@ -264,7 +266,8 @@ impl Reader {
     }
 }
 
-/// The handle of `name`, which is the one that a model gives an event of that name.
+/// Adds `name` to `names` if it is new, and returns its handle. A model gives the same handle to an
+/// event of that name.
 pub(super) fn intern(names: &mut Table<()>, name: &str) -> EventName {
     let known = names.names().position(|known| known == name);
     EventName(match known {

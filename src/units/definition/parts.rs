@@ -20,7 +20,7 @@ pub(crate) struct Pivot {
 pub(crate) struct Wheel {
     pub(crate) pivot: Pivot,
     pub(crate) radius: f32,
-    /// To the left of the unit's middle.
+    /// How far the wheel is to the left of the unit's middle.
     pub(crate) offset: f32,
 }
 
@@ -46,13 +46,13 @@ pub(crate) struct Chassis {
 #[derive(Debug)]
 pub(crate) struct Hinge {
     pub(crate) pivot: Pivot,
-    /// Radians a second.
+    /// The turning rate, in radians per second.
     pub(crate) rate: f32,
     pub(crate) limits: Option<[f32; 2]>,
-    /// What a tier without blends rounds the angle to.
+    /// The step that the angle is rounded to in a tier without blends.
     pub(crate) step: f32,
     pub(crate) is_pitch: bool,
-    /// The earlier hinges that turn this one with them.
+    /// The earlier hinges that carry this hinge round when they turn.
     pub(crate) carriers: Vec<usize>,
 }
 
@@ -63,7 +63,7 @@ pub(crate) struct Weapon {
     pub(crate) muzzle: EventName,
     pub(crate) sound: EventName,
     pub(crate) attack: Option<Attack>,
-    /// The whole way back, and the seconds until it has returned.
+    /// The joint with its full recoil offset, and the seconds until it has returned.
     pub(crate) recoil: Option<(Pivot, f32)>,
 }
 
@@ -78,7 +78,7 @@ pub(crate) struct Parts {
 }
 
 impl Reader {
-    /// Also returns the weapons' names.
+    /// Reads the unit's moving parts. Also returns the weapons' names.
     pub(super) fn parts<'a>(&mut self, unit: &Fields<'a>) -> Result<(Parts, Vec<&'a str>)> {
         let (mut parts, left) = (Parts::default(), Vec3::Y.cross(self.forward));
         let offset = |fields: &Fields| number(fields, "offset", 0.0, [-1e6, 1e6]);

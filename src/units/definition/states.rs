@@ -8,14 +8,14 @@ use crate::{BlendSpace, Clip, EventName, LayerSettings, Motion, Parameter, State
 /// How infantry stands and moves.
 #[derive(Debug)]
 pub(crate) struct Walker {
-    /// Each with its length in seconds.
+    /// The idle states, each with its length in seconds.
     pub(crate) idles: Vec<(State, f32)>,
-    /// Slowest first.
+    /// The gaits, slowest first.
     pub(crate) gaits: Vec<Gait>,
-    /// The ground speed over the gait's own.
+    /// The parameter for the ratio of the ground speed to the gait's own speed.
     pub(crate) pace: Parameter<f32>,
     pub(crate) turn: Parameter<f32>,
-    /// The radians a second that ask for all of a turn blend.
+    /// The turning rate, in radians per second, at which a turn blend is at its full weight.
     pub(crate) full_turn: f32,
 }
 
