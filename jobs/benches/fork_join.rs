@@ -148,8 +148,8 @@ fn pool_cpu_use(label: &str, mut frame: impl FnMut()) {
     }
     match before.zip(pool_cpu_nanos()) {
         Some((before, after)) => {
-            let share = (after - before) as f64 / start.elapsed().as_nanos() as f64;
-            println!("{label}: {:.3}% of a core", 100.0 * share);
+            let fraction = (after - before) as f64 / start.elapsed().as_nanos() as f64;
+            println!("{label}: {:.3}% of a core", 100.0 * fraction);
         }
         None => println!("{label}: not measured on this system"),
     }

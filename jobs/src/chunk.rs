@@ -8,7 +8,7 @@ use crate::sync::AtomicUsize;
 
 /// How a running chunk hands items to workers that have nothing to do.
 #[derive(Clone, Copy)]
-pub(crate) struct Sharing<'a> {
+pub(crate) struct Splitter<'a> {
     pub hungry: &'a AtomicUsize,
     /// Offers items to other workers, and says whether they were given away.
     pub give: &'a dyn Fn(Range<usize>) -> bool,
@@ -20,14 +20,14 @@ pub(crate) struct Sharing<'a> {
 /// gives away the back half of the rest. So take each item only when you are ready to work on it.
 pub struct Chunk<'a> {
     pub(crate) items: Range<usize>,
-    pub(crate) sharing: Option<Sharing<'a>>,
+    pub(crate) splitter: Option<Splitter<'a>>,
 }
 
 impl Chunk<'_> {
     #[cold]
-    fn split(&mut self, sharing: Sharing<'_>) {
+    fn split(&mut self, splitter: Splitter<'_>) {
         let middle = self.items.start + self.items.len() / 2;
-        if !self.items.is_empty() && (sharing.give)(middle..self.items.end) {
+        if !self.items.is_empty() && (splitter.give)(middle..self.items.end) {
             self.items.end = middle;
         }
     }
@@ -39,10 +39,10 @@ impl Iterator for Chunk<'_> {
     #[inline]
     fn next(&mut self) -> Option<usize> {
         let item = self.items.next()?;
-        if let Some(sharing) = self.sharing
-            && sharing.hungry.load(Relaxed) != 0
+        if let Some(splitter) = self.splitter
+            && splitter.hungry.load(Relaxed) != 0
         {
-            self.split(sharing);
+            self.split(splitter);
         }
         Some(item)
     }
@@ -62,7 +62,7 @@ impl fmt::Debug for Chunk<'_> {
 
 /// Where the first of `parts` chunks of equal cost ends. The chunk is never empty, even if the
 /// costs make no sense.
-pub(crate) fn first_cut(
+pub(crate) fn first_chunk_end(
     items: Range<usize>,
     parts: usize,
     cost_before: impl Fn(usize) -> u64,
@@ -71,11 +71,11 @@ pub(crate) fn first_cut(
         return items.end;
     }
     let base = cost_before(items.start);
-    let share = cost_before(items.end).saturating_sub(base) / parts as u64;
-    if share == 0 {
+    let part_cost = cost_before(items.end).saturating_sub(base) / parts as u64;
+    if part_cost == 0 {
         return items.start + items.len().div_ceil(parts);
     }
-    let target = base + share;
+    let target = base + part_cost;
     let (mut low, mut high) = (items.start + 1, items.end);
     while low < high {
         let middle = low + (high - low) / 2;
@@ -96,20 +96,23 @@ pub(crate) fn first_cut(
 
 #[cfg(test)]
 mod tests {
-    use super::first_cut;
+    use super::first_chunk_end;
 
     #[test]
-    fn cuts_follow_cost_and_not_count() {
-        assert_eq!(first_cut(0..100, 4, |item| item as u64), 25);
-        assert_eq!(first_cut(0..100, 4, |item| (item * item) as u64), 50);
-        assert_eq!(first_cut(50..100, 3, |item| (item * item) as u64), 71);
-        assert_eq!(first_cut(0..4, 2, |item| [0, 1, 2, 3, 100][item]), 3);
+    fn chunks_follow_cost_and_not_count() {
+        assert_eq!(first_chunk_end(0..100, 4, |item| item as u64), 25);
+        assert_eq!(first_chunk_end(0..100, 4, |item| (item * item) as u64), 50);
+        assert_eq!(first_chunk_end(50..100, 3, |item| (item * item) as u64), 71);
+        assert_eq!(first_chunk_end(0..4, 2, |item| [0, 1, 2, 3, 100][item]), 3);
     }
 
     #[test]
     fn senseless_costs_still_make_progress() {
-        assert_eq!(first_cut(0..100, 4, |_| 0), 25);
-        assert_eq!(first_cut(0..100, 4, |item| u64::MAX - item as u64), 25);
-        assert_eq!(first_cut(7..8, 4, |item| item as u64 * 1000), 8);
+        assert_eq!(first_chunk_end(0..100, 4, |_| 0), 25);
+        assert_eq!(
+            first_chunk_end(0..100, 4, |item| u64::MAX - item as u64),
+            25
+        );
+        assert_eq!(first_chunk_end(7..8, 4, |item| item as u64 * 1000), 8);
     }
 }

@@ -8,12 +8,12 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use crossbeam_deque::Steal;
 use crossbeam_utils::CachePadded;
 
-use crate::chunk::{Chunk, Sharing, first_cut};
+use crate::chunk::{Chunk, Splitter, first_chunk_end};
 use crate::cpu_clock::CpuClock;
 use crate::gate::{Gate, Help};
 use crate::graph::Kind;
-use crate::seat::{DEQUE_CAPACITY, Desk, Seat, Task};
 use crate::sync::{AtomicBool, AtomicUsize, Patience, fence};
+use crate::worker_slot::{DEQUE_CAPACITY, Task, WorkerContext, WorkerSlot};
 use crate::{Executor, Graph, Jobs, NodeId, Ticket, Worker};
 
 /// The most tickets that a worker posts at once. Each helper calls further helpers, so that no
@@ -37,7 +37,7 @@ pub(crate) struct Signals {
     /// The first of the nodes that wait for the caller.
     for_caller: AtomicUsize,
     hungry: AtomicUsize,
-    seated_helpers: AtomicUsize,
+    active_helpers: AtomicUsize,
 }
 
 impl Signals {
@@ -47,7 +47,7 @@ impl Signals {
             over: AtomicBool::new(false),
             for_caller: AtomicUsize::new(NO_NODE),
             hungry: AtomicUsize::new(0),
-            seated_helpers: AtomicUsize::new(0),
+            active_helpers: AtomicUsize::new(0),
         })
     }
 }
@@ -57,8 +57,8 @@ pub(crate) struct Frame<'a, 'f, J> {
     pub jobs: &'a J,
     pub executor: &'a dyn Executor,
     pub gate: &'a Arc<Gate>,
-    /// The caller's seat, then one for each helper allowed.
-    pub seats: &'f [Seat],
+    /// The caller's slot, then one for each helper allowed.
+    pub slots: &'f [WorkerSlot],
     pub progress: &'a [Progress],
     pub clock: &'a CpuClock,
     pub caller_patience: Patience,
@@ -71,22 +71,22 @@ impl<'f, J: Jobs<'f>> Help for Frame<'_, 'f, J> {
     fn help(&self) {
         let signals = &self.signals;
         while !signals.over.load(Relaxed) {
-            let claim = |&index: &usize| !self.seats[index].taken.swap(true, Acquire);
-            let Some(index) = (1..self.seats.len()).find(claim) else {
+            let claim = |&index: &usize| !self.slots[index].taken.swap(true, Acquire);
+            let Some(index) = (1..self.slots.len()).find(claim) else {
                 return;
             };
             let entered = self.clock.now();
             self.clock.enter(entered);
-            signals.seated_helpers.fetch_add(1, Relaxed);
+            signals.active_helpers.fetch_add(1, Relaxed);
             // SAFETY: we took the slot, and acquired what its last holder did.
             unsafe {
-                self.work_at(index, |desk| {
-                    desk.entered.get_or_insert(entered);
+                self.work_at(index, |context| {
+                    context.entered.get_or_insert(entered);
                 });
             }
             self.clock.leave(self.clock.now());
-            self.seats[index].taken.store(false, Release);
-            signals.seated_helpers.fetch_sub(1, Relaxed);
+            self.slots[index].taken.store(false, Release);
+            signals.active_helpers.fetch_sub(1, Relaxed);
             // Work that was offered while this helper still counted as active brought no ticket, so
             // look for work once more.
             fence(SeqCst);
@@ -101,22 +101,22 @@ impl<'f, J: Jobs<'f>> Frame<'_, 'f, J> {
     /// Runs the frame to its end, or to its first panic, and joins the helpers.
     ///
     /// # Safety
-    /// The frame must have its gate and its seats to itself.
+    /// The frame must have its gate and its slots to itself.
     pub unsafe fn run(&self) {
         for (node, progress) in self.graph.nodes().zip(self.progress) {
             progress
                 .dependencies_left
                 .store(self.graph.node(node).dependencies, Relaxed);
         }
-        let seed = |desk: &mut Desk| {
+        let seed = |context: &mut WorkerContext| {
             let roots = self
                 .graph
                 .nodes()
                 .rev()
                 .filter(|&node| self.graph.node(node).dependencies == 0);
-            desk.ready.extend(roots);
+            context.ready.extend(roots);
         };
-        // SAFETY: nobody else opens this gate, and helpers never take seat 0.
+        // SAFETY: nobody else opens this gate, and helpers never take slot 0.
         unsafe {
             self.gate
                 .open_during(self, self.caller_patience, || self.work_at(0, seed))
@@ -124,59 +124,68 @@ impl<'f, J: Jobs<'f>> Frame<'_, 'f, J> {
     }
 
     /// # Safety
-    /// This thread must hold seat `index`.
-    unsafe fn work_at(&self, index: usize, begin: impl FnOnce(&mut Desk)) {
-        let work = |desk: &mut Desk, arena| {
-            desk.used = true;
-            begin(desk);
+    /// This thread must hold slot `index`.
+    unsafe fn work_at(&self, index: usize, begin: impl FnOnce(&mut WorkerContext)) {
+        let work = |context: &mut WorkerContext, arena| {
+            context.used = true;
+            begin(context);
             let worker = Worker {
                 index,
                 arena,
                 clock: self.clock,
             };
-            if let Err(panic) = catch_unwind(AssertUnwindSafe(|| self.work(desk, &worker))) {
-                desk.panic = Some(panic);
+            if let Err(panic) = catch_unwind(AssertUnwindSafe(|| self.work(context, &worker))) {
+                context.panic = Some(panic);
                 self.end();
             }
         };
-        // SAFETY: our caller holds the seat.
-        unsafe { self.seats[index].occupy(work) }
+        // SAFETY: our caller holds the slot.
+        unsafe { self.slots[index].occupy(work) }
     }
 
-    fn work(&self, desk: &mut Desk, worker: &Worker<'f>) {
+    fn work(&self, context: &mut WorkerContext, worker: &Worker<'f>) {
         while !self.signals.over.load(Relaxed) {
-            self.start_ready_nodes(desk);
+            self.start_ready_nodes(context);
             let Some(task) = self
-                .own_task(desk, worker.index)
-                .or_else(|| self.search(desk, worker.index))
+                .own_task(context, worker.index)
+                .or_else(|| self.search(context, worker.index))
             else {
                 return;
             };
-            self.run_task(task, desk, worker);
+            self.run_task(task, context, worker);
         }
     }
 
-    fn run_task(&self, Task { node, items }: Task, desk: &mut Desk, worker: &Worker<'f>) {
+    fn run_task(
+        &self,
+        Task { node, items }: Task,
+        context: &mut WorkerContext,
+        worker: &Worker<'f>,
+    ) {
         let give = |items: Range<usize>| {
             // Hungry workers take the queued chunks first, so split only if there are none.
-            let needed = desk.deque.is_empty();
+            let needed = context.deque.is_empty();
             if needed {
-                desk.deque.push(Task { node, items });
-                desk.asked_for_help
-                    .set(desk.asked_for_help.get().or_else(|| Some(self.clock.now())));
+                context.deque.push(Task { node, items });
+                context.asked_for_help.set(
+                    context
+                        .asked_for_help
+                        .get()
+                        .or_else(|| Some(self.clock.now())),
+                );
                 self.offer(1);
             }
             needed
         };
-        let sharing = Some(Sharing {
+        let splitter = Some(Splitter {
             hungry: &self.signals.hungry,
             give: &give,
         });
-        let done = desk.log.run_chunk(
+        let done = context.log.run_chunk(
             self.graph,
             self.jobs,
             node,
-            Chunk { items, sharing },
+            Chunk { items, splitter },
             worker,
         );
         if self.progress[node.index()]
@@ -184,11 +193,11 @@ impl<'f, J: Jobs<'f>> Frame<'_, 'f, J> {
             .fetch_sub(done, AcqRel)
             == done
         {
-            self.finish_node(node, desk);
+            self.finish_node(node, context);
         }
     }
 
-    fn finish_node(&self, node: NodeId, desk: &mut Desk) {
+    fn finish_node(&self, node: NodeId, context: &mut WorkerContext) {
         // In reverse, so that the earliest node comes off the stack first.
         for &dependent in self.graph.node(node).dependents.iter().rev() {
             if self.progress[dependent.index()]
@@ -196,7 +205,7 @@ impl<'f, J: Jobs<'f>> Frame<'_, 'f, J> {
                 .fetch_sub(1, AcqRel)
                 == 1
             {
-                desk.ready.push(dependent);
+                context.ready.push(dependent);
             }
         }
         if self.nodes_left.fetch_sub(1, Relaxed) == 1 {
@@ -213,9 +222,9 @@ impl<'f, J: Jobs<'f>> Frame<'_, 'f, J> {
 
     /// Turns the nodes that this worker made ready into chunks, and offers all chunks but one to
     /// other workers.
-    fn start_ready_nodes(&self, desk: &mut Desk) {
+    fn start_ready_nodes(&self, context: &mut WorkerContext) {
         let mut queued = false;
-        while let Some(node) = desk.ready.pop() {
+        while let Some(node) = context.ready.pop() {
             let kind = self.graph.node(node).kind;
             let items = if kind == Kind::Parallel {
                 self.jobs.items(node)
@@ -226,33 +235,36 @@ impl<'f, J: Jobs<'f>> Frame<'_, 'f, J> {
             if kind == Kind::OnCaller {
                 self.send_to_caller(node);
             } else if items == 0 {
-                self.finish_node(node, desk);
+                self.finish_node(node, context);
             } else {
-                queued |= self.cut(node, items, desk);
+                queued |= self.divide(node, items, context);
             }
         }
-        while !desk.overflow.is_empty() && desk.deque.len() < DEQUE_CAPACITY {
-            desk.deque.push(desk.overflow.pop().expect("not empty"));
+        while !context.overflow.is_empty() && context.deque.len() < DEQUE_CAPACITY {
+            context
+                .deque
+                .push(context.overflow.pop().expect("not empty"));
             queued = true;
         }
         if queued {
-            desk.asked_for_help
-                .set(desk.asked_for_help.get().or(Some(desk.log.now)));
-            if self.offer(desk.deque.len()) {
+            context
+                .asked_for_help
+                .set(context.asked_for_help.get().or(Some(context.log.now)));
+            if self.offer(context.deque.len()) {
                 // Waking a thread is slow, and must not count as part of the next chunk's time.
-                desk.log.now = self.clock.now();
+                context.log.now = self.clock.now();
             }
         }
     }
 
     /// Divides a node into chunks of equal cost, and returns whether any went into the deque.
     /// Chunks split on demand, so one chunk for each worker is enough.
-    fn cut(&self, node: NodeId, items: usize, desk: &mut Desk) -> bool {
-        let room =
-            DEQUE_CAPACITY.saturating_sub(desk.deque.len()) + usize::from(desk.next.is_none());
-        let mut parts = self.seats.len().min(items).min(room);
+    fn divide(&self, node: NodeId, items: usize, context: &mut WorkerContext) -> bool {
+        let room = DEQUE_CAPACITY.saturating_sub(context.deque.len())
+            + usize::from(context.next.is_none());
+        let mut parts = self.slots.len().min(items).min(room);
         if parts == 0 {
-            desk.overflow.push(Task {
+            context.overflow.push(Task {
                 node,
                 items: 0..items,
             });
@@ -260,20 +272,21 @@ impl<'f, J: Jobs<'f>> Frame<'_, 'f, J> {
         }
         let (mut start, mut queued) = (0, false);
         while start < items {
-            let end = first_cut(start..items, parts, |item| {
+            let end = first_chunk_end(start..items, parts, |item| {
                 self.jobs.cost_before(node, item)
             });
             let task = Task {
                 node,
                 items: start..end,
             };
-            if desk.next.is_none() {
-                desk.next = Some(task);
+            if context.next.is_none() {
+                context.next = Some(task);
             } else {
-                desk.deque.push(task);
+                context.deque.push(task);
                 queued = true;
             }
-            (start, parts) = (end, parts - 1);
+            start = end;
+            parts -= 1;
         }
         queued
     }
@@ -282,7 +295,7 @@ impl<'f, J: Jobs<'f>> Frame<'_, 'f, J> {
     fn offer(&self, chunks: usize) -> bool {
         self.gate.wake_caller();
         let vacant =
-            (self.seats.len() - 1).saturating_sub(self.signals.seated_helpers.load(Relaxed));
+            (self.slots.len() - 1).saturating_sub(self.signals.active_helpers.load(Relaxed));
         let wanted = vacant.min(chunks);
         let mut posted = false;
         for _ in 0..wanted.min(TICKETS_AT_ONCE) {
@@ -323,8 +336,9 @@ impl<'f, J: Jobs<'f>> Frame<'_, 'f, J> {
         })
     }
 
-    fn own_task(&self, desk: &mut Desk, index: usize) -> Option<Task> {
-        desk.next
+    fn own_task(&self, context: &mut WorkerContext, index: usize) -> Option<Task> {
+        context
+            .next
             .take()
             .or_else(|| {
                 if index == 0 {
@@ -333,13 +347,13 @@ impl<'f, J: Jobs<'f>> Frame<'_, 'f, J> {
                     None
                 }
             })
-            .or_else(|| desk.deque.pop())
-            .or_else(|| desk.overflow.pop())
+            .or_else(|| context.deque.pop())
+            .or_else(|| context.overflow.pop())
     }
 
     /// Looks for other workers' chunks. The caller looks until the frame is over; a helper gives
     /// up soon, and its thread goes back to the executor.
-    fn search(&self, desk: &mut Desk, index: usize) -> Option<Task> {
+    fn search(&self, context: &mut WorkerContext, index: usize) -> Option<Task> {
         let signals = &self.signals;
         let over = || signals.over.load(Relaxed);
         let task = loop {
@@ -352,11 +366,11 @@ impl<'f, J: Jobs<'f>> Frame<'_, 'f, J> {
                 break task;
             }
             if let Some(task) = self.steal(index) {
-                desk.steals += 1;
+                context.steals += 1;
                 break task;
             }
-            if !desk.hungry {
-                desk.hungry = true;
+            if !context.hungry {
+                context.hungry = true;
                 signals.hungry.fetch_add(1, Relaxed);
             }
             let news = || over() || self.has_spare_work();
@@ -367,16 +381,16 @@ impl<'f, J: Jobs<'f>> Frame<'_, 'f, J> {
                 return None;
             }
         };
-        if std::mem::take(&mut desk.hungry) {
+        if std::mem::take(&mut context.hungry) {
             signals.hungry.fetch_sub(1, Relaxed);
         }
-        desk.log.now = self.clock.now();
+        context.log.now = self.clock.now();
         Some(task)
     }
 
     fn steal(&self, thief: usize) -> Option<Task> {
-        let victims = self.seats[thief + 1..].iter().chain(&self.seats[..thief]);
-        for Seat { stealer, .. } in victims {
+        let victims = self.slots[thief + 1..].iter().chain(&self.slots[..thief]);
+        for WorkerSlot { stealer, .. } in victims {
             while !stealer.is_empty() {
                 if let Steal::Success(task) = stealer.steal() {
                     let left = stealer.len();
@@ -391,6 +405,6 @@ impl<'f, J: Jobs<'f>> Frame<'_, 'f, J> {
     }
 
     fn has_spare_work(&self) -> bool {
-        self.seats.iter().any(|seat| !seat.stealer.is_empty())
+        self.slots.iter().any(|slot| !slot.stealer.is_empty())
     }
 }

@@ -41,16 +41,17 @@ mod executor;
 mod frame;
 mod gate;
 mod graph;
+mod jobs;
 mod pool;
 mod qos;
 #[cfg(feature = "rayon")]
 mod rayon;
 mod report;
 mod scheduler;
-mod seat;
 mod sync;
 mod work_queue;
 mod worker;
+mod worker_slot;
 
 #[cfg(feature = "rayon")]
 pub use crate::rayon::Rayon;
@@ -58,7 +59,8 @@ pub use chunk::Chunk;
 pub use cores::usable_cores;
 pub use executor::{Executor, Inline, Ticket, prepare_thread};
 pub use graph::{Graph, GraphBuilder, NodeId};
+pub use jobs::Jobs;
 pub use pool::{Pool, PoolBuilder, PoolWarning};
 pub use report::{ChunkRecord, RunReport};
-pub use scheduler::{Jobs, Scheduler};
+pub use scheduler::Scheduler;
 pub use worker::Worker;

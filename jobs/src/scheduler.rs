@@ -11,10 +11,11 @@ use crate::cpu_clock::{CpuClock, MAX_WORKERS};
 use crate::frame::{Frame, Progress, Signals};
 use crate::gate::Gate;
 use crate::graph::Kind;
-use crate::seat::{Desk, Seat};
 use crate::sync::{AtomicUsize, Patience};
+use crate::worker_slot::{WorkerContext, WorkerSlot};
 use crate::{
-    Chunk, ChunkRecord, Executor, Graph, NodeId, RunReport, Worker, prepare_thread, usable_cores,
+    Chunk, ChunkRecord, Executor, Graph, Jobs, NodeId, RunReport, Worker, prepare_thread,
+    usable_cores,
 };
 
 /// Each executor in use has its own gate, so that tickets stuck in one executor do not count
@@ -25,40 +26,21 @@ const CALLER_SPIN: Duration = Duration::from_micros(50);
 /// About what it costs to call a helper back.
 const HELPER_SPIN: Duration = Duration::from_micros(10);
 
-/// The work behind a graph's nodes, for one frame.
-///
-/// All that a node's jobs did is visible to the nodes that depend on it, and to the caller after
-/// the run. Jobs must not wait for each other: they may all run on one thread.
-pub trait Jobs<'f>: Sync {
-    /// The item count of a parallel node. The scheduler asks once, when the node's dependencies are
-    /// done. A node with no items is finished at once.
-    fn items(&self, node: NodeId) -> usize;
-
-    /// The predicted cost of items `0..item`, in any unit, for `item` up to and including the item
-    /// count. The scheduler searches these costs to make chunks of equal cost, so they affect only
-    /// the balance between workers.
-    fn cost_before(&self, node: NodeId, item: usize) -> u64 {
-        let _ = node;
-        item as u64
-    }
-
-    /// Runs one chunk of a node.
-    ///
-    /// A single node is run once, and may ignore its only item, 0. The job of a parallel node must
-    /// take at least one item, and is called again with any items that it leaves.
-    fn run(&self, node: NodeId, chunk: &mut Chunk<'_>, worker: &Worker<'f>);
+struct ExecutorGate {
+    gate: Arc<Gate>,
+    /// The address of the executor that the gate last served, or 0 if it has served none.
+    executor: usize,
 }
 
 /// A [`Graph`] and all the memory needed to run it. It owns no threads.
 pub struct Scheduler {
     graph: Graph,
     progress: Vec<Progress>,
-    seats: Vec<Seat>,
-    /// How many seats the last run could use.
-    seats_in_use: usize,
+    slots: Vec<WorkerSlot>,
+    /// How many slots the last run could use.
+    slots_in_use: usize,
     arena_bytes: usize,
-    /// Each gate, and the address of the executor that it last served.
-    gates: [(Arc<Gate>, usize); GATES],
+    gates: [ExecutorGate; GATES],
     cores: usize,
     least_spin: Duration,
 }
@@ -74,10 +56,13 @@ impl Scheduler {
         let mut scheduler = Self {
             progress: graph.nodes().map(|_| Progress::default()).collect(),
             graph,
-            seats: Vec::new(),
-            seats_in_use: 0,
+            slots: Vec::new(),
+            slots_in_use: 0,
             arena_bytes,
-            gates: std::array::from_fn(|_| (Arc::new(Gate::new()), 0)),
+            gates: std::array::from_fn(|_| ExecutorGate {
+                gate: Arc::new(Gate::new()),
+                executor: 0,
+            }),
             cores: *CORES,
             least_spin: Duration::ZERO,
         };
@@ -89,12 +74,13 @@ impl Scheduler {
     pub fn reserve(&mut self, workers: usize, arena_bytes: usize) {
         if arena_bytes > self.arena_bytes {
             self.arena_bytes = arena_bytes;
-            for seat in &mut self.seats {
-                seat.reserve_arena(arena_bytes);
+            for slot in &mut self.slots {
+                slot.reserve_arena(arena_bytes);
             }
         }
-        while self.seats.len() < workers.clamp(1, MAX_WORKERS) {
-            self.seats.push(Seat::new(&self.graph, self.arena_bytes));
+        while self.slots.len() < workers.clamp(1, MAX_WORKERS) {
+            self.slots
+                .push(WorkerSlot::new(&self.graph, self.arena_bytes));
         }
     }
 
@@ -110,7 +96,7 @@ impl Scheduler {
 
     /// The most threads that can work on a frame, the caller included.
     pub fn workers(&self) -> usize {
-        self.seats.len()
+        self.slots.len()
     }
 
     /// The graph that this scheduler runs.
@@ -132,10 +118,10 @@ impl Scheduler {
         jobs: &J,
     ) -> RunReport {
         let clock = CpuClock::start();
-        for seat in &mut self.seats[..self.seats_in_use] {
-            seat.reset();
+        for slot in &mut self.slots[..self.slots_in_use] {
+            slot.reset();
         }
-        let mut helpers = max_helpers.min(self.seats.len() - 1);
+        let mut helpers = max_helpers.min(self.slots.len() - 1);
         if helpers > 0 {
             helpers = if self.progress.is_empty() {
                 0
@@ -143,16 +129,16 @@ impl Scheduler {
                 helpers.min(executor.threads())
             };
         }
-        self.seats_in_use = 1 + helpers;
+        self.slots_in_use = 1 + helpers;
         let gate = (helpers > 0).then(|| self.gate_for(executor));
 
         let this: &'f Self = self;
-        // SAFETY: we borrowed the scheduler mutably, so these calls have its seats and gates to
+        // SAFETY: we borrowed the scheduler mutably, so these calls have its slots and gates to
         // themselves, one after the other.
         unsafe {
             match gate {
                 None => this.run_alone(jobs, &clock),
-                Some(gate) => this.run_with_helpers(executor, &this.gates[gate].0, jobs, &clock),
+                Some(gate) => this.run_with_helpers(executor, &this.gates[gate].gate, jobs, &clock),
             }
             this.conclude(&clock)
         }
@@ -161,8 +147,8 @@ impl Scheduler {
     /// The time spent in `node` during the last run, summed over the workers.
     pub fn node_time(&self, node: NodeId) -> Duration {
         Duration::from_nanos(
-            self.desks()
-                .map(|desk| desk.log.node_nanos[node.index()])
+            self.contexts()
+                .map(|context| context.log.node_nanos[node.index()])
                 .sum(),
         )
     }
@@ -170,34 +156,37 @@ impl Scheduler {
     /// The chunks of the last run, worker by worker and in order of time. Each worker has room for
     /// 64 records and 16 more for each node; later chunks are counted and timed but not listed.
     pub fn timeline(&self) -> impl Iterator<Item = ChunkRecord> {
-        self.desks()
+        self.contexts()
             .enumerate()
-            .flat_map(|(worker, desk)| desk.log.timeline(worker))
+            .flat_map(|(worker, context)| context.log.timeline(worker))
     }
 
-    fn desks(&self) -> impl Iterator<Item = &Desk> {
-        // SAFETY: seats are occupied only inside `run`, which excludes this borrow.
-        self.seats[..self.seats_in_use]
+    fn contexts(&self) -> impl Iterator<Item = &WorkerContext> {
+        // SAFETY: slots are occupied only inside `run`, which excludes this borrow.
+        self.slots[..self.slots_in_use]
             .iter()
-            .map(|seat| unsafe { seat.desk() })
+            .map(|slot| unsafe { slot.context() })
     }
 
     fn gate_for(&mut self, executor: &dyn Executor) -> usize {
         let address = std::ptr::from_ref(executor).addr();
-        let known = self.gates.iter().position(|&(_, served)| served == address);
+        let known = self.gates.iter().position(|gate| gate.executor == address);
         known.unwrap_or_else(|| {
-            let use_of = |&gate: &usize| (self.gates[gate].0.unclaimed(), self.gates[gate].1 != 0);
+            let use_of = |&at: &usize| {
+                let ExecutorGate { gate, executor } = &self.gates[at];
+                (gate.unclaimed(), *executor != 0)
+            };
             let idlest = (0..GATES).min_by_key(use_of).expect("there are gates");
-            self.gates[idlest].1 = address;
+            self.gates[idlest].executor = address;
             idlest
         })
     }
 
     /// # Safety
-    /// Nothing else may use the seats meanwhile.
+    /// Nothing else may use the slots meanwhile.
     unsafe fn run_alone<'f>(&'f self, jobs: &impl Jobs<'f>, clock: &CpuClock) {
-        let work = |desk: &mut Desk, arena| {
-            desk.used = true;
+        let work = |context: &mut WorkerContext, arena| {
+            context.used = true;
             let worker = Worker {
                 index: 0,
                 arena,
@@ -207,13 +196,13 @@ impl Scheduler {
                 let parallel = self.graph.node(node).kind == Kind::Parallel;
                 let items = 0..if parallel { jobs.items(node) } else { 1 };
                 if !items.is_empty() {
-                    desk.log.run_chunk(
+                    context.log.run_chunk(
                         &self.graph,
                         jobs,
                         node,
                         Chunk {
                             items,
-                            sharing: None,
+                            splitter: None,
                         },
                         &worker,
                     );
@@ -221,11 +210,11 @@ impl Scheduler {
             }
         };
         // SAFETY: by our caller's promise.
-        unsafe { self.seats[0].occupy(work) }
+        unsafe { self.slots[0].occupy(work) }
     }
 
     /// # Safety
-    /// Nothing else may use the seats or open the gate meanwhile.
+    /// Nothing else may use the slots or open the gate meanwhile.
     unsafe fn run_with_helpers<'f>(
         &'f self,
         executor: &dyn Executor,
@@ -235,7 +224,7 @@ impl Scheduler {
     ) {
         // With cores to spare, a yield could only hand this core to an unrelated thread, for a
         // whole time slice.
-        let crowded = self.seats_in_use > self.cores;
+        let crowded = self.slots_in_use > self.cores;
         let least_spin = if crowded {
             Duration::ZERO
         } else {
@@ -246,7 +235,7 @@ impl Scheduler {
             jobs,
             executor,
             gate,
-            seats: &self.seats[..self.seats_in_use],
+            slots: &self.slots[..self.slots_in_use],
             progress: &self.progress,
             clock,
             caller_patience: Patience {
@@ -270,29 +259,29 @@ impl Scheduler {
     /// Sums up the run, or resumes its panic.
     ///
     /// # Safety
-    /// Nothing else may use the seats meanwhile.
+    /// Nothing else may use the slots meanwhile.
     unsafe fn conclude(&self, clock: &CpuClock) -> RunReport {
         let mut report = RunReport::default();
         let (mut asked, mut entered, mut panics) = (u64::MAX, None, Vec::new());
-        for seat in &self.seats[..self.seats_in_use] {
-            let add = |desk: &mut Desk, arena: &bumpalo::Bump| {
-                if !desk.used {
+        for slot in &self.slots[..self.slots_in_use] {
+            let add = |context: &mut WorkerContext, arena: &bumpalo::Bump| {
+                if !context.used {
                     return;
                 }
-                report.chunks += desk.log.chunks;
-                report.steals += desk.steals;
+                report.chunks += context.log.chunks;
+                report.steals += context.steals;
                 report.arena_bytes += arena
                     .allocated_bytes()
                     .saturating_sub(arena.chunk_capacity());
-                asked = asked.min(desk.asked_for_help.get().unwrap_or(u64::MAX));
-                if let Some(time) = desk.entered {
+                asked = asked.min(context.asked_for_help.get().unwrap_or(u64::MAX));
+                if let Some(time) = context.entered {
                     report.helpers += 1;
                     entered = Some(time.min(entered.unwrap_or(u64::MAX)));
                 }
-                panics.extend(desk.panic.take());
+                panics.extend(context.panic.take());
             };
             // SAFETY: by our caller's promise.
-            unsafe { seat.occupy(add) }
+            unsafe { slot.occupy(add) }
         }
         if let Some(panic) = panics.into_iter().next() {
             resume_unwind(panic);

@@ -1,5 +1,5 @@
 //! loom runs the real gate, worker loop and pool queue through their interleavings. It fails on a
-//! lost wake-up, as a deadlock, and on an unordered access to the frame, a seat or a job's data.
+//! lost wake-up, as a deadlock, and on an unordered access to the frame, a slot or a job's data.
 #![cfg(loom)]
 
 use std::sync::Mutex;

@@ -27,12 +27,14 @@ mod allocator;
 mod percentiles;
 mod plots;
 mod spans;
+mod thread;
 mod tracy;
 
 pub use allocator::{CountingAllocator, allocations, live_bytes};
 pub use percentiles::Percentiles;
 pub use plots::{__plot_name, __plotter, route_plots};
-pub use spans::{named_span, prepare_thread};
+pub use spans::named_span;
+pub use thread::prepare_thread;
 #[cfg(feature = "tracy")]
 pub use tracy::{StartTracyError, start_tracy};
 pub use tracy::{frame_mark, tracy_connected};

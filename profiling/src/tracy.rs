@@ -22,13 +22,6 @@ pub fn tracy_connected() -> bool {
     false
 }
 
-pub(crate) fn name_thread() {
-    #[cfg(feature = "tracy")]
-    if let (Some(client), Some(name)) = (Client::running(), std::thread::current().name()) {
-        client.set_thread_name(name);
-    }
-}
-
 /// Starts the Tracy client and installs the global `tracing` subscriber that feeds it.
 ///
 /// This is for hosts; the libraries never call it. Call it before making pools and schedulers. The

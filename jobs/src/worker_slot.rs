@@ -23,24 +23,24 @@ pub(crate) struct Task {
     pub items: Range<usize>,
 }
 
-pub(crate) struct Seat {
+pub(crate) struct WorkerSlot {
     pub stealer: Stealer<Task>,
     pub taken: CachePadded<AtomicBool>,
-    desk: CachePadded<UnsafeCell<Desk>>,
+    context: CachePadded<UnsafeCell<WorkerContext>>,
     /// The arena is not part of the context, because its slices stay borrowed after another thread
     /// has taken the slot.
     arena: CachePadded<Bump>,
 }
 
 // SAFETY: the context and the arena are `Send`, and their accessors demand one thread at a time.
-unsafe impl Sync for Seat {}
+unsafe impl Sync for WorkerSlot {}
 
-impl Seat {
+impl WorkerSlot {
     pub fn new(graph: &Graph, arena_bytes: usize) -> Self {
         let nodes = graph.nodes().len();
         let deque = Deque::new_fifo();
         let stealer = deque.stealer();
-        let desk = Desk {
+        let context = WorkerContext {
             used: false,
             hungry: false,
             deque,
@@ -65,33 +65,36 @@ impl Seat {
         Self {
             stealer,
             taken: CachePadded::new(AtomicBool::new(false)),
-            desk: CachePadded::new(UnsafeCell::new(desk)),
+            context: CachePadded::new(UnsafeCell::new(context)),
             arena: CachePadded::new(Bump::with_capacity(arena_bytes)),
         }
     }
 
     /// # Safety
-    /// No other thread may use this seat's desk or arena until `work` returns.
+    /// No other thread may use this slot's context or arena until `work` returns.
     #[inline]
-    pub unsafe fn occupy<'f, R>(&'f self, work: impl FnOnce(&mut Desk, &'f Bump) -> R) -> R {
-        // SAFETY: our caller has the seat to itself.
-        self.desk
-            .with_mut(|desk| work(unsafe { &mut *desk }, &self.arena))
+    pub unsafe fn occupy<'f, R>(
+        &'f self,
+        work: impl FnOnce(&mut WorkerContext, &'f Bump) -> R,
+    ) -> R {
+        // SAFETY: our caller has the slot to itself.
+        self.context
+            .with_mut(|context| work(unsafe { &mut *context }, &self.arena))
     }
 
     /// # Safety
-    /// Nobody may occupy the seat while the result lives.
+    /// Nobody may occupy the slot while the result lives.
     #[inline]
-    pub unsafe fn desk(&self) -> &Desk {
-        // SAFETY: nobody writes the desk, by our caller's promise.
-        self.desk.with(|desk| unsafe { &*desk })
+    pub unsafe fn context(&self) -> &WorkerContext {
+        // SAFETY: nobody writes the context, by our caller's promise.
+        self.context.with(|context| unsafe { &*context })
     }
 
     /// Forgets the last run.
     #[inline]
     pub fn reset(&mut self) {
-        // SAFETY: we have the seat exclusively.
-        if unsafe { self.occupy(|desk, _| desk.reset()) } {
+        // SAFETY: we have the slot exclusively.
+        if unsafe { self.occupy(|context, _| context.reset()) } {
             self.arena.reset();
         }
     }
@@ -105,7 +108,7 @@ impl Seat {
 }
 
 /// The state that only the thread in a slot touches.
-pub(crate) struct Desk {
+pub(crate) struct WorkerContext {
     pub used: bool,
     /// Whether this worker is counted as hungry, which means that it has nothing to do. A helper
     /// that leaves stays counted, so that a long chunk still splits and calls the helper back.
@@ -115,7 +118,7 @@ pub(crate) struct Desk {
     pub next: Option<Task>,
     /// Chunks that did not fit in the deque: at most one for each node.
     pub overflow: Vec<Task>,
-    /// Nodes whose last dependency this worker finished, and that it has yet to cut up.
+    /// Nodes whose last dependency this worker finished, and that it has yet to divide.
     pub ready: Vec<NodeId>,
     pub panic: Option<Box<dyn Any + Send>>,
     pub entered: Option<u64>,
@@ -124,7 +127,7 @@ pub(crate) struct Desk {
     pub log: Log,
 }
 
-impl Desk {
+impl WorkerContext {
     /// Forgets the last run. Returns whether the context had been used.
     #[inline]
     fn reset(&mut self) -> bool {
@@ -139,14 +142,23 @@ impl Desk {
         self.overflow.clear();
         self.ready.clear();
 
-        (self.used, self.hungry) = (false, false);
-        (self.entered, self.steals) = (None, 0);
+        self.used = false;
+        self.hungry = false;
+        self.entered = None;
+        self.steals = 0;
         self.asked_for_help.set(None);
-        (self.log.now, self.log.chunks) = (0, 0);
+        self.log.now = 0;
+        self.log.chunks = 0;
         self.log.node_nanos.fill(0);
         self.log.timeline.clear();
         true
     }
+}
+
+struct LoggedChunk {
+    node: NodeId,
+    time: Range<u64>,
+    items: usize,
 }
 
 /// A worker's measurements. Times are nanoseconds since the frame began.
@@ -157,7 +169,7 @@ pub(crate) struct Log {
     pub now: u64,
     pub chunks: usize,
     pub node_nanos: Vec<u64>,
-    timeline: Vec<(NodeId, Range<u64>, usize)>,
+    timeline: Vec<LoggedChunk>,
 }
 
 impl Log {
@@ -193,20 +205,24 @@ impl Log {
         self.chunks += 1;
         self.node_nanos[node.index()] += time.end.saturating_sub(time.start);
         if self.timeline.len() < self.timeline.capacity() {
-            self.timeline.push((node, time, items));
+            self.timeline.push(LoggedChunk { node, time, items });
         }
         items
     }
 
     pub fn timeline(&self, worker: usize) -> impl Iterator<Item = ChunkRecord> {
-        self.timeline
-            .iter()
-            .map(move |&(node, ref time, items)| ChunkRecord {
+        self.timeline.iter().map(
+            move |&LoggedChunk {
+                      node,
+                      ref time,
+                      items,
+                  }| ChunkRecord {
                 worker,
                 node,
                 start: Duration::from_nanos(time.start),
                 end: Duration::from_nanos(time.end),
                 items,
-            })
+            },
+        )
     }
 }
