@@ -1,6 +1,6 @@
 //! The clock that a frame is measured by.
 
-use super::Times;
+use super::{Times, nanoseconds};
 use crate::instances::Instance;
 use animstage_jobs::Worker;
 use std::time::Duration;
@@ -106,9 +106,4 @@ impl<'a> Meter<'a> {
             },
         }
     }
-}
-
-#[inline]
-pub(crate) fn nanoseconds(duration: Duration) -> f64 {
-    duration.as_secs() as f64 * 1e9 + f64::from(duration.subsec_nanos())
 }

@@ -88,7 +88,7 @@ pub(super) fn throttle<S: Simd>(
         demoted |= bits(rates.is_demoted);
         slow |= bits(rate.simd_lt(QUARTER_RATE));
         sharing |= bits(rates.shares);
-        turns.lesser |= bits(terms.weight.simd_lt(plan.split));
+        turns.lesser |= bits(terms.weight.simd_lt(plan.lesser_below));
         turns.oversized |= bits(is_oversized);
 
         // A trim hardly slows the fastest instances, and never takes an instance below the rate

@@ -53,7 +53,7 @@ pub(crate) struct Plan {
     /// costs what the other frames do.
     pub(super) trim: f32,
     /// Instances whose weights are below this go in the lesser band.
-    pub(super) split: f32,
+    pub(super) lesser_below: f32,
     /// No batch may end later than this.
     pub(crate) stop_at: Times,
     pub(crate) overdue_limit: f32,
@@ -71,7 +71,7 @@ impl Default for Plan {
             is_limited: false,
             curve: Curve::FULL,
             trim: 0.0,
-            split: 0.0,
+            lesser_below: 0.0,
             stop_at: Times::UNLIMITED,
             overdue_limit: f32::INFINITY,
             overdue_room: f32::INFINITY,
@@ -158,7 +158,7 @@ impl Schedule {
             true => 0.0,
             false => ((expected - room) / forecast.trimmable.max(1.0)).clamp(-0.5, 1.0),
         };
-        self.plan.split = LESSER_WEIGHT * forecast.weighted_load / forecast.load.max(1.0);
+        self.plan.lesser_below = LESSER_WEIGHT * forecast.weighted_load / forecast.load.max(1.0);
     }
 
     /// Sets the plan's times and prices. Returns the room for poses that can be put off.

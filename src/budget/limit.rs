@@ -1,6 +1,6 @@
 //! The budget, as the host sets it.
 
-use super::nanoseconds;
+use super::{Times, nanoseconds};
 use std::time::Duration;
 
 /// How long a frame of the stage may take.
@@ -26,9 +26,9 @@ pub enum Budget {
     Wall(Duration),
     /// Both limits at once. A frame is over this budget if it is over either.
     CpuAndWall {
-        /// As in [`Self::Cpu`].
+        /// The limit on the sum of every thread's time, as in [`Self::Cpu`].
         cpu: Duration,
-        /// As in [`Self::Wall`].
+        /// The limit on the calling thread's time, as in [`Self::Wall`].
         wall: Duration,
     },
 }
@@ -71,42 +71,5 @@ impl Default for Budget {
     /// 2 ms of CPU time.
     fn default() -> Self {
         Self::Cpu(Duration::from_millis(2))
-    }
-}
-
-/// A CPU time and a wall time, in nanoseconds.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Times {
-    pub(crate) cpu: f32,
-    pub(crate) wall: f32,
-}
-
-impl Times {
-    pub(super) const UNLIMITED: Self = Self {
-        cpu: f32::INFINITY,
-        wall: f32::INFINITY,
-    };
-
-    /// The CPU time that these two limits allow if `parallelism` threads work at once.
-    pub(crate) fn as_cpu(self, parallelism: f32) -> f32 {
-        self.cpu.min(self.wall * parallelism)
-    }
-
-    pub(crate) fn exceeds(self, limits: Self) -> bool {
-        self.cpu > limits.cpu || self.wall > limits.wall
-    }
-
-    pub(crate) fn scaled(self, factor: f32) -> Self {
-        Self {
-            cpu: self.cpu * factor,
-            wall: self.wall * factor,
-        }
-    }
-
-    pub(crate) fn latest(self, other: Self) -> Self {
-        Self {
-            cpu: self.cpu.max(other.cpu),
-            wall: self.wall.max(other.wall),
-        }
     }
 }

@@ -13,15 +13,16 @@ mod limit;
 mod margin;
 mod rate;
 mod select;
+mod times;
 
 pub(crate) use backlog::Unlisted;
 pub use clock::Clock;
-pub(crate) use clock::{Meter, Reading, nanoseconds};
+pub(crate) use clock::{Meter, Reading};
 pub(crate) use cost::{Cost, CostModel, Measurement, Spending};
 pub(crate) use fit::{Forecast, Plan};
 pub use limit::Budget;
-pub(crate) use limit::Times;
 pub(crate) use select::{Band, Counts};
+pub(crate) use times::{Times, nanoseconds};
 
 use crate::graph::JointMotion;
 use crate::instances::{BLOCK, Block, DenseTable, PAGE, Pages, Sizing, Slot};

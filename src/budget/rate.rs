@@ -207,10 +207,10 @@ impl Candidates<'_> {
             least = lanes(simd, keeps_private, part).select(splat(simd, QUARTER_RATE), zero);
             // An instance that fades or plays upper layers gets a shared pose only if holding its
             // private pose would give a larger error.
-            let travel = speed * (self.moment.frame_seconds() / SHARING_ERROR);
+            let break_even_rate = speed * (self.moment.frame_seconds() / SHARING_ERROR);
             let is_inexact = activity.fading | activity.layered & !treatment.without_layers;
             let below = lanes(simd, is_inexact, part).select(
-                travel.min(QUARTER_RATE).max(FAINTEST_ERROR),
+                break_even_rate.min(QUARTER_RATE).max(FAINTEST_ERROR),
                 lanes(simd, activity.has_constraints, part)
                     .select(splat(simd, QUARTER_RATE), splat(simd, SHARES_BELOW)),
             );

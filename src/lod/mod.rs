@@ -1,10 +1,14 @@
 //! Level of detail: which row of its tier table each instance in view gets, and what that asks for.
 
 mod demand;
+mod moment;
 mod sharing;
 mod tables;
+mod treatment;
 
-pub(crate) use demand::{Demand, Moment, Treatment};
+pub(crate) use demand::Demand;
+pub(crate) use moment::Moment;
+pub(crate) use treatment::Treatment;
 
 use crate::definition::tiers::MOST_TIERS;
 use crate::definition::{Definition, Tiers};

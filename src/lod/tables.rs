@@ -4,10 +4,15 @@
 use crate::definition::{Tier, Tiers};
 use std::collections::HashMap;
 
+struct Table {
+    tiers: Tiers,
+    /// How many kinds use the table.
+    users: usize,
+}
+
 #[derive(Default)]
 pub(super) struct Tables {
-    /// Each table with the number of kinds that use it.
-    tables: Vec<(Tiers, usize)>,
+    tables: Vec<Table>,
     free: Vec<u32>,
     numbers: HashMap<String, u32>,
     only: Option<u32>,
@@ -24,18 +29,21 @@ impl Tables {
         let number = *self.numbers.entry(key(tiers)).or_insert_with(|| {
             let number = self.free.pop().unwrap_or(self.tables.len() as u32);
             match self.tables.get_mut(number as usize) {
-                Some((unused, _)) => *unused = tiers.clone(),
-                None => self.tables.push((tiers.clone(), 0)),
+                Some(unused) => unused.tiers = tiers.clone(),
+                None => self.tables.push(Table {
+                    tiers: tiers.clone(),
+                    users: 0,
+                }),
             }
             number
         });
-        self.tables[number as usize].1 += 1;
+        self.tables[number as usize].users += 1;
         self.find_only();
         number
     }
 
     pub(super) fn remove(&mut self, number: u32) {
-        let (tiers, users) = &mut self.tables[number as usize];
+        let Table { tiers, users } = &mut self.tables[number as usize];
         *users -= 1;
         if *users == 0 {
             self.numbers.remove(&key(tiers));
@@ -59,7 +67,7 @@ impl Tables {
 
     #[inline(always)]
     pub(super) fn get(&self, number: u32) -> &Tiers {
-        &self.tables[number as usize].0
+        &self.tables[number as usize].tiers
     }
 
     #[inline(always)]

@@ -24,7 +24,8 @@ fn precise_arc(from: Vec3, to: Vec3) -> Quat {
     }
 }
 
-/// The turn about a unit `axis` whose sine and cosine are these, or any positive multiple of them.
+/// The turn about a unit `axis` whose angle has this `sine` and `cosine`. Both may be scaled by
+/// any positive factor.
 #[inline]
 pub(crate) fn about(axis: Vec3, sine: f32, cosine: f32) -> Quat {
     let length = (sine * sine + cosine * cosine).sqrt();

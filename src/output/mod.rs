@@ -1,11 +1,14 @@
 //! The poses that are drawn: a slot for each instance in view, and the host's views of them.
 
+mod change_list;
 mod host_memory;
 mod palettes;
 mod part;
 mod place;
 mod pools;
 mod pose;
+mod published;
+mod publisher;
 mod slot;
 mod snapshot;
 mod store;
@@ -24,9 +27,9 @@ use crate::instances::{BLOCK, Instance, Instances, Mount, Sizing, Slot};
 use crate::math::{BitSet, Mat3x4, set_bits};
 use crate::time::Timeline;
 use crate::visibility::Visibility;
-use palettes::ChangeList;
+use change_list::ChangeList;
 use pools::ATTACHMENT_QUADS;
-use snapshot::Publisher;
+use publisher::Publisher;
 
 #[derive(Default)]
 pub(crate) struct Output {
@@ -109,7 +112,9 @@ impl Output {
         self.changes.reset();
         let slot = &mut self.slots[entry];
         let pools = &mut self.memory.kinds[slot.output.kind.into()];
-        pools.release(std::mem::take(&mut slot.output.source));
+        if let PoseSource::Private(place) = std::mem::take(&mut slot.output.source) {
+            pools.release(place);
+        }
         pools.release_history(slot.history.take());
     }
 

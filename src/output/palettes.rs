@@ -1,14 +1,13 @@
 //! A frame's poses as ranges of bytes, for a renderer to upload.
 
+use super::change_list::Placed;
 use super::place::{Adjacent, QUAD_BYTES};
-use super::snapshot::Frame;
+use super::published::Frame;
 use super::store::AddressMap;
 use super::{Output, PoseOutput};
 use crate::budget::Schedule;
 use crate::math::Quad;
-use crate::mutex::{Mutex, exclusive, lock};
 use crate::time::Timeline;
-use std::sync::OnceLock;
 
 /// The poses of a frame, as they lie in one address space. A renderer keeps a GPU buffer of
 /// [`Self::byte_len`] bytes, copies the [changes](Self::changes) to it, and draws each instance from
@@ -67,48 +66,6 @@ impl<'a> PaletteRange<'a> {
 enum Poses<'a> {
     Stage(&'a Output, &'a Schedule),
     Snapshot(&'a Frame),
-}
-
-/// A private pose, in the order of the address space.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Placed {
-    address: u32,
-    entry: u32,
-}
-
-/// The private poses that a frame changed. They are listed when a host first asks, in memory that
-/// was reserved, so a host that never asks pays nothing.
-#[derive(Debug, Default)]
-pub(super) struct ChangeList {
-    spare: Mutex<Vec<Placed>>,
-    listed: OnceLock<Vec<Placed>>,
-}
-
-impl Clone for ChangeList {
-    fn clone(&self) -> Self {
-        Self::default()
-    }
-}
-
-impl ChangeList {
-    /// Forgets the list, and returns its memory.
-    #[inline]
-    pub(super) fn reset(&mut self) -> &mut Vec<Placed> {
-        let spare = exclusive(&mut self.spare);
-        if let Some(listed) = self.listed.take() {
-            *spare = listed;
-            spare.clear();
-        }
-        spare
-    }
-
-    fn get_or_list(&self, list: impl FnOnce(&mut Vec<Placed>)) -> &[Placed] {
-        self.listed.get_or_init(|| {
-            let mut spare = lock(&self.spare);
-            list(&mut spare);
-            std::mem::take(&mut spare)
-        })
-    }
 }
 
 impl<'a> Palettes<'a> {

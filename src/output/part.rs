@@ -159,8 +159,8 @@ impl Part {
             pose.morph_weights(),
             self.morphs.iter().zip(self.model.morphs()),
         );
-        Ok(morphs.map(|(leader, own)| {
-            leader
+        Ok(morphs.map(|(body_morph, own)| {
+            body_morph
                 .and_then(|at| weights.get(at))
                 .copied()
                 .unwrap_or(own.rest)

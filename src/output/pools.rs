@@ -1,6 +1,5 @@
 //! The pose memory that each kind has reserved, and that no instance holds.
 
-use super::PoseSource;
 use super::place::{Place, QUAD_BYTES};
 use super::store::{AddressMap, BUFFER_QUADS, Store};
 use crate::definition::{Definition, Tiers};
@@ -277,12 +276,10 @@ impl PoseMemory {
 }
 
 impl Pools {
-    /// Takes back the place of `source`, if it has one.
+    /// Takes back a place that is no longer in use.
     #[inline]
-    pub(super) fn release(&mut self, source: PoseSource) {
-        if let PoseSource::Private(place) = source {
-            exclusive(&mut self.places).free.push(place);
-        }
+    pub(super) fn release(&mut self, place: Place) {
+        exclusive(&mut self.places).free.push(place);
     }
 
     /// Takes a free history, with its poses marked stale. The pool of histories never grows here.

@@ -1,50 +1,14 @@
-//! Handing a frame's poses to a render thread.
+//! Reading a frame's poses on a render thread.
 //!
 //! Three frames circulate between the stage and the reader. Each frame holds the definitions of its
 //! poses, and a reader of each pose's place. A worker that finds its place held writes to another
 //! plane. The reader keeps the index of the frame that it took before, and finds the changes by
 //! comparing the two indexes.
 
-use super::palettes::{ChangeList, Placed};
-use super::store::AddressMap;
-use super::{Output, Palettes, Pose, PoseOutput, PoseSource};
-use crate::definition::Definition;
-use crate::instances::{Instance, Instances, Sizing};
-use crate::time::Timeline;
-use crate::visibility::Visibility;
+use super::published::{Frame, Listing};
+use super::{Palettes, Pose};
+use crate::instances::Instance;
 use std::sync::Arc;
-
-/// A copy of one pose slot.
-#[derive(Clone, Debug)]
-pub(super) struct Entry {
-    pub(super) output: PoseOutput,
-    definition: Definition,
-    /// The id of the pools that its place came from.
-    pools: u32,
-}
-
-/// One line of a frame's index.
-#[derive(Clone, Copy, Debug)]
-struct Listing {
-    instance: Instance,
-    entry: u32,
-    /// The frame on which the pose was made, and the number of the shared pose that it showed. The
-    /// pose has changed if either differs.
-    frame: u32,
-    shared: u32,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(super) struct Frame {
-    /// The pose of each entry in view.
-    pub(super) entries: Vec<Entry>,
-    /// The entries, sorted by [`Instance::index`].
-    index: Vec<Listing>,
-    pub(super) timeline: Timeline,
-    pub(super) map: AddressMap,
-    pub(super) address_bytes: usize,
-    pub(super) changes: ChangeList,
-}
 
 /// The render thread's end of [`Stage::snapshots`](crate::Stage::snapshots).
 ///
@@ -80,6 +44,16 @@ impl Drop for SnapshotReader {
 }
 
 impl SnapshotReader {
+    pub(super) fn new(output: triple_buffer::Output<Frame>, presence: Arc<()>) -> Self {
+        Self {
+            output,
+            previous: Vec::new(),
+            previous_frame: 0,
+            is_new: false,
+            _presence: presence,
+        }
+    }
+
     /// The newest frame that the stage has finished. The call never waits. The snapshot does not
     /// change while it is held, although the stage runs on.
     pub fn latest(&mut self) -> Snapshot<'_> {
@@ -176,150 +150,5 @@ impl<'a> Snapshot<'a> {
     fn view(&self, listing: &Listing) -> Option<Pose<'a>> {
         let entry = &self.frame.entries[listing.entry as usize];
         Pose::of(&entry.definition.0, &entry.output, &self.frame.timeline)
-    }
-}
-
-/// Spare lists of equal capacity. The stage can reach only one frame at a time. So when the
-/// capacity changes it allocates the lists of all frames, and swaps each list in when its frame
-/// comes round.
-struct Spares<T> {
-    lists: Vec<Vec<T>>,
-    capacity: usize,
-}
-
-impl<T> Spares<T> {
-    const EMPTY: Self = Self {
-        lists: Vec::new(),
-        capacity: 0,
-    };
-
-    fn reserve(&mut self, lists: usize, needed: usize, sizing: &mut Sizing) {
-        if let Some(capacity) = sizing.resize(self.capacity, needed, lists * size_of::<T>()) {
-            self.capacity = capacity;
-            self.lists = std::iter::repeat_with(|| Vec::with_capacity(capacity))
-                .take(lists)
-                .collect();
-        }
-    }
-
-    /// Gives `list` the present capacity.
-    fn renew(&mut self, list: &mut Vec<T>) {
-        if list.capacity() != self.capacity
-            && list.len() <= self.capacity
-            && let Some(mut spare) = self.lists.pop()
-        {
-            spare.append(list);
-            *list = spare;
-        }
-    }
-}
-
-pub(super) struct Publisher {
-    input: triple_buffer::Input<Frame>,
-    entries: Spares<Entry>,
-    indexes: Spares<Listing>,
-    changes: Spares<Placed>,
-    reader: Arc<()>,
-}
-
-impl Publisher {
-    pub(super) fn reserve(&mut self, in_view: usize, sizing: &mut Sizing) {
-        self.entries.reserve(3, in_view, sizing);
-        self.indexes.reserve(4, in_view, sizing);
-        self.changes.reserve(3, in_view, sizing);
-    }
-}
-
-impl Output {
-    /// The bytes that the snapshots' lists take with `in_view` instances in view.
-    pub(crate) fn snapshot_bytes(in_view: usize) -> usize {
-        in_view * (3 * (size_of::<Entry>() + size_of::<Placed>()) + 4 * size_of::<Listing>())
-    }
-
-    /// Starts publishing for a new reader. The poses must have just moved to a buffer with planes,
-    /// since an earlier reader may keep its frames for ever.
-    pub(crate) fn start_snapshots(&mut self) -> SnapshotReader {
-        let (input, output) = triple_buffer::triple_buffer(&Frame::default());
-        let reader = Arc::new(());
-        self.publisher = Some(Publisher {
-            reader: reader.clone(),
-            input,
-            entries: Spares::EMPTY,
-            indexes: Spares::EMPTY,
-            changes: Spares::EMPTY,
-        });
-        SnapshotReader {
-            output,
-            previous: Vec::new(),
-            previous_frame: 0,
-            is_new: false,
-            _presence: reader,
-        }
-    }
-
-    /// Stops publishing if the reader is gone. Returns whether there is still a reader.
-    pub(crate) fn stop_unread_snapshots(&mut self) -> bool {
-        (self.publisher).take_if(|publisher| Arc::strong_count(&publisher.reader) == 1);
-        self.publisher.is_some()
-    }
-
-    /// Hands the frame's poses to the reader, if there is one. Returns whether a list had to grow.
-    pub(crate) fn publish(
-        &mut self,
-        instances: &Instances,
-        visibility: &Visibility,
-        timeline: &Timeline,
-    ) -> bool {
-        let Some(mut publisher) = self.publisher.take() else {
-            return false;
-        };
-        let frame = publisher.input.input_buffer_mut();
-        let Frame { entries, index, .. } = frame;
-        entries.truncate(self.slots.len());
-        index.clear();
-        publisher.entries.renew(entries);
-        publisher.indexes.renew(index);
-        publisher.changes.renew(frame.changes.reset());
-        let grew = entries.capacity().min(index.capacity()) < self.slots.len();
-        let version = |output: &PoseOutput| (output.instance, output.frame, output.is_still);
-        for (at, output) in self.slots.iter().map(|slot| &slot.output).enumerate() {
-            let pools = self.memory.kinds[output.kind.into()].id;
-            match entries.get_mut(at) {
-                Some(entry) if entry.pools == pools => {
-                    if version(&entry.output) != version(output) {
-                        entry.output = output.clone();
-                    }
-                }
-                stale => {
-                    let entry = Entry {
-                        output: output.clone(),
-                        definition: instances.definition(output.kind.into()).clone(),
-                        pools,
-                    };
-                    match stale {
-                        Some(stale) => *stale = entry,
-                        None => entries.push(entry),
-                    }
-                }
-            }
-        }
-        self.entries(visibility).for_each(|entry| {
-            let output = &self.slots[entry].output;
-            index.push(Listing {
-                instance: output.instance,
-                entry: entry as u32,
-                frame: output.frame,
-                shared: match output.source {
-                    PoseSource::Shared(place) => place.at(timeline.now - output.time).0,
-                    _ => u32::MAX,
-                },
-            });
-        });
-        frame.timeline = *timeline;
-        frame.map = self.memory.map.clone();
-        frame.address_bytes = self.memory.address_bytes();
-        publisher.input.publish();
-        self.publisher = Some(publisher);
-        grew
     }
 }

@@ -1,7 +1,8 @@
 //! Aiming with a chain of joints, among which the turn is split.
 
+use super::call::Call;
 use super::local_pose::LocalPose;
-use super::modifier::{Call, operand};
+use super::ops::operand;
 use crate::limits;
 use crate::math::portable;
 use crate::math::{about, arc, orthonormal, part_of, within_cone};

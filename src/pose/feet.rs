@@ -3,8 +3,9 @@
 //! Clips are taken to stand on the model's *floor*, the level plane through its origin. A foot keeps
 //! the height above the ground that its clip gives it above the floor.
 
+use super::call::{Call, Timestamp};
 use super::local_pose::LocalPose;
-use super::modifier::{Call, Moment, Timestamp, operand};
+use super::ops::{Moment, operand};
 use crate::asset::Channel;
 use crate::limits;
 use crate::math::portable;
@@ -117,11 +118,11 @@ impl Feet {
             to_world,
             to_model: portable::inverse_affine(to_world),
         };
-        let (up, rig, moment) = (self.up, call.rig, call.moment);
+        let (up, limbs, moment) = (self.up, call.limbs, call.moment);
         let above = pose.matrix(pose.parent(self.pelvis), None);
         let (mut goals, mut drop) = (ArrayVec::<Goal, { limits::FEET }>::new(), 0.0_f32);
         for (at, leg) in self.feet.iter().enumerate() {
-            let [root, middle, tip] = rig.limbs[leg.limb].joints;
+            let [root, middle, tip] = limbs[leg.limb].joints;
             let hip = above * pose.matrix(Some(root), pose.parent(self.pelvis));
             let knee = hip * pose.matrix(Some(middle), Some(root));
             let foot = knee * pose.matrix(Some(tip), Some(middle));
@@ -160,7 +161,7 @@ impl Feet {
         let drop = drop.min(self.highest_step) * call.weight;
         pose.translate(self.pelvis, portable::inverse(above.matrix3) * (up * -drop));
         for (leg, goal) in self.feet.iter().zip(goals) {
-            let limb = &rig.limbs[leg.limb];
+            let limb = &limbs[leg.limb];
             let [.., ankle] = limb.joints;
             let solved = pose.two_bone_ik_below(
                 limb,
@@ -205,9 +206,10 @@ impl Feet {
         let slide = level(in_world - Vec3::from(last.animated_in_world));
 
         let was_locked = last.is_locked != 0 && seconds.is_some();
-        let stride = animated.distance(last.animated.into());
-        let is_still = seconds
-            .is_some_and(|seconds| slide.length() + stride < 0.1 * self.longest_drift * seconds);
+        let moved_in_clip = animated.distance(last.animated.into());
+        let is_still = seconds.is_some_and(|seconds| {
+            slide.length() + moved_in_clip < 0.1 * self.longest_drift * seconds
+        });
         let drift_is_over = |fraction: f32| {
             Vec3::from(last.drift).length()
                 > fraction * self.longest_drift * to_world.matrix3.x_axis.length()
@@ -223,7 +225,7 @@ impl Feet {
             // more in the world.
             (_, Some(seconds)) if seconds > 0.0 => {
                 lift < self.lock_height
-                    && slide.length() <= stride / 2.0 + self.longest_drift * seconds
+                    && slide.length() <= moved_in_clip / 2.0 + self.longest_drift * seconds
             }
             _ => false,
         };

@@ -1,8 +1,9 @@
 //! Pose operations that a host supplies.
 
 use super::Op;
+use super::call::{Call, Panic};
 use super::local_pose::LocalPose;
-use super::modifier::{Call, Panic, operand};
+use super::ops::operand;
 use crate::asset::Channel;
 use crate::math::{Mat3x4, Transform};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -135,7 +136,7 @@ impl HostOperation {
         let mut editor = PoseEditor {
             pose: pose.reborrow(),
             inputs: &call.operands[..self.inputs],
-            morphs: call.rig.model.morphs().len(),
+            morphs: call.model.morphs().len(),
         };
         let outcome = catch_unwind(AssertUnwindSafe(|| code.apply(&mut editor)));
         if outcome.is_err() {
@@ -145,7 +146,7 @@ impl HostOperation {
             for joint in 0..pose.layout.order.len() {
                 pose.replace(joint, before.local(joint), undone);
             }
-            for morph in 0..call.rig.model.morphs().len() {
+            for morph in 0..call.model.morphs().len() {
                 pose.morph(morph, before.read::<1>(Channel::Morph, morph)[0], undone);
             }
         }

@@ -180,7 +180,8 @@ impl<'a> LocalPose<'a> {
         };
         let mut matrix = self.affine(joint);
         while let Some(parent) = self.parent(joint).filter(|parent| Some(*parent) != top) {
-            (joint, matrix) = (parent, self.affine(parent) * matrix);
+            matrix = self.affine(parent) * matrix;
+            joint = parent;
         }
         matrix
     }

@@ -56,7 +56,8 @@ pub(super) fn run<S: Simd>(
             if usize::from(step.parent) != last_place {
                 last = load(simd, &joints[usize::from(step.parent)]);
             }
-            (last_place, last) = (index * LANES + lane + 1, times(simd, last, local));
+            last_place = index * LANES + lane + 1;
+            last = times(simd, last, local);
             store(last, &mut joints[last_place]);
         }
         // Each joint waits for its parent, and the outputs give the processor work in the meantime.

@@ -1,6 +1,6 @@
 //! The hierarchy of one skeleton and the matrices wanted of it, planned once as a list of steps.
 
-use super::{PaletteFormat, similarities};
+use super::{PaletteFormat, compact_offset};
 use crate::asset::ModelData;
 use crate::asset::intern::{Interner, TableShare, serial};
 use crate::asset::layout::Layout;
@@ -213,7 +213,7 @@ fn hang_outputs(
         hung[carrier].push(Output {
             offset: bytemuck::cast(match format {
                 PaletteFormat::Matrix => offset.rows,
-                PaletteFormat::Compact => similarities::pack_offset(offset),
+                PaletteFormat::Compact => compact_offset::pack_offset(offset),
             }),
             shape: match offset.to_affine().matrix3 == glam::Mat3A::IDENTITY {
                 true if offset == Mat3x4::IDENTITY => Shape::Identity,

@@ -1,7 +1,8 @@
 //! Blending a pose towards the bodies of the host's physics.
 
+use super::call::Call;
 use super::local_pose::LocalPose;
-use super::modifier::{Call, operand};
+use super::ops::operand;
 use crate::limits;
 use crate::math::Transform;
 use arrayvec::ArrayVec;

@@ -1,12 +1,12 @@
 //! Pose requests: the boundary between deciding what to pose and computing it.
 
+use super::call::Panic;
 use super::hierarchy::{self, Batch, SMALLEST_BATCH, Source};
+use super::interpreter::{self, Memory};
 use super::local_pose::LocalPose;
 use super::matrices::Matrices;
-use super::modifier::Panic;
-use super::ops::Memory;
 use super::similarities::Similarities;
-use super::{Op, PaletteFormat, Program, Rig, Upcoming, lone, ops};
+use super::{Op, PaletteFormat, Program, Rig, Upcoming, lone};
 use crate::math::lanes::{LANES, Row};
 use crate::math::{Backend, MOST_LANES, Mat3x4, Quad, Targets, Transform, dispatch, dispatch_wide};
 use arrayvec::ArrayVec;
@@ -114,7 +114,7 @@ pub(super) fn local_pose<'a>(
     let mut pose = LocalPose {
         layout: &rig.layout,
         groups: rig.layout.groups,
-        vectors: ops::vectors_of(rig, ops),
+        vectors: interpreter::vectors_of(rig, ops),
         rows,
     };
     let mut panic = None;
@@ -123,7 +123,7 @@ pub(super) fn local_pose<'a>(
         buffer: &mut [],
         panic: &mut panic,
     };
-    dispatch!(backend, simd => ops::run(simd, rig, ops, memory, &mut pose, spare));
+    dispatch!(backend, simd => interpreter::run(simd, rig, ops, memory, &mut pose, spare));
     if let Some(panic) = panic {
         std::panic::resume_unwind(panic);
     }
@@ -142,7 +142,7 @@ fn evaluate_batch(
         let rig = request.rig;
         let rows;
         (rows, spare) = std::mem::take(&mut spare).split_at_mut(rig.pose_rows);
-        let vectors = ops::vectors_of(rig, request.ops);
+        let vectors = interpreter::vectors_of(rig, request.ops);
         let mut pose = LocalPose {
             layout: &rig.layout,
             groups: rig.groups[usize::from(request.reduced)],
@@ -153,7 +153,7 @@ fn evaluate_batch(
         // prefetch.
         upcoming.fetch(size_of_val(request.output) / (3 * 64));
         let memory = Memory { history: request.history, buffer: request.output, panic };
-        ops::run(width, rig, request.ops, memory, &mut pose, spare);
+        interpreter::run(width, rig, request.ops, memory, &mut pose, spare);
         if rig.local_transforms.start < rig.morphs.end {
             write_local_outputs(rig, &pose, request.output);
         }

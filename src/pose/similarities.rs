@@ -6,8 +6,7 @@
 use super::hierarchy::{Form, Local};
 use super::program::{Output, Shape};
 use crate::math::lanes::unrolled;
-use crate::math::{CompactTransform, Mat3x4, Quats, Targets, Vector, Width, compact};
-use glam::{DMat3, DQuat};
+use crate::math::{CompactTransform, Quats, Targets, Vector, Width, compact};
 
 /// A joint is a quaternion and a translation.
 pub(super) struct Similarities;
@@ -70,29 +69,4 @@ fn load<W: Width>(width: W, joint: &[W::Stored; 7]) -> (Quats<W::Vector>, [W::Ve
         Quats(unrolled!(at in [0, 1, 2, 3] => width.load(&joint[at]))),
         unrolled!(at in [4, 5, 6] => width.load(&joint[at])),
     )
-}
-
-/// The rotation and the scale of the similarity that is near `basis`.
-fn decompose(basis: DMat3) -> (DQuat, f64) {
-    match libm::cbrt(basis.determinant()) {
-        scale if scale > 0.0 => (DQuat::from_mat3(&(basis / scale)).normalize(), scale),
-        _ => (DQuat::IDENTITY, 0.0),
-    }
-}
-
-/// An [`Output`]'s offset as this form reads it: a quaternion, then a translation.
-pub(super) fn pack_offset(offset: Mat3x4) -> [[f32; 4]; 3] {
-    let (rotation, scale) = decompose(offset.to_precise().matrix3);
-    let [x, y, z] = offset.translation();
-    let turn = (rotation * scale.sqrt()).as_quat().to_array();
-    [turn, [x, y, z, 0.0], [0.0; 4]]
-}
-
-/// How far `offset` is from a similarity, as a fraction of its largest number.
-pub(crate) fn distortion(offset: Mat3x4) -> f32 {
-    let basis = offset.to_precise().matrix3;
-    let (rotation, scale) = decompose(basis);
-    let largest = |matrix: DMat3| matrix.abs().to_cols_array().into_iter().fold(0.0, f64::max);
-    let gap = largest(basis - DMat3::from_quat(rotation) * scale);
-    (gap / largest(basis).max(f64::MIN_POSITIVE)) as f32
 }

@@ -4,8 +4,9 @@
 //! integration is implicit, and lengths and colliders only ever take speed away, so a chain is
 //! stable at any time step.
 
+use super::call::{Call, Timestamp};
 use super::local_pose::LocalPose;
-use super::modifier::{Call, Moment, Timestamp};
+use super::ops::Moment;
 use crate::asset::Channel;
 use crate::asset::avatar::Capsule;
 use crate::limits;
@@ -62,7 +63,7 @@ impl SpringChain {
         let (placement, moment) = (call.to_world(), call.moment);
         let to_world = placement.to_affine();
         let to_model = portable::inverse(to_world.matrix3);
-        let size = call.rig.model.size() * placement.scale[0];
+        let size = call.model.size() * placement.scale[0];
         let place = |collider: &Capsule| {
             let matrix = pose.matrix(Some(collider.joint), None);
             let axes = orthonormal(matrix.matrix3);
@@ -111,21 +112,21 @@ impl SpringChain {
 
     /// Moves `particle` on as a free spring about `target`. Returns the target's velocity.
     fn swing(&self, particle: &mut Particle, target: Vec3, moment: Moment, size: f32) -> Vec3 {
-        let travel = target - Vec3::from(std::mem::replace(&mut particle.target, target.into()));
+        let moved = target - Vec3::from(std::mem::replace(&mut particle.target, target.into()));
         let Some(seconds) = particle.time.renew(moment) else {
             // The particle starts where it would come to rest, so nothing is seen to settle.
             particle.offset = (self.gravity / self.stiffness).into();
             particle.has_velocity = 0;
             return Vec3::ZERO;
         };
-        if travel.length() > TELEPORT * size * (1.0 + 30.0 * seconds) {
+        if moved.length() > TELEPORT * size * (1.0 + 30.0 * seconds) {
             particle.has_velocity = 0;
             return Vec3::ZERO;
         }
         if seconds < 1e-6 {
             return particle.velocity.into();
         }
-        let (target_velocity, mut offset) = (travel / seconds, Vec3::from(particle.offset));
+        let (target_velocity, mut offset) = (moved / seconds, Vec3::from(particle.offset));
         let mut velocity = if particle.has_velocity != 0 {
             particle.velocity.into()
         } else {
@@ -140,7 +141,8 @@ impl SpringChain {
             velocity = (velocity + force * step) * kept;
             offset += (velocity - target_velocity) * step;
         }
-        (particle.offset, particle.velocity) = (offset.into(), velocity.into());
+        particle.offset = offset.into();
+        particle.velocity = velocity.into();
         particle.has_velocity = 1;
         target_velocity
     }
@@ -172,7 +174,8 @@ impl Particle {
     fn stop(&mut self, offset: Vec3, correction: Vec3, target_velocity: Vec3) {
         let (normal, velocity) = (correction.normalize_or_zero(), Vec3::from(self.velocity));
         let velocity = velocity - normal * (velocity - target_velocity).dot(normal).min(0.0);
-        (self.offset, self.velocity) = (offset.into(), velocity.into());
+        self.offset = offset.into();
+        self.velocity = velocity.into();
         if !(offset.is_finite() && velocity.is_finite()) {
             *self = Self::zeroed();
         }

@@ -103,7 +103,8 @@ impl Index {
         self.kinds.clear();
         self.page_order.clear();
         self.pages.clear();
-        (self.timeline, self.next_generation) = (Timeline::read(&mut reader)?, reader.get()?);
+        self.timeline = Timeline::read(&mut reader)?;
+        self.next_generation = reader.get()?;
         intact(
             self.next_generation % 2 == 1,
             "the next handle is out of range",

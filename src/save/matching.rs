@@ -98,11 +98,11 @@ impl Index {
         let unmatched = instances.kinds().filter(|kind| !self.is_matched[*kind]);
         unmatched.filter_map(move |kind| {
             let own: Vec<_> = outline_of(instances, kind).names().collect();
-            let shared = own.iter().filter(|name| names.contains(*name)).count();
+            let in_common = own.iter().filter(|name| names.contains(*name)).count();
             let has_look = instances.definition(kind).0.signature.look == saved.look;
-            (has_look || 2 * shared > names.len()).then_some(Likeness {
+            (has_look || 2 * in_common > names.len()).then_some(Likeness {
                 has_look,
-                differing_names: Reverse((own.len() + names.len()).saturating_sub(2 * shared)),
+                differing_names: Reverse((own.len() + names.len()).saturating_sub(2 * in_common)),
                 kind: Reverse(kind),
             })
         })

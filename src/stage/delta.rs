@@ -65,7 +65,8 @@ impl Image {
                     end_piece(&copied, &added);
                     copied.start = from;
                 }
-                (copied.end, added) = (from + block.len(), end..end);
+                copied.end = from + block.len();
+                added = end..end;
             }
         }
         end_piece(&copied, &added);

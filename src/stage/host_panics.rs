@@ -55,15 +55,18 @@ impl<T: ?Sized> Guarded<T> {
 }
 
 /// Memory that the host lends for one frame.
-pub(super) struct GuardedMemory<'a>(pub(super) &'a dyn HostMemory, pub(super) &'a HostPanic);
+pub(super) struct GuardedMemory<'a> {
+    pub(super) inner: &'a dyn HostMemory,
+    pub(super) panic: &'a HostPanic,
+}
 
 impl HostMemory for GuardedMemory<'_> {
     fn byte_len(&self) -> usize {
-        self.0.byte_len()
+        self.inner.byte_len()
     }
 
     fn write(&self, offset: usize, bytes: &[u8]) {
-        self.1.catch(|| self.0.write(offset, bytes));
+        self.panic.catch(|| self.inner.write(offset, bytes));
     }
 }
 

@@ -8,12 +8,12 @@ use crate::instances::{Capacity, Instances, PAGE, Sizing};
 use crate::limits;
 use crate::logic::{LogicPage, LogicSegment};
 use crate::math::Quad;
+use crate::mutex::exclusive;
 use crate::output::{Output, PoolSizes, SNAPSHOT_PLANES, SnapshotReader};
 use crate::visibility::Visibility;
 use animstage_jobs::{Executor, Scheduler};
 use bumpalo::Bump;
 use std::ops::{AddAssign, SubAssign};
-use std::sync::PoisonError;
 
 /// The bytes of one page across all modules, with its entries in their lists. The records, whose
 /// size depends on the definition, are extra.
@@ -256,10 +256,7 @@ impl Stage {
             None => {}
         }
         self.scheduler.reserve(workers, self.arena_bytes);
-        let contexts = self
-            .contexts
-            .get_mut()
-            .unwrap_or_else(PoisonError::into_inner);
+        let contexts = exclusive(&mut self.contexts);
         if contexts.allocated_bytes() < super::frame::context_bytes(workers) {
             *contexts = Bump::with_capacity(super::frame::context_bytes(workers));
         }

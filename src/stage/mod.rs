@@ -7,6 +7,7 @@ mod delta;
 mod driver;
 mod frame;
 mod host_panics;
+mod instance_save;
 mod instances;
 mod kinds;
 mod memory;
@@ -34,13 +35,14 @@ use crate::instances::Instances;
 use crate::lod::Lod;
 use crate::logic::Logic;
 use crate::math::{Backend, InstructionSet};
+use crate::mutex::Mutex;
 use crate::output::Output;
 use crate::time;
 use crate::visibility::Visibility;
 use animstage_jobs::{Executor, Pool, Scheduler};
 use bumpalo::Bump;
 use host_panics::{Guarded, HostPanic};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 /// The animation stage. Spawn instances, set the views, call [`Self::update`] once a frame, then
 /// read poses and events.

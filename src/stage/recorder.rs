@@ -11,9 +11,9 @@ use crate::bytes::{Content, Sink, fields, variants};
 use crate::definition::Tier;
 use crate::error::{Error, ErrorKind, Result, require};
 use crate::instances::Slot;
+use crate::mutex::{Mutex, exclusive};
 use crate::visibility::View;
 use std::io::{self, Write};
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 use web_time::Instant;
 
@@ -54,8 +54,10 @@ pub(super) struct Recorder {
     file: Mutex<Box<dyn Write + Send>>,
     /// The first write error. Nothing more is written after it.
     error: Option<Error>,
-    /// The logic after the last call, and the logic just before the present call.
-    images: [Image; 2],
+    /// The logic after the last call.
+    last: Image,
+    /// The logic just before the present call.
+    present: Image,
     tiers: Vec<Vec<Tier>>,
     pub(super) teleported: Vec<Slot>,
     /// The calls of the frame that is under way. `scratch` is room for a delta or an envelope.
@@ -67,7 +69,7 @@ impl Recorder {
     /// Writes `frame` as one envelope and flushes it, so that a crash loses no earlier frame.
     fn write_frame(&mut self) {
         Content::Recording.seal(&mut self.scratch, |into| into.append(&mut self.frame));
-        let file = self.file.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let file = exclusive(&mut self.file);
         if self.error.is_none() {
             let failed = |error: io::Error| {
                 Error::new(
@@ -95,17 +97,17 @@ impl Stage {
     pub fn start_recording(&mut self, file: impl Write + Send + 'static, note: &str) -> Result<()> {
         require(self.recorder.is_none(), "the stage is recording already")?;
         self.check_step(0.0)?;
-        let (images, tiers, teleported, mut frame, scratch): (_, _, _, Vec<u8>, _) =
-            Default::default();
+        let mut frame = Vec::new();
         frame.blob(note.as_bytes());
         let mut recorder = Recorder {
             file: Mutex::new(Box::new(file)),
             error: None,
-            images,
-            tiers,
-            teleported,
+            last: Image::default(),
+            present: Image::default(),
+            tiers: Vec::new(),
+            teleported: Vec::new(),
             frame,
-            scratch,
+            scratch: Vec::new(),
         };
         recorder.write_frame();
         recorder.error.take().map_or(Ok(()), Err)?;
@@ -133,15 +135,14 @@ impl Stage {
         let Some(mut recorder) = self.recorder.take() else {
             return Duration::ZERO;
         };
-        let (
-            start,
-            Recorder {
-                images: [last, present],
-                frame,
-                scratch,
-                ..
-            },
-        ) = (Instant::now(), &mut *recorder);
+        let start = Instant::now();
+        let Recorder {
+            last,
+            present,
+            frame,
+            scratch,
+            ..
+        } = &mut *recorder;
         present.take(self);
         present.write_delta(last, scratch);
         frame.put(&call);
@@ -172,7 +173,7 @@ impl Stage {
     #[inline]
     pub(super) fn record_outcome(&mut self, is_whole: bool) {
         if let Some(mut recorder) = self.recorder.take() {
-            recorder.images[0].take(self);
+            recorder.last.take(self);
             recorder.frame.put(&self.digest());
             if is_whole {
                 recorder.write_frame();

@@ -45,8 +45,10 @@ pub struct Replay<R> {
     /// The envelope of a frame that has been read, and how much of its body has been played.
     frame: Vec<u8>,
     played: Option<usize>,
-    /// The logic after the last call, and the logic just before the present call.
-    bodies: [Vec<u8>; 2],
+    /// The body of the save after the last call.
+    last: Vec<u8>,
+    /// The body of the save just before the present call.
+    present: Vec<u8>,
     frames: u64,
     has_ended: bool,
     was_cut: bool,
@@ -56,17 +58,17 @@ impl<R: Read> Replay<R> {
     /// Reads the start of a recording. `stage` must be empty, and supplies the executor and the
     /// instruction set.
     pub fn new(file: R, stage: Stage) -> Result<Self> {
-        let (note, offered, tiers, frame, bodies) = Default::default();
         let mut replay = Self {
             file,
             stage,
-            note,
-            offered,
+            note: String::new(),
+            offered: Vec::new(),
             budget: None,
-            tiers,
-            frame,
+            tiers: Vec::new(),
+            frame: Vec::new(),
             played: None,
-            bodies,
+            last: Vec::new(),
+            present: Vec::new(),
             frames: 0,
             has_ended: false,
             was_cut: false,
@@ -169,7 +171,12 @@ impl<R: Read> Replay<R> {
     fn play_call(&mut self, reader: &mut Reader) -> Result<()> {
         let (call, change, settings, digest): (Call, _, Settings, u64) =
             (reader.get()?, reader.blob()?, reader.get()?, reader.get()?);
-        let (stage, [last, present]) = (&mut self.stage, &mut self.bodies);
+        let Self {
+            stage,
+            last,
+            present,
+            ..
+        } = self;
         delta::apply(last, change, present)?;
         stage.mirror(present, &self.offered)?;
         if let Some(tables) = settings.tiers {

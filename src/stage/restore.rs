@@ -5,14 +5,12 @@
 
 use super::Stage;
 use super::memory::Totals;
-use crate::bytes::{Content, Reader};
-use crate::error::{Error, ErrorKind, Result, require};
+use crate::bytes::Content;
+use crate::error::Result;
 use crate::instances::{Capacity, Instance, Kind, Mount, Slot};
 use crate::logic::Activity;
 use crate::math::set_bits;
-use crate::save::{self, Dropped, Entry, Facts, Index, SavedKind};
-use crate::time::{LATEST, Ticks};
-use bytemuck::{cast_slice, cast_slice_mut};
+use crate::save::{self, Dropped, Entry, Index, SavedKind};
 use std::num::NonZeroU8;
 
 impl Stage {
@@ -51,87 +49,9 @@ impl Stage {
         save::translate(body, &self.instances)
     }
 
-    /// Gives `instance` the state that [`Self::save_instance`] wrote. The save may be of any
-    /// instance with the same definition, on any stage. The instance continues from that state with
-    /// the next step, even if the two stages' clocks differ. It keeps its attachment. No events are
-    /// fired, so query which windows are open and which actions run.
-    pub fn restore_instance(&mut self, instance: Instance, saved: &[u8]) -> Result<()> {
-        let (slot, now) = (self.instances.find(instance)?, self.logic.timeline.now);
-        let (time, mut facts) = self.read_instance(self.instances.kind_of(slot), saved)?;
-        let (graph, mut memory) = (
-            &self
-                .instances
-                .definition(self.instances.kind_of(slot))
-                .0
-                .graph,
-            std::mem::take(&mut self.saved.record),
-        );
-        graph.record_mut(&mut memory).shift(now - time);
-        if ![Ticks::MIN, Ticks::MAX].contains(&facts.deadline) {
-            facts.deadline = facts.deadline.saturating_add(now - time);
-        }
-        let outcome = graph.check_record(&memory, now);
-        if outcome.is_ok() {
-            let activity = self.logic.restore(
-                slot,
-                cast_slice(&memory),
-                facts.deadline,
-                Some(self.logic.root_motion(slot)),
-            );
-            self.note_activity(slot, activity);
-            self.visibility.set_position(slot, facts.position.into());
-            self.visibility.edit(&self.instances, slot, |placement| {
-                placement.scale = facts.scale
-            });
-        }
-        self.saved.record = memory;
-        outcome
-    }
-
-    /// Checks the save of one instance of `kind`, and leaves its record in `self.saved`. Returns
-    /// the time of the save and the instance's facts.
-    pub(super) fn read_instance(&mut self, kind: usize, saved: &[u8]) -> Result<(Ticks, Facts)> {
-        let (mut reader, definition) = (
-            Reader::new(Content::Instance.open(saved)?),
-            &self.instances.definition(kind).0,
-        );
-        let ((logic, [time, deadline]), (position, scale)): ((u64, [Ticks; 2]), _) =
-            reader.get()?;
-        if logic != definition.signature.logic {
-            return Err(Error::new(
-                ErrorKind::NotFound,
-                "the save is of an instance of another definition",
-            ));
-        }
-        let (facts, memory) = (
-            Facts::new(deadline, position, scale, None, 0),
-            &mut self.saved.record,
-        );
-        memory.clear();
-        memory.resize(definition.graph.record_len(), 0);
-        for words in cast_slice_mut::<_, u32>(memory).chunks_mut(8) {
-            let bits: u8 = reader.get()?;
-            for (_, word) in words
-                .iter_mut()
-                .enumerate()
-                .filter(|(at, _)| bits >> at & 1 == 1)
-            {
-                *word = reader.get()?;
-            }
-        }
-        reader.finish()?;
-        crate::bytes::intact((0..=LATEST).contains(&time), "the clock is out of range")?;
-        facts.check()?;
-        definition.graph.check_record(memory, time)?;
-        Ok((time, facts))
-    }
-
     /// Checks that the `body` of a save can be restored, and leaves its index for [`Self::apply_restore`].
     pub(crate) fn plan_restore(&mut self, body: &[u8]) -> Result<()> {
-        require(
-            self.first_phase.is_none(),
-            "a frame has begun; call `finish_update` first",
-        )?;
+        self.check_no_frame_begun()?;
         self.saved.read(body)?;
         self.check_restore(body)
     }
@@ -384,15 +304,17 @@ impl Stage {
         );
         self.visibility.set_position(slot, facts.position.into());
         self.visibility.edit(&self.instances, slot, |placement| {
-            (placement.scale, placement.bias, placement.significance) =
-                (facts.scale, details.bias, details.significance);
-            (placement.hidden, placement.exempt) = (details.hidden != 0, details.exempt != 0);
+            placement.scale = facts.scale;
+            placement.bias = details.bias;
+            placement.significance = details.significance;
+            placement.hidden = details.hidden != 0;
+            placement.exempt = details.exempt != 0;
             placement.forced_tier = NonZeroU8::new(details.forced_tier);
         });
     }
 
     #[inline(always)]
-    fn note_activity(&mut self, slot: Slot, activity: Option<Activity>) {
+    pub(super) fn note_activity(&mut self, slot: Slot, activity: Option<Activity>) {
         if let Some(activity) = activity
             && let Some(entry) = self.visibility.entry(slot)
         {

@@ -2,8 +2,7 @@
 
 use super::Stage;
 use crate::bytes::{Content, Digest, Sink};
-use crate::error::Result;
-use crate::instances::{Instance, Slot};
+use crate::instances::Slot;
 use crate::logic::LogicSegment;
 use crate::math::set_bits;
 use crate::save::{Details, Facts, write_kind};
@@ -99,7 +98,7 @@ impl Stage {
     }
 
     #[inline(always)]
-    fn facts(&self, segment: &LogicSegment, slot: Slot) -> Facts {
+    pub(super) fn facts(&self, segment: &LogicSegment, slot: Slot) -> Facts {
         let site = self.visibility.site(slot);
         Facts::new(
             segment.deadline(slot),
@@ -141,34 +140,5 @@ impl Stage {
             (self.logic.waiting_events().iter())
                 .for_each(|event| sink.put(&(event.instance.slot, event.kind)));
         })
-    }
-
-    /// Replaces the contents of `into` with the logic, the position and the scale of one instance, for
-    /// [`Self::restore_instance`].
-    pub fn save_instance(&self, instance: Instance, into: &mut Vec<u8>) -> Result<()> {
-        let slot = self.instances.find(instance)?;
-        let segment = self.logic.segment(slot);
-        let (page, facts) = (segment.page(slot.page()), self.facts(&segment, slot));
-        Content::Instance.seal(into, |into| {
-            into.put(&(
-                page.definition.0.signature.logic,
-                [self.logic.timeline.now, facts.deadline],
-            ));
-            into.put(&(facts.position, facts.scale));
-            // Most words are zero, so each run of eight has a byte that says which are not.
-            for words in cast_slice::<_, u32>(page.memory(slot.lane())).chunks(8) {
-                into.put(
-                    &words
-                        .iter()
-                        .rev()
-                        .fold(0_u8, |bits, word| bits << 1 | u8::from(*word != 0)),
-                );
-                words
-                    .iter()
-                    .filter(|word| **word != 0)
-                    .for_each(|word| into.put(word));
-            }
-        });
-        Ok(())
     }
 }

@@ -35,6 +35,11 @@ impl Stage {
             (0.0..=LONGEST_STEP_SECONDS).contains(&step),
             "the time step is not between 0 and 60 s",
         )?;
+        self.check_no_frame_begun()
+    }
+
+    /// Refuses a call that may not come between the two phases of a frame.
+    pub(super) fn check_no_frame_begun(&self) -> Result<()> {
         require(
             self.first_phase.is_none(),
             "a frame has begun; call `finish_update` first",

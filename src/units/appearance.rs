@@ -2,7 +2,7 @@
 
 use super::definition::{ALIVE, FIRST_DEATH_LOOK, Plant, Sort};
 use super::motion::{Clock, mix, wrap};
-use super::unit_table::{Archetype, Body, Chance, EventState, Growth};
+use super::unit_table::{Archetype, Body, Chance, Damage, EventState, Growth};
 use super::{Unit, UnitDefinition, Units};
 use crate::error::Result;
 use crate::math::portable;
@@ -46,13 +46,13 @@ pub struct ShaderValues {
     pub pulse: f32,
 }
 
-fn ease(share: f32) -> f32 {
-    let share = share.clamp(0.0, 1.0);
-    share * share * (3.0 - 2.0 * share)
+fn ease(fraction: f32) -> f32 {
+    let fraction = fraction.clamp(0.0, 1.0);
+    fraction * fraction * (3.0 - 2.0 * fraction)
 }
 
 impl Growth {
-    pub(super) fn share(&self, plant: &Plant, clock: Clock) -> f32 {
+    pub(super) fn fraction(&self, plant: &Plant, clock: Clock) -> f32 {
         let to = f32::from(self.stage) / f32::from(plant.last_stage);
         mix(
             [self.from, to.min(1.0)],
@@ -85,9 +85,9 @@ impl<'a> Appearance<'a> {
     /// The transform from model space to the world, with bank, wobble, growth, tipping and
     /// collapse.
     pub fn transform(&self) -> Transform {
-        let (data, body, share) = (self.archetype.data(), self.body(), self.share());
+        let (data, body, fraction) = (self.archetype.data(), self.body(), self.fraction());
         let (mut rotation, mut scale) = (
-            portable::turn(Vec3::Y, wrap(body.path.heading(share))),
+            portable::turn(Vec3::Y, wrap(body.path.heading(fraction))),
             Vec3::ONE,
         );
         match &data.sort {
@@ -99,14 +99,16 @@ impl<'a> Appearance<'a> {
                     * portable::turn(Vec3::Z, sway(2.3) - lean.y);
             }
             Sort::Organic(plant) => {
-                let growth = self.event_state().growth.share(plant, self.clock);
+                let growth = self.event_state().growth.fraction(plant, self.clock);
                 scale *= mix([plant.seed_scale, 1.0], growth) * (1.0 + plant.pulse * self.pulse());
             }
             _ => {}
         }
         if let Some(seconds) = self.dead_for() {
-            let (mut tip, mut height) =
-                (data.death.tip[0] * ease(seconds / data.death.tip[1]), 1.0);
+            let (mut tip, mut height) = (
+                data.death.tip_angle * ease(seconds / data.death.tip_seconds),
+                1.0,
+            );
             for stage in data
                 .death
                 .stages
@@ -115,7 +117,8 @@ impl<'a> Appearance<'a> {
             {
                 // Meshes that are swapped in were modelled as they lie.
                 if stage.swaps {
-                    (tip, height) = (0.0, 1.0);
+                    tip = 0.0;
+                    height = 1.0;
                 }
                 height = mix([height, stage.height], ease((seconds - stage.at) / SINK));
             }
@@ -126,7 +129,7 @@ impl<'a> Appearance<'a> {
             rotation *= portable::turn(Vec3::Y, -data.facing);
         }
         Transform::new(
-            body.path.positions[0].lerp(body.path.positions[1], share),
+            body.path.positions[0].lerp(body.path.positions[1], fraction),
             rotation,
             scale,
         )
@@ -147,15 +150,16 @@ impl<'a> Appearance<'a> {
     pub fn shader_values(&self) -> ShaderValues {
         let (data, event_state) = (self.archetype.data(), self.event_state());
         let faded = |seconds: f32| (seconds - data.lying(self.body())) / data.death.fade;
-        let flash =
-            |(tick, share): (u32, f32)| share * (1.0 - ease(self.clock.since(tick.into()) / FLASH));
+        let flash = |Damage { tick, fraction }| {
+            fraction * (1.0 - ease(self.clock.since(tick.into()) / FLASH))
+        };
         ShaderValues {
             opacity: 1.0 - self.dead_for().map_or(0.0, faded).clamp(0.0, 1.0),
             damage: event_state.damaged.map_or(0.0, flash),
-            build_progress: mix(self.body().path.builds, self.share()),
+            build_progress: mix(self.body().path.builds, self.fraction()),
             build_blend: self.construction().1,
             growth: match &data.sort {
-                Sort::Organic(plant) => event_state.growth.share(plant, self.clock),
+                Sort::Organic(plant) => event_state.growth.fraction(plant, self.clock),
                 _ => 1.0,
             },
             pulse: self.pulse(),
@@ -164,17 +168,17 @@ impl<'a> Appearance<'a> {
 
     /// How far each wheel has rolled since the unit was bound, in radians, in the file's order.
     pub fn wheel_angles(&self) -> impl Iterator<Item = f64> + use<'a> {
-        let (path, share) = (&self.body().path, self.share());
+        let (path, fraction) = (&self.body().path, self.fraction());
         let wheels = self.archetype.data().parts.wheels.iter();
-        wheels.map(move |wheel| path.distance(share, wheel.offset) / f64::from(wheel.radius))
+        wheels.map(move |wheel| path.distance(fraction, wheel.offset) / f64::from(wheel.radius))
     }
 
     /// How far to scroll each track's texture, from 0 to 1.
     pub fn track_offsets(&self) -> impl Iterator<Item = f32> + use<'a> {
-        let (path, share) = (&self.body().path, self.share());
+        let (path, fraction) = (&self.body().path, self.fraction());
         let tracks = self.archetype.data().parts.tracks.iter();
         tracks.map(move |track| {
-            (path.distance(share, track.offset) / f64::from(track.length)).rem_euclid(1.0) as f32
+            (path.distance(fraction, track.offset) / f64::from(track.length)).rem_euclid(1.0) as f32
         })
     }
 
@@ -194,8 +198,8 @@ impl<'a> Appearance<'a> {
         &self.archetype.event_states[self.row]
     }
 
-    fn share(&self) -> f32 {
-        self.body().path.share(self.clock.now)
+    fn fraction(&self) -> f32 {
+        self.body().path.fraction(self.clock.now)
     }
 
     fn dead_for(&self) -> Option<f32> {
@@ -207,15 +211,15 @@ impl<'a> Appearance<'a> {
         let work = self.event_state().working;
         let Some(since) = work.since else { return 0.0 };
         let ramp = ease(self.clock.since(since.into()) / WORK_RAMP);
-        let beat =
+        let wave =
             0.5 - 0.5 * libm::cosf(self.clock.cycle(PULSE, self.body().chance(Chance::Phase)));
-        beat * if work.is_on { ramp } else { 1.0 - ramp }
+        wave * if work.is_on { ramp } else { 1.0 - ramp }
             * (1.0 - ease(self.dead_for().unwrap_or(0.0) / WORK_RAMP))
     }
 
     /// The phase of construction as a look, and how far through it the unit is.
     fn construction(&self) -> (u8, f32) {
-        let progress = mix(self.body().path.builds, self.share());
+        let progress = mix(self.body().path.builds, self.fraction());
         match self.archetype.data().sort {
             Sort::Building { scaffold_at } if progress < scaffold_at => (0, progress / scaffold_at),
             Sort::Building { scaffold_at } if progress < 1.0 => {

@@ -1,8 +1,8 @@
 //! Choosing how infantry stands or moves. It calls the stage only when something changes.
 
-use super::definition::{Gait, Walker};
+use super::definition::{Gait, Idle, Walker};
+use super::footing::{Footing, Stance, TURN_STEPS};
 use super::unit_table::{Body, Chance};
-use crate::bytes::{fields, variants};
 use crate::error::Result;
 use crate::{Instance, Play, Stage};
 
@@ -19,46 +19,6 @@ const PACE_TOLERANCE: f32 = 0.01;
 /// clip stays the heaviest, so that clip gives the footsteps and is what a tier without blends
 /// draws.
 const TURN_STEP: f32 = 0.12;
-const TURN_STEPS: i8 = 4;
-
-/// The stance, gait and parameters that the stage was last given for a unit.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Footing {
-    pub(super) speed: f32,
-    pace: f32,
-    turn: i8,
-    stance: Stance,
-    /// The index of the gait, while the unit moves.
-    gait: u8,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-enum Stance {
-    #[default]
-    Other,
-    Standing,
-    Moving,
-}
-
-fields!(Footing {
-    speed,
-    pace,
-    turn,
-    stance,
-    gait
-});
-variants!(Stance { 0 => Other, 1 => Standing, 2 => Moving });
-
-impl Footing {
-    pub(super) fn is_in_range(&self) -> bool {
-        (-TURN_STEPS..=TURN_STEPS).contains(&self.turn)
-    }
-
-    /// Notes that the base layer plays something else.
-    pub(super) fn leave(&mut self) {
-        self.stance = Stance::Other;
-    }
-}
 
 impl Walker {
     /// Fits the unit's state to its speed, and to its `turning` in radians a second.
@@ -78,12 +38,12 @@ impl Walker {
         let phase = |body: &Body| body.chance(Chance::Phase);
         if speed.abs() < self.gaits[0].speed * SLOWEST_PACE {
             if stance != Stance::Standing
-                && let Some(&(idle, seconds)) = body.pick(Chance::Idle, &self.idles)
+                && let Some(&Idle { state, seconds }) = body.pick(Chance::Idle, &self.idles)
             {
                 body.footing.stance = Stance::Standing;
                 stage.play(
                     instance,
-                    Play::state(idle).age(phase(body) * seconds).fade(fade),
+                    Play::state(state).age(phase(body) * seconds).fade(fade),
                 )?;
             }
             return Ok(());
@@ -102,7 +62,8 @@ impl Walker {
             stage.set(instance, self.turn, f32::from(footing.turn) * TURN_STEP)?;
         }
         if (stance, footing.gait) != (Stance::Moving, index) {
-            (footing.stance, footing.gait) = (Stance::Moving, index);
+            footing.stance = Stance::Moving;
+            footing.gait = index;
             // From one gait to another the feet keep their phase.
             let phase = match stance {
                 Stance::Moving => stage.playback(instance, None)?.progress,
@@ -122,7 +83,7 @@ impl Walker {
         let [gaits, other_gaits] =
             [self, other].map(|walker| walker.gaits.iter().map(|gait| gait.state));
         let [idles, other_idles] =
-            [self, other].map(|walker| walker.idles.iter().map(|idle| idle.0));
+            [self, other].map(|walker| walker.idles.iter().map(|idle| idle.state));
         gaits.eq(other_gaits) && idles.eq(other_idles)
     }
 

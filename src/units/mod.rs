@@ -20,14 +20,19 @@
 //! ```
 
 mod appearance;
+mod binding;
 mod cue;
 mod definition;
 mod event_queue;
+mod events;
+mod footing;
 mod infantry;
 mod input;
 mod kinds;
 mod motion;
+mod moving_parts;
 mod save;
+mod sync;
 mod unit_table;
 
 pub use appearance::{Appearance, ShaderValues};
@@ -36,22 +41,16 @@ pub use definition::UnitDefinition;
 pub use input::{UnitEvent, UnitSnapshot};
 
 use crate::error::{Result, require};
-use crate::instances::Sizing;
-use crate::names::{self, Table};
+use crate::names::Table;
 use crate::output::{HostMemory, PoseTarget, Stripes};
-use crate::{EventName, FrameReport, Instance, Kind, Stage};
+use crate::{EventName, FrameReport, Instance, Stage};
 use animstage_profiling::named_span;
-use definition::{Sort, Stock};
-use event_queue::{EventQueue, Task};
-use glam::Vec3;
-use motion::{Clock, Path, aim_hinges};
-use std::num::NonZeroU64;
+use event_queue::EventQueue;
+use motion::Clock;
 use std::time::Duration;
 use tracing::Span;
-use unit_table::{Body, EventState, Growth, UnitTable};
+use unit_table::UnitTable;
 use web_time::Instant;
-
-const PREFETCH_AHEAD: usize = 8;
 
 /// An entity that is bound to a [`UnitDefinition`]. Once it is unbound, every call refuses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -89,7 +88,15 @@ pub struct Units {
     room: usize,
     /// How many entries the kinds reserved in the queue, and again among the cues.
     reserved_room: usize,
-    spans: [Span; 3],
+    spans: Spans,
+}
+
+/// The profiling spans of the work around the stage's frame.
+#[derive(Debug)]
+struct Spans {
+    sync: Span,
+    events: Span,
+    cues: Span,
 }
 
 impl Units {
@@ -120,7 +127,11 @@ impl Units {
             deferred_time: Duration::ZERO,
             room: 0,
             reserved_room: 0,
-            spans: ["units sync", "units events", "units cues"].map(named_span),
+            spans: Spans {
+                sync: named_span("units sync"),
+                events: named_span("units events"),
+                cues: named_span("units cues"),
+            },
         })
     }
 
@@ -134,148 +145,6 @@ impl Units {
     /// remove their kinds.
     pub fn stage_mut(&mut self) -> &mut Stage {
         &mut self.stage
-    }
-
-    /// Adds a unit for `entity`, in the state that it has at `tick`. The entity number comes back
-    /// in cues, and seeds the variation between units.
-    ///
-    /// If the unit comes out of the fog in mid-action, follow this by [posting](Self::post) what it
-    /// is doing, with the earlier ticks at which each thing began.
-    pub fn bind(
-        &mut self,
-        kind: Kind,
-        entity: u64,
-        tick: u32,
-        snapshot: &UnitSnapshot,
-    ) -> Result<Unit> {
-        let index = self.archetype_index(kind)?;
-        snapshot.check()?;
-        let unit = Unit(self.stage.spawn(kind, snapshot.position)?);
-        if unit.0.index() >= self.table.slots.len() {
-            (self.table).reserve(self.stage.index_limit(), &mut Sizing::Amortized);
-        }
-        let UnitTable {
-            clock,
-            slots,
-            entities,
-            archetypes,
-        } = &mut self.table;
-        if !std::mem::replace(&mut self.has_time, true) {
-            clock.now = tick.into();
-        }
-        let (slot, archetype) = (&mut slots[unit.0.index()], &mut archetypes[index]);
-        slot.archetype = index as u16;
-        slot.row = (archetype.free_rows.pop()).unwrap_or(archetype.bodies.len() as u32);
-        slot.bound = NonZeroU64::new(unit.0.to_bits());
-        entities[unit.0.index()] = entity;
-
-        let (data, row) = (&*archetype.definition.0, slot.row as usize);
-        let hash = names::hash(0, &entity.to_le_bytes());
-        let mut body = Body {
-            path: Path::new(tick, snapshot),
-            seed: (hash ^ hash >> 32) as u32,
-            footing: Default::default(),
-            growth_stage: snapshot.growth_stage,
-            is_dead: false,
-            is_busy: false,
-        };
-        let mut event_state = EventState {
-            bound: tick,
-            ..EventState::default()
-        };
-        match &data.sort {
-            Sort::Infantry(walker) => {
-                body.footing.speed = Vec3::from(snapshot.velocity).length();
-                walker.steer(&mut self.stage, unit.0, &mut body, 0.0, 0.0)?;
-            }
-            Sort::Organic(plant) => {
-                let stage = snapshot.growth_stage.min(plant.last_stage);
-                let from = f32::from(stage) / f32::from(plant.last_stage);
-                event_state.growth = Growth {
-                    stage,
-                    from,
-                    since: tick,
-                    was_planted: false,
-                    was_mature: stage == plant.last_stage,
-                };
-                if stage == 0 {
-                    self.queue.add(tick.into(), unit, Task::Cue(Stock::Planted));
-                }
-            }
-            _ => {}
-        }
-        fill_row(
-            &mut archetype.guns,
-            row,
-            data.parts.weapons.len(),
-            Default::default(),
-        );
-        let swings = fill_row(
-            &mut archetype.swings,
-            row,
-            data.parts.hinges.len(),
-            Default::default(),
-        );
-        aim_hinges(
-            &data.parts.hinges,
-            swings,
-            &body.path,
-            *clock,
-            snapshot.aim.into(),
-        );
-        fill_row(&mut archetype.bodies, row, 1, body);
-        fill_row(&mut archetype.event_states, row, 1, event_state);
-        Ok(unit)
-    }
-
-    /// Removes a unit, with the cues that it has yet to give.
-    pub fn unbind(&mut self, unit: Unit) -> Result<()> {
-        let (archetype, row) = self.table.find(unit)?;
-        self.table.archetypes[archetype].free_rows.push(row as u32);
-        self.table.slots[unit.0.index()].bound = None;
-        self.stage.despawn(unit.0)
-    }
-
-    /// Gives units their state at `tick`. A unit that is left out stays as it is, and a snapshot
-    /// for a tick that a unit already has is ignored. The call applies all valid entries, and
-    /// returns the error of the first invalid entry.
-    pub fn sync(
-        &mut self,
-        tick: u32,
-        snapshots: impl IntoIterator<Item = (Unit, UnitSnapshot)>,
-    ) -> Result<()> {
-        let (start, _span) = (Instant::now(), self.spans[0].clone().entered());
-        let result = self.apply_all(
-            snapshots,
-            |units, unit| {
-                units.table.prefetch_body(unit);
-                units.stage.prefetch_placement(unit.0);
-            },
-            |units, unit, snapshot| units.sync_one(tick, unit, snapshot),
-        );
-        self.deferred_time += start.elapsed();
-        result
-    }
-
-    /// Tells the units what happened at `tick`. Each event takes effect when [`Self::update`]
-    /// reaches its tick.
-    ///
-    /// A unit accepts each sort of event, and each weapon's shot, once for a tick and only in
-    /// rising ticks, so posting a tick twice does no harm. Events from before the unit was bound
-    /// change its state but give no cues. Errors are as for [`Self::sync`].
-    pub fn post(
-        &mut self,
-        tick: u32,
-        events: impl IntoIterator<Item = (Unit, UnitEvent)>,
-    ) -> Result<()> {
-        let (start, _span) = (Instant::now(), self.spans[1].clone().entered());
-        let result = self.apply_all(
-            events,
-            |units, unit| units.table.prefetch_event_state(unit),
-            |units, unit, event| units.hear(tick, unit, *event),
-        );
-        self.deferred_time += start.elapsed();
-        result
     }
 
     /// Runs one frame, at the moment `tick` of the simulation. Pass the tick before the last synced
@@ -332,19 +201,20 @@ impl Units {
         if !self.has_time || tick < clock.now {
             self.table.clock.now = tick;
         }
-        (self.has_time, self.has_drawn) = (true, true);
+        self.has_time = true;
+        self.has_drawn = true;
         let step = ((tick - self.table.clock.now) * f64::from(clock.tick_seconds)).min(60.0);
         let start = now
             .checked_sub(std::mem::take(&mut self.deferred_time))
             .unwrap_or(now);
         self.cues.clear();
         self.taken = 0;
-        self.spans[1].clone().in_scope(|| self.catch_up(tick));
+        self.spans.events.clone().in_scope(|| self.catch_up(tick));
         self.table.clock.now = tick;
         let outcome = run(&mut self.stage, &self.table, start, step)?;
 
         let joined = Instant::now();
-        self.spans[2].clone().in_scope(|| self.pass_on_events());
+        self.spans.cues.clone().in_scope(|| self.pass_on_events());
         self.deferred_time = joined.elapsed();
         Ok(outcome)
     }
@@ -391,91 +261,4 @@ impl Units {
         self.stage
             .set_hidden(units.into_iter().map(|(unit, hidden)| (unit.0, hidden)))
     }
-
-    /// Applies every entry in order, and returns the first error. A unit's memory is out of the
-    /// cache by the next tick, so it is prefetched a few entries ahead.
-    #[inline]
-    fn apply_all<T: Copy>(
-        &mut self,
-        entries: impl IntoIterator<Item = (Unit, T)>,
-        prefetch: impl Fn(&Self, Unit),
-        apply: impl Fn(&mut Self, Unit, &T) -> Result<()>,
-    ) -> Result<()> {
-        let mut entries = entries.into_iter().peekable();
-        let Some(&first) = entries.peek() else {
-            return Ok(());
-        };
-        let (mut waiting, mut count, mut result) = ([first; PREFETCH_AHEAD], 0, Ok(()));
-        let mut apply_one = |units: &mut Self, (unit, value): &(Unit, T)| {
-            if let Err(error) = apply(units, *unit, value)
-                && result.is_ok()
-            {
-                result = Err(error);
-            }
-        };
-        for entry in entries {
-            prefetch(self, entry.0);
-            let place = &mut waiting[count % PREFETCH_AHEAD];
-            if count >= PREFETCH_AHEAD {
-                apply_one(self, place);
-            }
-            (*place, count) = (entry, count + 1);
-        }
-        for at in count.saturating_sub(PREFETCH_AHEAD)..count {
-            apply_one(self, &waiting[at % PREFETCH_AHEAD]);
-        }
-        result
-    }
-
-    #[inline]
-    fn sync_one(&mut self, tick: u32, unit: Unit, snapshot: &UnitSnapshot) -> Result<()> {
-        let (archetype, row) = self.table.find(unit)?;
-        snapshot.check()?;
-        let (clock, archetype) = (self.table.clock, &mut self.table.archetypes[archetype]);
-        let (data, body) = (&*archetype.definition.0, &mut archetype.bodies[row]);
-        if tick <= body.path.ticks[1] {
-            return Ok(());
-        }
-        let before = body.path.positions[0];
-        let seconds = body.path.extend(data, clock, tick, snapshot);
-        let [from, to] = body.path.positions;
-        if before != to || from != to {
-            // The cameras judge by the middle of the leg, so that no frame has to move anything.
-            self.stage.set_position(unit.0, from.midpoint(to))?;
-        }
-        let hinges = &data.parts.hinges;
-        if !hinges.is_empty() && !body.is_dead {
-            let swings = &mut archetype.swings[row * hinges.len()..][..hinges.len()];
-            aim_hinges(hinges, swings, &body.path, clock, snapshot.aim.into());
-        }
-        match &data.sort {
-            Sort::Infantry(walker) => {
-                body.footing.speed = body.path.length / seconds;
-                let turning = (body.path.headings[1] - body.path.headings[0]) / seconds;
-                return walker.steer(&mut self.stage, unit.0, body, turning, data.fade);
-            }
-            Sort::Building { .. } if body.path.builds[0] < 1.0 && body.path.builds[1] == 1.0 => {
-                self.queue.add(tick.into(), unit, Task::Cue(Stock::Built));
-            }
-            Sort::Organic(_) if body.growth_stage != snapshot.growth_stage => {
-                body.growth_stage = snapshot.growth_stage;
-                self.queue.add(
-                    tick.into(),
-                    unit,
-                    Task::Event(UnitEvent::Grew(snapshot.growth_stage)),
-                );
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-}
-
-/// Sets the `width` entries of `row` to `value`, and returns them. The column grows if `row` is
-/// new.
-fn fill_row<T: Copy>(column: &mut Vec<T>, row: usize, width: usize, value: T) -> &mut [T] {
-    column.resize(column.len().max((row + 1) * width), value);
-    let entries = &mut column[row * width..][..width];
-    entries.fill(value);
-    entries
 }

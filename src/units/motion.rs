@@ -136,8 +136,8 @@ impl Path {
                     bank.clamp(-most_bank, most_bank),
                 );
             } else if let Some(chassis) = &data.parts.chassis {
-                lean.x =
-                    (ahead(push) * chassis.pitch[0]).clamp(-chassis.pitch[1], chassis.pitch[1]);
+                lean.x = (ahead(push) * chassis.pitch_per_acceleration)
+                    .clamp(-chassis.most_pitch, chassis.most_pitch);
             }
         }
         let eased = self.leans[1].lerp(lean, seconds / (seconds + LEAN_SECONDS));
@@ -155,26 +155,26 @@ impl Path {
 
     /// The fraction of the leg that lies before `now`.
     #[inline]
-    pub(super) fn share(&self, now: f64) -> f32 {
+    pub(super) fn fraction(&self, now: f64) -> f32 {
         let span = (self.ticks[1] - self.ticks[0]).max(1) as f32;
         ((now - f64::from(self.ticks[0])) as f32 / span).clamp(0.0, 1.0)
     }
 
     #[inline]
-    pub(super) fn heading(&self, share: f32) -> f32 {
-        mix(self.headings, share)
+    pub(super) fn heading(&self, fraction: f32) -> f32 {
+        mix(self.headings, fraction)
     }
 
     /// How far a point at `offset` to the left of the unit's middle has gone.
     #[inline]
-    pub(super) fn distance(&self, share: f32, offset: f32) -> f64 {
-        self.travelled + f64::from(self.length * share)
-            - f64::from(offset) * f64::from(self.heading(share))
+    pub(super) fn distance(&self, fraction: f32, offset: f32) -> f64 {
+        self.travelled + f64::from(self.length * fraction)
+            - f64::from(offset) * f64::from(self.heading(fraction))
     }
 
     pub(super) fn lean(&self, clock: Clock) -> Vec2 {
         let end = self.settled_lean(clock.since(self.ticks[1].into()));
-        self.leans[0].lerp(end, self.share(clock.now))
+        self.leans[0].lerp(end, self.fraction(clock.now))
     }
 
     /// What is left of the last lean after standing still for `seconds`.
@@ -189,8 +189,8 @@ impl Path {
 }
 
 #[inline]
-pub(super) fn mix([from, to]: [f32; 2], share: f32) -> f32 {
-    from + (to - from) * share
+pub(super) fn mix([from, to]: [f32; 2], fraction: f32) -> f32 {
+    from + (to - from) * fraction
 }
 
 /// A hinge on its way to an angle.

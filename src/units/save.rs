@@ -2,8 +2,8 @@
 
 use super::event_queue::Entry;
 use super::motion::Swing;
-use super::unit_table::{Body, EventState, Gun, UnitSlot};
-use super::{Unit, Units, fill_row};
+use super::unit_table::{Body, EventState, Gun, UnitSlot, fill_row};
+use super::{Unit, Units};
 use crate::bytes::{Content, Digest, Field, Reader, Sink, intact};
 use crate::error::{Error, ErrorKind, Result};
 use crate::instances::{Instance, Sizing};
@@ -34,18 +34,24 @@ crate::bytes::fields!(Start {
 });
 
 /// A stored list whose items have been read once, to check them.
-struct List<'a>(usize, Reader<'a>);
+struct List<'a> {
+    len: usize,
+    reader: Reader<'a>,
+}
 
 impl<'a> List<'a> {
     fn read<T: Field>(reader: &mut Reader<'a>) -> Result<Self> {
-        let list = Self(reader.count()?, reader.clone());
-        (0..list.0).try_for_each(|_| reader.get::<T>().map(drop))?;
+        let list = Self {
+            len: reader.count()?,
+            reader: reader.clone(),
+        };
+        (0..list.len).try_for_each(|_| reader.get::<T>().map(drop))?;
         Ok(list)
     }
 
     fn items<T: Field>(&self) -> impl Iterator<Item = T> {
-        let mut reader = self.1.clone();
-        (0..self.0).map_while(move |_| reader.get().ok())
+        let mut reader = self.reader.clone();
+        (0..self.len).map_while(move |_| reader.get().ok())
     }
 }
 
@@ -169,8 +175,9 @@ impl Units {
         self.stage.apply_restore(body, false);
 
         let start: Start = reader.get()?;
-        (self.table.clock.now, self.has_time, self.has_drawn) =
-            (start.now, start.has_time, start.has_drawn);
+        self.table.clock.now = start.now;
+        self.has_time = start.has_time;
+        self.has_drawn = start.has_drawn;
         self.table
             .reserve(self.stage.index_limit(), &mut Sizing::Amortized);
         self.table.slots.fill(UnitSlot::default());
@@ -267,7 +274,7 @@ impl Units {
             let parts = archetype.map(|index| &self.table.archetypes[index].data().parts);
             if !is_patched
                 && parts.is_none_or(|parts| {
-                    [parts.hinges.len(), parts.weapons.len()] != [unit.swings.0, unit.guns.0]
+                    [parts.hinges.len(), parts.weapons.len()] != [unit.swings.len, unit.guns.len]
                 })
             {
                 return Err(other("no kind of unit has its turrets and weapons"));

@@ -1,17 +1,14 @@
-//! The units' columns, by kind, and the pose operations of their moving parts.
+//! The units' columns, by kind.
 
 use super::Unit;
-use super::definition::{Chassis, Pivot, Sort, UnitData, UnitDefinition};
-use super::infantry::Footing;
+use super::definition::{Sort, UnitData, UnitDefinition};
+use super::footing::Footing;
 use super::motion::{Clock, Path, Swing};
 use crate::bytes::fields;
 use crate::error::{Error, Result};
 use crate::instances::Sizing;
 use crate::math::prefetch;
-use crate::pose::{Op, OpList};
-use crate::stage::Driver;
 use crate::{Kind, State};
-use std::f64::consts::TAU;
 use std::num::NonZeroU64;
 
 /// The state that a snapshot changes. It fits two cache lines.
@@ -59,13 +56,27 @@ pub(super) struct EventState {
     pub(super) unheard: [u32; 5],
     pub(super) module: u8,
     pub(super) died: Option<u32>,
-    pub(super) damaged: Option<(u32, f32)>,
+    pub(super) damaged: Option<Damage>,
     pub(super) working: Work,
     pub(super) special: Option<State>,
-    /// The weapon whose clip loops, and a shot that the loop is lined up with.
-    pub(super) attack: Option<(u8, u32)>,
+    pub(super) attack: Option<AttackLoop>,
     pub(super) last_wind_up: u32,
     pub(super) growth: Growth,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Damage {
+    pub(super) tick: u32,
+    /// The fraction of its health that the unit lost.
+    pub(super) fraction: f32,
+}
+
+/// An attack clip that loops.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct AttackLoop {
+    pub(super) weapon: u8,
+    /// The tick of a shot that the loop is lined up with.
+    pub(super) shot: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -110,6 +121,8 @@ fields!(EventState {
     last_wind_up,
     growth
 });
+fields!(Damage { tick, fraction });
+fields!(AttackLoop { weapon, shot });
 fields!(Work { is_on, since });
 fields!(Growth {
     stage,
@@ -146,6 +159,15 @@ impl Archetype {
     pub(super) fn swings(&self, row: usize) -> &[Swing] {
         let count = self.data().parts.hinges.len();
         &self.swings[row * count..][..count]
+    }
+
+    #[inline]
+    pub(super) fn prefetch_guns(&self, row: usize) {
+        prefetch(
+            self.guns
+                .as_ptr()
+                .wrapping_add(row * self.data().parts.weapons.len()),
+        );
     }
 
     pub(super) fn gun_mut(&mut self, row: usize, weapon: usize) -> &mut Gun {
@@ -233,7 +255,7 @@ impl UnitTable {
     }
 
     #[inline]
-    fn bound_row(&self, index: usize) -> Option<(&Archetype, usize)> {
+    pub(super) fn bound_row(&self, index: usize) -> Option<(&Archetype, usize)> {
         let slot = self.slots.get(index).filter(|slot| slot.bound.is_some())?;
         Some((
             &self.archetypes[usize::from(slot.archetype)],
@@ -268,100 +290,21 @@ impl UnitTable {
             let event_state = archetype.event_states.as_ptr().wrapping_add(row);
             prefetch(event_state);
             prefetch(event_state.wrapping_byte_add(size_of::<EventState>() - 1));
-            prefetch(
-                archetype
-                    .guns
-                    .as_ptr()
-                    .wrapping_add(row * archetype.data().parts.weapons.len()),
-            );
+            archetype.prefetch_guns(row);
         }
     }
 }
 
-impl Driver for UnitTable {
-    fn prefetch(&self, index: usize) {
-        if let Some((archetype, row)) = self.bound_row(index) {
-            prefetch(&raw const archetype.bodies[row]);
-            prefetch(archetype.swings(row).as_ptr());
-            prefetch(
-                archetype
-                    .guns
-                    .as_ptr()
-                    .wrapping_add(row * archetype.data().parts.weapons.len()),
-            );
-        }
-    }
-
-    fn emit(&self, index: usize, detailed: bool, ops: &mut OpList) {
-        let Some((archetype, row)) = self.bound_row(index) else {
-            return;
-        };
-        let (parts, body, clock) = (&archetype.data().parts, &archetype.bodies[row], self.clock);
-        let share = body.path.share(clock.now);
-        let guns = &archetype.guns[row * parts.weapons.len()..];
-        for (weapon, gun) in parts.weapons.iter().zip(guns) {
-            if let (Some((back, seconds)), Some(fired)) = (weapon.recoil, gun.fired) {
-                let share = clock.since(fired.into()) / seconds;
-                if share < 1.0 {
-                    slide(ops, back, recoil(share));
-                }
-            }
-        }
-        for wheel in &parts.wheels {
-            let turns = body.path.distance(share, wheel.offset) / (f64::from(wheel.radius) * TAU);
-            turn(
-                ops,
-                wheel.pivot,
-                ((turns - turns as i64 as f64) * TAU) as f32,
-            );
-        }
-        // The hinges go in reverse order, so that a yaw carries a pitch of the same joint.
-        for (hinge, swing) in parts.hinges.iter().zip(archetype.swings(row)).rev() {
-            let mut angle = swing.angle(clock.now);
-            if !detailed {
-                angle = (angle / hinge.step + 0.5_f32.copysign(angle)) as i32 as f32 * hinge.step;
-                angle = hinge
-                    .limits
-                    .map_or(angle, |[low, high]| angle.clamp(low, high));
-            }
-            turn(ops, hinge.pivot, angle);
-        }
-        if let Some(chassis) = parts.chassis.as_ref().filter(|_| detailed && !body.is_dead) {
-            turn(ops, chassis.nose_up, body.path.lean(clock).x);
-            slide(ops, chassis.lift, bob(chassis, body, clock, share));
-        }
-    }
-}
-
-/// A quick kick back, and a slow return.
-fn recoil(share: f32) -> f32 {
-    const KICK: f32 = 0.1;
-    if share < KICK {
-        share.max(0.0) / KICK
-    } else {
-        let left = (1.0 - share) / (1.0 - KICK);
-        left * left
-    }
-}
-
-fn bob(chassis: &Chassis, body: &Body, clock: Clock, share: f32) -> f32 {
-    let steps = (body.path.distance(share, 0.0) / f64::from(chassis.legs[1])).fract() as f32;
-    chassis.hover[0] * libm::sinf(clock.cycle(chassis.hover[1], body.chance(Chance::Phase)))
-        + chassis.legs[0] * libm::sinf(steps * std::f32::consts::PI).abs()
-}
-
-#[inline]
-fn turn(ops: &mut OpList, pivot: Pivot, angle: f32) {
-    if angle != 0.0 {
-        let (joint, axis) = (pivot.joint as u16, pivot.axis);
-        ops.push(Op::Rotate { joint, axis, angle });
-    }
-}
-
-#[inline]
-fn slide(ops: &mut OpList, pivot: Pivot, amount: f32) {
-    if amount != 0.0 {
-        let (joint, by) = (pivot.joint as u16, pivot.axis * amount);
-        ops.push(Op::Translate { joint, by });
-    }
+/// Sets the `width` entries of `row` to `value`, and returns them. The column grows if `row` is
+/// new.
+pub(super) fn fill_row<T: Copy>(
+    column: &mut Vec<T>,
+    row: usize,
+    width: usize,
+    value: T,
+) -> &mut [T] {
+    column.resize(column.len().max((row + 1) * width), value);
+    let entries = &mut column[row * width..][..width];
+    entries.fill(value);
+    entries
 }

@@ -236,7 +236,8 @@ impl Sleepers {
             if !node.entries.is_empty() {
                 break;
             }
-            (entry, at) = (at, node.parent);
+            entry = at;
+            at = node.parent;
             self.free_node(entry);
         }
         if at == NO_NODE {

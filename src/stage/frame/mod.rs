@@ -12,17 +12,21 @@
 //! A job borrows only the modules that it needs, through cells that check and never wait: the
 //! graph's edges are what keeps two writers apart.
 
+mod conclude;
 mod evaluate;
+mod groups;
 mod join;
+mod launch;
 mod requests;
 mod scratch;
 mod slots;
 mod staging;
+mod task;
 mod update;
 
+pub(super) use launch::Progress;
 pub(super) use requests::Requests;
 pub(super) use scratch::scratch_bytes;
-pub(super) use update::Progress;
 
 use super::Driver;
 use super::host_panics::HostPanic;
@@ -39,8 +43,9 @@ use atomic_refcell::AtomicRefCell;
 use crossbeam_utils::CachePadded;
 use evaluate::Evaluator;
 use join::Tally;
-use requests::{Batching, Work};
+use requests::Work;
 use scratch::Scratch;
+use task::Batching;
 
 const PLANNED_ONCE: &str = "a frame is planned once, after the fit and before the poses";
 

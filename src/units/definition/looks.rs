@@ -36,8 +36,9 @@ pub(crate) struct DeathStage {
 pub(crate) struct Death {
     pub(crate) clips: Vec<Clip>,
     pub(crate) stages: Vec<DeathStage>,
-    /// Radians, and the seconds that tipping takes.
-    pub(crate) tip: [f32; 2],
+    /// The radians by which the unit tips over.
+    pub(crate) tip_angle: f32,
+    pub(crate) tip_seconds: f32,
     /// The seconds from the death until the unit lies still.
     pub(crate) dying: f32,
     /// The shortest and the longest time for which the remains lie before they fade.
@@ -185,15 +186,13 @@ impl Reader {
             if clips.is_empty() { usual_tip } else { 0.0 },
             [0.0, 180.0],
         )?;
-        let tip = [
-            tip.to_radians(),
-            number(&fields, "tip_seconds", 0.6, DURATION)?,
-        ];
+        let tip_angle = tip.to_radians();
+        let tip_seconds = number(&fields, "tip_seconds", 0.6, DURATION)?;
         let ends = clips
             .iter()
             .map(|clip| clip.1)
             .chain(stages.iter().map(|stage| stage.at));
-        let dying = ends.fold(if tip[0] > 0.0 { tip[1] } else { 0.0 }, f32::max);
+        let dying = ends.fold(if tip_angle > 0.0 { tip_seconds } else { 0.0 }, f32::max);
         if let Some(wreck) = fields.get("wreck") {
             if stages.is_empty() {
                 stages.push(DeathStage {
@@ -235,7 +234,8 @@ impl Reader {
         Ok(Death {
             clips: clips.into_iter().map(|clip| clip.0).collect(),
             stages,
-            tip,
+            tip_angle,
+            tip_seconds,
             dying,
             remains: remains.unwrap_or([20.0, 30.0]),
             fade: number(&fields, "fade", 2.0, DURATION)?,

@@ -5,8 +5,8 @@ mod parts;
 mod states;
 
 pub(super) use looks::{ALIVE, Death, FIRST_DEATH_LOOK, Showing};
-pub(super) use parts::{Chassis, Hinge, Parts, Pivot, Weapon};
-pub(super) use states::{Gait, Walker};
+pub(super) use parts::{Chassis, Hinge, Parts, Pivot, Recoil, Weapon};
+pub(super) use states::{Gait, Idle, Walker};
 
 use crate::asset::Stored;
 use crate::error::Result;

@@ -34,12 +34,15 @@ pub(crate) struct Track {
 pub(crate) struct Chassis {
     pub(crate) nose_up: Pivot,
     pub(crate) lift: Pivot,
-    /// Radians for each unit of acceleration, and their limit.
-    pub(crate) pitch: [f32; 2],
-    /// A height and a period in seconds.
-    pub(crate) hover: [f32; 2],
-    /// A height and the length of a step.
-    pub(crate) legs: [f32; 2],
+    /// The radians of pitch for each unit of acceleration.
+    pub(crate) pitch_per_acceleration: f32,
+    pub(crate) most_pitch: f32,
+    pub(crate) hover_height: f32,
+    /// The period of the hovering.
+    pub(crate) hover_seconds: f32,
+    /// How high each step lifts the chassis.
+    pub(crate) leg_bob: f32,
+    pub(crate) step_length: f32,
 }
 
 /// One axis of a turret.
@@ -63,8 +66,15 @@ pub(crate) struct Weapon {
     pub(crate) muzzle: EventName,
     pub(crate) sound: EventName,
     pub(crate) attack: Option<Attack>,
-    /// The joint with its full recoil offset, and the seconds until it has returned.
-    pub(crate) recoil: Option<(Pivot, f32)>,
+    pub(crate) recoil: Option<Recoil>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Recoil {
+    /// The joint that slides back. The axis is as long as the whole way back.
+    pub(crate) back: Pivot,
+    /// The time until the joint has returned.
+    pub(crate) seconds: f32,
 }
 
 #[derive(Debug, Default)]
@@ -116,18 +126,12 @@ impl Reader {
             parts.chassis = Some(Chassis {
                 nose_up: self.pivot(joint, Channel::Rotation, -left)?,
                 lift: self.pivot(joint, Channel::Translation, Vec3::Y)?,
-                pitch: [
-                    angle("pitch_degrees", 1.0)?,
-                    angle("most_pitch_degrees", 5.0)?,
-                ],
-                hover: [
-                    number(&fields, "hover", 0.0, [0.0, 1e6])?,
-                    number(&fields, "hover_seconds", 2.0, DURATION)?,
-                ],
-                legs: [
-                    number(&fields, "leg_bob", 0.0, [0.0, 1e6])?,
-                    number(&fields, "step_length", 1.0, LENGTH)?,
-                ],
+                pitch_per_acceleration: angle("pitch_degrees", 1.0)?,
+                most_pitch: angle("most_pitch_degrees", 5.0)?,
+                hover_height: number(&fields, "hover", 0.0, [0.0, 1e6])?,
+                hover_seconds: number(&fields, "hover_seconds", 2.0, DURATION)?,
+                leg_bob: number(&fields, "leg_bob", 0.0, [0.0, 1e6])?,
+                step_length: number(&fields, "step_length", 1.0, LENGTH)?,
             });
         }
         for node in unit.entries("turrets")? {
@@ -222,10 +226,10 @@ impl Reader {
             let recoil = node.fields(&["joint", "distance", "seconds"])?;
             let back = -self.forward * needed(&recoil, "distance", LENGTH)?;
             let pivot = self.pivot(recoil.need("joint")?, Channel::Translation, back)?;
-            Ok((
-                pivot,
-                number(&recoil, "seconds", interval.min(0.5), DURATION)?,
-            ))
+            Ok(Recoil {
+                back: pivot,
+                seconds: number(&recoil, "seconds", interval.min(0.5), DURATION)?,
+            })
         })?;
         Ok(Weapon {
             interval,

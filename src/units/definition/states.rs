@@ -8,8 +8,7 @@ use crate::{BlendSpace, Clip, EventName, LayerSettings, Motion, Parameter, State
 /// How infantry stands and moves.
 #[derive(Debug)]
 pub(crate) struct Walker {
-    /// The idle states, each with its length in seconds.
-    pub(crate) idles: Vec<(State, f32)>,
+    pub(crate) idles: Vec<Idle>,
     /// The gaits, slowest first.
     pub(crate) gaits: Vec<Gait>,
     /// The parameter for the ratio of the ground speed to the gait's own speed.
@@ -17,6 +16,12 @@ pub(crate) struct Walker {
     pub(crate) turn: Parameter<f32>,
     /// The turning rate, in radians per second, at which a turn blend is at its full weight.
     pub(crate) full_turn: f32,
+}
+
+#[derive(Debug)]
+pub(crate) struct Idle {
+    pub(crate) state: State,
+    pub(crate) seconds: f32,
 }
 
 #[derive(Debug)]
@@ -32,7 +37,7 @@ pub(crate) struct Gait {
 pub(crate) struct Attack {
     pub(crate) state: State,
     pub(crate) marker: EventName,
-    /// Seconds from the start of the stretched clip to its marker.
+    /// Seconds from the start of the retimed clip to its marker.
     pub(crate) lead: f32,
 }
 
@@ -51,7 +56,10 @@ impl Reader {
             let state = self
                 .builder
                 .add_state(&format!("unit.idle.{index}"), StateSettings::looping(clip));
-            idles.push((node.at(state)?, seconds));
+            idles.push(Idle {
+                state: node.at(state)?,
+                seconds,
+            });
         }
         for (index, node) in unit.need("move")?.items().into_iter().enumerate() {
             let fields = node.fields(&["clip", "speed", "turn_left", "turn_right"])?;
