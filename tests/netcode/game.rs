@@ -92,12 +92,12 @@ impl Game {
             cast[rng.u32(..cast.len() as u32) as usize],
         );
         let (one, definition) = (cast[at].0, &DEFINITIONS[cast[at].1]);
-        let (model, share, fade) = (
+        let (model, fraction, fade) = (
             definition.model(),
             rng.f32(),
             [0.0, 0.3, 0.6][rng.u32(..3) as usize],
         );
-        let rotation = [0.0, share, 0.0, 1.0 - share];
+        let rotation = [0.0, fraction, 0.0, 1.0 - fraction];
         let (action, _) = pick(rng, definition.actions());
         let (section, _) = pick(rng, definition.sections(action));
         let ((layer, _), clip) = (pick(rng, definition.layers()), pick(rng, model.clips()));
@@ -107,7 +107,7 @@ impl Game {
                 (name, ParameterType::Float) => stage.set(
                     one,
                     definition.parameter(name)?,
-                    (share * 5.0 - 1.0).max(0.0),
+                    (fraction * 5.0 - 1.0).max(0.0),
                 )?,
                 (name, ParameterType::Int) => {
                     stage.set(one, definition.parameter(name)?, rng.i32(0..3))?
@@ -138,7 +138,7 @@ impl Game {
                     clip,
                     ActionOptions::new()
                         .layer(layer)
-                        .speed(share * 4.0 - 2.0)
+                        .speed(fraction * 4.0 - 2.0)
                         .looping(rng.bool()),
                 )?
             }
@@ -148,7 +148,7 @@ impl Game {
             17 | 18 => stage.play(
                 one,
                 Play::state(pick(rng, definition.states()).0)
-                    .age(share)
+                    .age(fraction)
                     .fade(fade),
             )?,
             19 | 20 => stage.play(
@@ -156,10 +156,12 @@ impl Game {
                 Play::state(pick(rng, definition.states()).0).inertialize(fade),
             )?,
             21 => stage.play(one, Play::looping(clip).layer(layer).fade(fade).synced())?,
-            22 => stage.set_time_scale(one, [0.0, share, 1.0, 1.0, 1.7][rng.u32(..5) as usize])?,
-            23 => stage.set_speed(one, [1.0, 1.0, share, -share][rng.u32(..4) as usize])?,
-            24 => stage.scrub(one, Some(layer), share)?,
-            25 => stage.set_morph(one, 0, rng.bool().then_some(share))?,
+            22 => {
+                stage.set_time_scale(one, [0.0, fraction, 1.0, 1.0, 1.7][rng.u32(..5) as usize])?
+            }
+            23 => stage.set_speed(one, [1.0, 1.0, fraction, -fraction][rng.u32(..4) as usize])?,
+            24 => stage.scrub(one, Some(layer), fraction)?,
+            25 => stage.set_morph(one, 0, rng.bool().then_some(fraction))?,
             26 => stage.set_ragdoll(
                 one,
                 &vec![Transform::new(point, rotation, [1.0; 3]); definition.ragdoll_joints().len()],
@@ -176,7 +178,7 @@ impl Game {
                 .and(stage.set_rotation(one, rotation))?,
             31 => stage
                 .teleport(one, point)
-                .and(stage.set_scale(one, 0.5 + share))?,
+                .and(stage.set_scale(one, 0.5 + fraction))?,
             // One that would make a cycle is refused.
             32 => _ = stage.attach_to_socket(other, one, pick(rng, definition.sockets()).0),
             33 => _ = stage.attach(one, (rng.u8(..4) == 0).then_some(other)),

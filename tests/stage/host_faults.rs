@@ -129,7 +129,7 @@ fn survives(faulty: Call, failing: Range<usize>, frames: usize, workers: usize) 
         scene.stage.scrub(all[15], None, 0.1).unwrap();
     }
 
-    let (mut owed, mut has_panicked) = (Vec::new(), false);
+    let (mut deferred, mut has_panicked) = (Vec::new(), false);
     for frame in 0..frames + 2 {
         host.fail(if frame < frames {
             failing.clone()
@@ -139,7 +139,7 @@ fn survives(faulty: Call, failing: Range<usize>, frames: usize, workers: usize) 
         let outcome = catch_unwind(AssertUnwindSafe(|| scene.step(STEP)));
         let calls = host.fail(0..0);
         let wanted = twin.step(STEP);
-        owed.extend(events(&twin, &twins));
+        deferred.extend(events(&twin, &twins));
         assert_eq!(scene.stage.time(), twin.stage.time());
         assert_eq!(outcome.is_err(), frame < frames && calls > failing.start);
         match outcome {
@@ -153,8 +153,8 @@ fn survives(faulty: Call, failing: Range<usize>, frames: usize, workers: usize) 
                     (report.frame, report.visible),
                     (wanted.frame, wanted.visible)
                 );
-                assert!(!owed.is_empty());
-                assert_eq!(events(&scene, &all), std::mem::take(&mut owed));
+                assert!(!deferred.is_empty());
+                assert_eq!(events(&scene, &all), std::mem::take(&mut deferred));
                 for (instance, other) in all.iter().zip(&twins) {
                     // A held pose may have been made a frame later, but of the same clip.
                     let is_held = twin.report(*other).tier == 1;

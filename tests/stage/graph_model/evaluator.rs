@@ -13,7 +13,7 @@ struct Voice {
     /// As it last was while this was the current voice.
     pace: f32,
     /// The member whose events fire. It is chosen once the voice has begun.
-    leader: Option<usize>,
+    marking_clip: Option<usize>,
 }
 
 #[derive(Clone, Default)]
@@ -25,15 +25,15 @@ struct Machine {
 
 impl Machine {
     fn weight(&self, voice: usize, later: f64) -> f64 {
-        let share = if self.fade > 0.0 {
+        let weight = if self.fade > 0.0 {
             ((self.faded + later) / self.fade).min(1.0)
         } else {
             1.0
         };
         if voice + 1 == self.voices.len() {
-            share
+            weight
         } else {
-            (1.0 - share) * self.voices[voice].weight
+            (1.0 - weight) * self.voices[voice].weight
         }
     }
 }
@@ -75,7 +75,7 @@ impl<'a> Evaluator<'a> {
             phase: f64::from(layer.states[state].speed < 0.0),
             weight: 1.0,
             pace,
-            leader: None,
+            marking_clip: None,
         }
     }
 
@@ -147,11 +147,13 @@ impl<'a> Evaluator<'a> {
         } else {
             phase
         };
-        let must_wait = voice.leader.is_some_and(|leader| leader != heavier)
+        let must_wait = voice
+            .marking_clip
+            .is_some_and(|marking_clip| marking_clip != heavier)
             && (marks[0] < phase) != (marks[1] < phase);
         let waits = marks.map(|mark| self.until(state, &voice, mark));
         if !must_wait {
-            voice.leader = Some(heavier);
+            voice.marking_clip = Some(heavier);
         }
         self.machines[layer].voices.push(voice);
         if must_wait {
@@ -292,12 +294,12 @@ impl<'a> Evaluator<'a> {
                     machine.weight(at, wait) * self.layer_weight(layer),
                 ))
             };
-            let leader = voice
-                .leader
+            let marking_clip = voice
+                .marking_clip
                 .unwrap_or(state.clips[usize::from(voice.pace > 0.5)]);
-            let mut wait = self.until(state, voice, self.mark(leader));
+            let mut wait = self.until(state, voice, self.mark(marking_clip));
             while wait <= span {
-                fire(Happened::Mark(leader), wait);
+                fire(Happened::Mark(marking_clip), wait);
                 wait += if state.looping {
                     1.0 / rate.abs()
                 } else {

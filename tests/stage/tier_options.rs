@@ -1,4 +1,4 @@
-//! The opt-in rungs of a tier table: joint LOD and shared poses.
+//! The opt-in settings of a tier table: joint LOD and shared poses.
 
 use crate::support::*;
 use animstage::*;
