@@ -17,7 +17,8 @@ pub(crate) fn seconds(ticks: Ticks) -> f64 {
 }
 
 /// The quotient, rounded down, and the remainder of `position` by a positive `length`. Dividing
-/// integers of 64 bits takes older Intel cores nearly a hundred cycles, so floats make a guess first.
+/// integers of 64 bits takes older Intel cores nearly a hundred cycles, so floats make a guess
+/// first.
 #[inline(always)]
 pub(crate) fn divide(position: Ticks, length: Ticks) -> (Ticks, Ticks) {
     let guess = (position as f64 / length as f64) as Ticks;

@@ -44,7 +44,7 @@ fn micros(work: impl FnOnce()) -> f64 {
     start.elapsed().as_secs_f64() * 1e6
 }
 
-/// One side's turn. Hot frames run back to back, and each cold one follows a frame's sleep.
+/// One side's turn. Hot frames run back to back, and each cold frame follows a frame's sleep.
 fn turn(hot: bool, samples: &mut Vec<f64>, frame: &mut dyn FnMut()) {
     if hot {
         // Lets the other side's threads park, then wakes this side's.
@@ -60,7 +60,8 @@ fn turn(hot: bool, samples: &mut Vec<f64>, frame: &mut dyn FnMut()) {
     }
 }
 
-/// rayon has two ways to fork: a scope with a task for each job, and an iterator that halves a range.
+/// rayon has two ways to fork: a scope with a task for each job, and an iterator that halves a
+/// range.
 fn compare(pool: &Pool, scheduler: &mut Scheduler, rounds: usize) {
     let rayon = rayon::ThreadPoolBuilder::new()
         .num_threads(pool.workers())

@@ -1,4 +1,4 @@
-//! Counting cores, and choosing those that threads are pinned to.
+//! Counting cores, and choosing the cores that threads are pinned to.
 
 use core_affinity::CoreId;
 
@@ -10,7 +10,8 @@ pub(crate) const CAN_PIN: bool = !cfg!(any(target_vendor = "apple", target_famil
 /// On Windows it counts one processor group, so it is at most 64. In WebAssembly it is 1.
 pub fn usable_cores() -> usize {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    // The standard library ignores the mask on Windows. It is empty if the process spans several groups.
+    // The standard library ignores the mask on Windows. It is empty if the process spans several
+    // groups.
     match cfg!(windows).then(allowed_cores) {
         Some(allowed) if !allowed.is_empty() => cores.min(allowed.len()),
         _ => cores,

@@ -18,7 +18,8 @@ use crate::{Executor, Ticket, prepare_thread};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum PoolWarning {
-    /// A thread runs unpinned, because the system refused or cannot pin, or no core was left for it.
+    /// A thread runs unpinned, because the system refused or cannot pin, or no core was left for
+    /// it.
     PinFailed {
         /// The thread's number, from 1.
         thread: usize,
@@ -84,8 +85,8 @@ impl PoolBuilder {
         self
     }
 
-    /// Starts the threads, and returns once they are ready for a frame. On Apple's systems they take
-    /// the calling thread's quality-of-service class.
+    /// Starts the threads, and returns once they are ready for a frame. On Apple's systems they
+    /// take the calling thread's quality-of-service class.
     pub fn build(self) -> Pool {
         let workers = self
             .workers

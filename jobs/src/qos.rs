@@ -1,6 +1,8 @@
-//! The quality-of-service class, by which Apple's systems choose between performance and efficiency cores.
+//! The quality-of-service class, by which Apple's systems choose between performance and efficiency
+//! cores.
 
-/// A thread's class. A new thread starts in the default class, which is below that of a game's main thread.
+/// A thread's class. A new thread starts in the default class, which is below that of a game's main
+/// thread.
 #[derive(Clone, Copy)]
 pub(crate) struct QosClass {
     #[cfg(target_vendor = "apple")]
@@ -11,7 +13,8 @@ pub(crate) struct QosClass {
 impl QosClass {
     pub fn of_this_thread() -> Self {
         let (mut class, mut offset) = (libc::qos_class_t::QOS_CLASS_UNSPECIFIED, 0);
-        // SAFETY: the thread is alive, and both pointers are to locals. A failure leaves those as they are.
+        // SAFETY: the thread is alive, and both pointers are to locals. A failure leaves them as
+        // they are.
         unsafe { libc::pthread_get_qos_class_np(libc::pthread_self(), &mut class, &mut offset) };
         Self { class }
     }

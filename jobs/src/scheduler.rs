@@ -21,7 +21,8 @@ use crate::{
 /// Each executor in use has its own gate, so that tickets stuck in one executor do not count
 /// against another.
 const GATES: usize = 4;
-/// The caller's time counts whether it spins or parks, so it spins for as long as a cold wake takes.
+/// The caller's time counts whether it spins or parks, so it spins for as long as a cold wake
+/// takes.
 const CALLER_SPIN: Duration = Duration::from_micros(50);
 /// About what it costs to call a helper back.
 const HELPER_SPIN: Duration = Duration::from_micros(10);
@@ -243,7 +244,8 @@ impl Scheduler {
                 interval: Duration::ZERO,
                 give_up_after: CALLER_SPIN.max(least_spin),
             },
-            // A helper that lost its core inside the frame would hold up the join, so it never yields.
+            // A helper that lost its core inside the frame would hold up the join, so it never
+            // yields.
             helper_patience: Patience {
                 yields: false,
                 interval: Duration::ZERO,

@@ -147,7 +147,7 @@ fn rayon_pools_with_and_without_the_caller() {
     assert_eq!(run_together(&mut fan(2), &Rayon::global(), 2).helpers, 1);
 
     for threads in [1, 3] {
-        // A thread stays in such a pool for life, so each pool gets a new one.
+        // A thread stays in such a pool for life, so each pool gets a new thread.
         let member = std::thread::spawn(move || {
             let pool = builder(threads).use_current_thread().build().unwrap();
             let inside = Rayon::new(Arc::new(pool));

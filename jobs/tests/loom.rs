@@ -60,7 +60,7 @@ fn run(scheduler: &mut Scheduler, executor: &dyn Executor, items: usize) {
     counts.assert_each_ran_once();
 }
 
-/// Gives each of the first `.0` tickets a thread, and drops the rest.
+/// An executor that gives threads to a limited number of tickets, and drops the rest.
 struct Spawning(usize, Mutex<Vec<JoinHandle<()>>>);
 
 impl Executor for Spawning {

@@ -101,7 +101,8 @@ fn cpu_elapsed_counts_every_thread_inside() {
 
 #[test]
 fn arena_slices_pass_between_jobs_and_are_reclaimed() {
-    /// The first node parks a borrow of each output in an arena, and the second writes through them.
+    /// The first node parks a borrow of each output in an arena, and the second writes through
+    /// them.
     struct Relay<'f> {
         outputs: Mutex<std::slice::IterMut<'f, usize>>,
         parked: Mutex<&'f mut [&'f mut usize]>,

@@ -98,7 +98,7 @@ impl<'f> Jobs<'f> for Checked {
 }
 
 fn random_graph(rng: &mut Rng) -> (Graph, Vec<Node>) {
-    // Now and then one so wide that it overflows a deque.
+    // Now and then a graph is so wide that it overflows a deque.
     let (count, most_dependencies) = if rng.u32(..200) == 0 {
         (200, 1)
     } else {

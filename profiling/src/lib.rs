@@ -6,8 +6,8 @@
 //! | `tracy` | `start_tracy`, and makes [`plot!`] and [`frame_mark`] reach a running client |
 //! | `serde` | `Serialize` for [`Percentiles`] |
 //!
-//! An engine that already runs Tracy leaves `tracy` off. Spans reach its subscriber, and [`route_plots`] hands
-//! it the plots.
+//! An engine that already runs Tracy leaves `tracy` off. Spans reach its subscriber, and
+//! [`route_plots`] hands it the plots.
 //!
 //! ```
 //! use animstage_profiling::{Percentiles, frame_mark, named_span, plot};

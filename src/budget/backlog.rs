@@ -23,7 +23,7 @@ pub(crate) struct Unlisted {
 
 impl Schedule {
     /// Leaves in the overdue band as much as the frame may have time for, and puts off the rest.
-    /// The next frame starts where this one stopped, so that every pose gets its turn.
+    /// The next frame starts where this frame stopped, so that every pose gets its turn.
     pub(crate) fn limit_overdue(&mut self) -> Unlisted {
         let (mut unlisted, blocks) = (Unlisted::default(), self.entries.blocks());
         if !self.plan.is_limited || blocks == 0 {

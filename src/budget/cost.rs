@@ -225,7 +225,8 @@ impl CostModel {
         let Some(tick) = self.tick.filter(|tick| tick.is_finite()) else {
             return 0.0;
         };
-        // Rounding a frame has a variance of at most a quarter of a tick squared, and a short frame's is less.
+        // Rounding a frame has a variance of at most a quarter of a tick squared, and a short
+        // frame's is less.
         let variance_per_tick = (0.25 * tick / limit).min(1.0);
         // A decaying average is as steady as a plain average of twice its span.
         3.0 * (variance_per_tick / (2.0 * TICKS_AVERAGED)).sqrt()
@@ -298,7 +299,8 @@ impl CostModel {
         let kept = 1.0 / (1.0 + spent.pooled.nanoseconds / (TICKS_AVERAGED * tick));
         self.pooled.accumulate(kept, spent.pooled);
         self.recent.accumulate(RECENT_KEPT, spent.pooled);
-        // The long average would take seconds to learn that the machine has slowed, and overrun meanwhile.
+        // The long average would take seconds to learn that the machine has slowed, and overrun
+        // meanwhile.
         let surprise = self.recent.nanoseconds - self.per_work * self.recent.work;
         if surprise > SURPRISING_TICKS * tick && self.recent.work < self.pooled.work {
             self.pooled = self.recent;

@@ -12,7 +12,7 @@ impl Schedule {
         self.entries.read(child / BLOCK).columns.root[child % BLOCK] as usize
     }
 
-    /// Adds each child's cost and motion to those of its root, and makes the root due if the
+    /// Adds each child's cost and motion to its root, and makes the root due if the
     /// child has no pose or has stopped being still. Returns the counts of the children.
     pub(crate) fn price_families(
         &mut self,

@@ -47,7 +47,8 @@ const INTERPOLATES_FROM: f32 = 0.7;
 /// private pose at half rate.
 const SHARES_BELOW: f32 = HALF_RATE;
 
-/// About how far a shared pose is from a pose that fades or plays an upper layer, in the model's sizes.
+/// About how far a shared pose is from a pose that fades or plays an upper layer, in the model's
+/// sizes.
 const SHARING_ERROR: f32 = 0.06;
 
 /// To interpolate again, or to stop sharing, a rate must pass the threshold by this factor.

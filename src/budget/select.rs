@@ -9,7 +9,8 @@ use crate::lod::{Demand, Lod, Moment};
 use crate::math::{Backend, dispatch};
 use crate::visibility::InView;
 
-/// How long an instance's speed is trusted. Looking it up for every pose would slow poses by a tenth.
+/// How long an instance's speed is trusted. Looking it up for every pose would slow poses by a
+/// tenth.
 const SECONDS_PER_SPEED: f32 = 0.1;
 
 /// How urgent a pose is. The bands run in this order, and each ends before the next begins.
@@ -19,7 +20,7 @@ pub(crate) enum Band {
     Required,
     /// Private poses that were put off, and poses that fit no frame.
     Overdue,
-    /// All other poses that are due. Those with greater weights go in this band, and the rest in
+    /// All other poses that are due. Poses with greater weights go in this band, and the rest in
     /// the next.
     Greater,
     Lesser,
@@ -94,7 +95,8 @@ impl Schedule {
         dispatch!(backend, simd => {
             let mut demand = Demand::new();
             for at in blocks.clone() {
-                // A processor drops prefetches that come too many at once, so they go in three bursts.
+                // A processor drops prefetches that come too many at once, so they go in three
+                // bursts.
                 let mut coming = 0;
                 for ahead in blocks_ahead(at, &blocks) {
                     let (seen, detail) = (seen.block(ahead), detail.block(ahead));

@@ -70,7 +70,8 @@ impl Content {
         )
     }
 
-    /// The length of the whole envelope that `bytes` begin, or `None` if they end within its header.
+    /// The length of the whole envelope that `bytes` begin, or `None` if they end within its
+    /// header.
     pub(crate) fn length(self, bytes: &[u8]) -> Result<Option<u64>> {
         if !self.letters().starts_with(&bytes[..bytes.len().min(4)]) {
             return Err(match Self::of(bytes) {

@@ -1,4 +1,5 @@
-//! Writing and reading stored data: little-endian fields, within a versioned and checksummed envelope.
+//! Writing and reading stored data: little-endian fields, within a versioned and checksummed
+//! envelope.
 
 mod envelope;
 

@@ -8,7 +8,7 @@ use crate::limits;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Link([u8; 3]);
 
-// Each kind may have a page that is not full.
+// A link can name every slot, even if each kind has a page that is not full.
 const _: () = assert!(limits::INSTANCES + limits::KINDS * PAGE < (1 << 24) - 1);
 
 impl Link {
@@ -159,7 +159,7 @@ impl Instances {
         )
     }
 
-    /// Replaces the recorded heights from `slot` down with the true ones.
+    /// Replaces the recorded heights from `slot` down with the true heights.
     fn measure_height(&mut self, slot: Slot) -> u8 {
         let (mut height, mut next) = (0, self.links(slot).first_child);
         while let Some(child) = next.slot() {

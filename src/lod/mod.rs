@@ -68,7 +68,7 @@ impl LodBlock<'_> {
 #[derive(Clone, Copy, Default)]
 struct KindDetail {
     table: u32,
-    /// How many instances keep private poses, if the definition has shared ones.
+    /// How many instances keep private poses, if the definition has shared poses.
     keep_private: Option<usize>,
     has_constraints: bool,
 }

@@ -232,7 +232,8 @@ impl Logic {
         Ok(())
     }
 
-    /// Stores the instance's rotation in the world. No clock depends on it, so the instance sleeps on.
+    /// Stores the instance's rotation in the world. No clock depends on it, so the instance sleeps
+    /// on.
     #[inline]
     pub(crate) fn set_rotation(&mut self, slot: Slot, rotation: glam::Quat) {
         (self.segment_mut(slot.page()).page_mut(slot.page()))

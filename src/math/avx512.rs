@@ -64,8 +64,8 @@ impl Avx512 {
     }
 }
 
-/// Returns `vector`, and hides where it came from. LLVM would otherwise see that only its quarters are
-/// stored, and shuffle each quarter by itself, which takes four times as many instructions.
+/// Returns `vector`, and hides where it came from. LLVM would otherwise see that only its quarters
+/// are stored, and shuffle each quarter by itself, which takes four times as many instructions.
 #[inline]
 #[target_feature(enable = "avx512f")]
 fn keep_whole(mut vector: __m512) -> __m512 {

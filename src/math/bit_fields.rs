@@ -1,8 +1,9 @@
 //! Reading eight small integers at once from a stream of bits.
 //!
-//! The fields of a row lie within sixteen bytes, which are called its *window*. A byte shuffle brings
-//! the three bytes that hold each field into that field's lane, and a mask clears the bits of its
-//! neighbours. The field is not shifted down: whoever scales it folds the shift into that scale.
+//! The fields of a row lie within sixteen bytes, which are called its *window*. A byte shuffle
+//! brings the three bytes that hold each field into that field's lane, and a mask clears the bits
+//! of its neighbours. The field is not shifted down: whoever scales it folds the shift into that
+//! scale.
 
 use super::lanes::{LANES, unrolled};
 use fearless_simd::{f32x8, prelude::*, u32x8};
@@ -30,7 +31,8 @@ impl BitFields {
         self.0[lane] = ((first_bit / 8) << 24 | ((1 << bits) - 1) << (first_bit % 8)) as u32;
     }
 
-    /// How many bits above its true value a lane's field is read, or `None` if the lane has no bits.
+    /// How many bits above its true value a lane's field is read, or `None` if the lane has no
+    /// bits.
     pub(crate) fn shift(&self, lane: usize) -> Option<u32> {
         let mask = self.0[lane] & MASK_BITS;
         (mask != 0).then(|| mask.trailing_zeros())
@@ -80,7 +82,8 @@ impl BitFields {
     }
 }
 
-/// Whether the portable byte shuffle of `simd` is one instruction, which gives zero for an index out of range.
+/// Whether the portable byte shuffle of `simd` is one instruction, which gives zero for an index
+/// out of range.
 #[inline(always)]
 fn has_zeroing_shuffle<S: Simd>(simd: S) -> bool {
     match simd.level() {

@@ -33,8 +33,9 @@ pub(crate) fn prefetch_whole<T: ?Sized>(value: &T) {
     }
 }
 
-/// Asks the system to back the unused capacity of `list` with huge pages, as far as whole ones fit.
-/// A frame reads such memory in many short pieces, and would otherwise walk the page tables for each.
+/// Asks the system to back the unused capacity of `list` with huge pages, as far as whole pages
+/// fit. A frame reads such memory in many short pieces, and would otherwise walk the page tables
+/// for each.
 pub(crate) fn prefer_huge_pages<T>(list: &mut Vec<T>) {
     #[cfg(target_os = "linux")]
     {
@@ -44,7 +45,8 @@ pub(crate) fn prefer_huge_pages<T>(list: &mut Vec<T>) {
         let len = spare.end.addr().saturating_sub(start) / HUGE_PAGE * HUGE_PAGE;
         if len > 0 {
             let start = spare.start.with_addr(start).cast();
-            // SAFETY: the range lies within the list's allocation, and this advice keeps its contents.
+            // SAFETY: the range lies within the list's allocation, and this advice keeps its
+            // contents.
             unsafe { libc::madvise(start, len, libc::MADV_HUGEPAGE) };
         }
     }

@@ -38,7 +38,8 @@ pub(crate) struct Quad(pub(crate) [f32; 4]);
 #[inline(always)]
 pub(crate) fn slerp_series(t: f32) -> [f32; 4] {
     let square = t * t;
-    // The constants are folded into the factors, since each sample waits for this chain of products.
+    // The constants are folded into the factors, since each sample waits for this chain of
+    // products.
     let first = (t * (1.0 / 3.0)) * (square - 1.0);
     let second = first * ((square - 4.0) * (1.0 / 10.0));
     [t, first, second, second * ((square - 9.0) * (1.0 / 21.0))]

@@ -1,10 +1,10 @@
 //! Math that gives the same bits on every platform.
 //!
-//! The system's sines and arc tangents differ in their last bits, and glam calls those. On Arm, glam also fuses the
-//! products of a `Vec3A`'s cross product, normalizes a `Vec3A` with other rounding, and adds the four products of a
-//! `Vec4`'s or a `Quat`'s dot product in another order. So all code that feeds the logic or an exact pose uses these
-//! functions, a `Vec3` or the `libm` crate instead. `tests/portable.rs` looks for trigonometry, and `.ci/platforms`
-//! compares the results.
+//! The system's sines and arc tangents differ in their last bits, and glam calls them. On Arm, glam
+//! also fuses the products of a `Vec3A`'s cross product, normalizes a `Vec3A` with other rounding,
+//! and adds the four products of a `Vec4`'s or a `Quat`'s dot product in another order. So all code
+//! that feeds the logic or an exact pose uses these functions, a `Vec3` or the `libm` crate
+//! instead. `tests/portable.rs` looks for trigonometry, and `.ci/platforms` compares the results.
 
 use glam::{Affine3A, DQuat, DVec3, Mat3A, Quat, Vec3, Vec3A, Vec3Swizzles, Vec4, Vec4Swizzles};
 

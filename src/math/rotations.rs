@@ -48,7 +48,8 @@ pub(crate) fn part_of(turn: Quat, fraction: f32) -> Quat {
     portable::normalized(Vec4::W.lerp(turn.into(), fraction + lag))
 }
 
-/// The unit vector `to`, or the nearest one that is within `limit` radians of the unit vector `from`.
+/// The unit vector `to`, or the nearest one that is within `limit` radians of the unit vector
+/// `from`.
 pub(crate) fn within_cone(from: Vec3, to: Vec3, limit: f32) -> Vec3 {
     if limit >= std::f32::consts::PI {
         return to;
@@ -61,7 +62,8 @@ pub(crate) fn within_cone(from: Vec3, to: Vec3, limit: f32) -> Vec3 {
     from * cosine + aside.unwrap_or_else(|| from.any_orthonormal_vector()) * sine
 }
 
-/// The orthonormal axes that are nearest to those of `matrix`. They are mirrored if it is.
+/// The orthonormal axes that are nearest to the axes of `matrix`. They are mirrored if the matrix
+/// is.
 #[inline]
 pub(crate) fn orthonormal(matrix: Mat3A) -> Mat3A {
     let mut axes = matrix * matrix.x_axis.length_recip();

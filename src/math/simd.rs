@@ -129,11 +129,12 @@ impl Backend {
     }
 }
 
-/// Compiles `$body` once per instruction set of eight lanes, and runs the one of `$backend`. Whatever
-/// the body calls with `$simd` must be `#[inline(always)]`, or it loses the instruction set.
+/// Compiles `$body` once per instruction set of eight lanes, and runs the one of `$backend`.
+/// Whatever the body calls with `$simd` must be `#[inline(always)]`, or it loses the instruction
+/// set.
 ///
-/// WebAssembly has one instruction set for the whole program, so the largest kernels stay out of line
-/// there. Inlined, they make one function that takes the compiler minutes.
+/// WebAssembly has one instruction set for the whole program, so the largest kernels stay out of
+/// line there. Inlined, they make one function that takes the compiler minutes.
 macro_rules! dispatch {
     ($backend:expr, $simd:ident => $body:expr) => {
         match $backend.narrow() {

@@ -61,8 +61,8 @@ pub(crate) trait Width: Copy {
     fn splat(self, value: f32) -> Self::Vector;
     fn load(self, stored: &Self::Stored) -> Self::Vector;
     fn store(self, value: Self::Vector, stored: &mut Self::Stored);
-    /// The first rows of `fields` as floats, from each of two `frames`. `windows` says at which byte of a
-    /// frame each row starts.
+    /// The first rows of `fields` as floats, from each of two `frames`. `windows` says at which
+    /// byte of a frame each row starts.
     fn unpack(self, fields: &[BitFields], windows: &[u32], frames: [&[u8]; 2])
     -> [Self::Vector; 2];
     /// Puts number `n` of one `row` of every source into `columns[n]`, with a source in each lane.

@@ -10,8 +10,8 @@ use crate::math::Quad;
 use crate::time::Timeline;
 
 /// The poses of a frame, as they lie in one address space. A renderer keeps a GPU buffer of
-/// [`Self::byte_len`] bytes, copies the [changes](Self::changes) to it, and draws each instance from
-/// its pose's [offset](crate::Pose::offset).
+/// [`Self::byte_len`] bytes, copies the [changes](Self::changes) to it, and draws each instance
+/// from its pose's [offset](crate::Pose::offset).
 ///
 /// ```
 /// # let robot = animstage::Definition::load("examples/robot.toml")?;

@@ -119,7 +119,8 @@ impl Part {
         Ok(())
     }
 
-    /// The matrices of [`write_palette`](Self::write_palette) one by one, for a host that lays them out itself.
+    /// The matrices of [`write_palette`](Self::write_palette) one by one, for a host that lays them
+    /// out itself.
     pub fn matrices<'a>(
         &'a self,
         pose: &Pose<'a>,

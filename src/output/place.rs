@@ -131,7 +131,8 @@ struct Region {
     buffer: Arc<Buffer>,
 }
 
-// SAFETY: `first` stands for a `&[QuadCell]` into `buffer`, and all other fields are `Send` and `Sync`.
+// SAFETY: `first` stands for a `&[QuadCell]` into `buffer`, and all other fields are `Send` and
+// `Sync`.
 unsafe impl Send for Region {}
 // SAFETY: as above.
 unsafe impl Sync for Region {}
@@ -181,8 +182,8 @@ impl Place {
 
     #[inline(always)]
     pub(crate) fn quads(&self) -> &[Quad] {
-        // SAFETY: the quads are within the buffer, which the region keeps alive. If this is the owner,
-        // the borrow keeps it from writing, and otherwise this reader's count does.
+        // SAFETY: the quads are within the buffer, which the region keeps alive. If this is the
+        // owner, the borrow keeps it from writing, and otherwise this reader's count does.
         unsafe { std::slice::from_raw_parts(self.as_ptr(), self.len()) }
     }
 
@@ -195,7 +196,8 @@ impl Place {
         if let Some(readers) = self.region.readers.get(self.index as usize)
             && readers[usize::from(self.plane)].load(Acquire) > 0
         {
-            // SAFETY: as in `quads`. Only the owner could write to them, and it moves to another plane.
+            // SAFETY: as in `quads`. Only the owner could write to them, and it moves to another
+            // plane.
             held = Some(unsafe { std::slice::from_raw_parts(self.as_ptr(), self.len()) });
             let is_free = |plane: &usize| readers[*plane].load(Acquire) == 0;
             let mut others = (0..SNAPSHOT_PLANES).filter(|plane| *plane != usize::from(self.plane));
@@ -203,8 +205,8 @@ impl Place {
                 .find(is_free)
                 .expect("three frames hold three planes") as u8;
         }
-        // SAFETY: the plane has no reader, and none can be made while the owner is borrowed mutably.
-        // The memory is in `UnsafeCell`s.
+        // SAFETY: the plane has no reader, and none can be made while the owner is borrowed
+        // mutably. The memory is in `UnsafeCell`s.
         let quads = unsafe { std::slice::from_raw_parts_mut(self.as_ptr().cast_mut(), self.len()) };
         (quads, held)
     }

@@ -131,10 +131,12 @@ impl<'a> Pose<'a> {
     }
 
     /// Where the pose lies among the frame's [`Palettes`](crate::Palettes), in bytes. It is a
-    /// multiple of 16. [`Definition::pose_layout`](crate::Definition::pose_layout) says what is there.
+    /// multiple of 16. [`Definition::pose_layout`](crate::Definition::pose_layout) says what is
+    /// there.
     ///
-    /// A private pose keeps its offset for as long as it is in view, unless its kind is reloaded, the
-    /// stage is shrunk, or a snapshot reader is started. Each shared pose has an offset of its own.
+    /// A private pose keeps its offset for as long as it is in view, unless its kind is reloaded,
+    /// the stage is shrunk, or a snapshot reader is started. Each shared pose has an offset of its
+    /// own.
     #[inline]
     pub fn offset(&self) -> usize {
         self.offset

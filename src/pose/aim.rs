@@ -70,8 +70,8 @@ impl AimChain {
         }
     }
 
-    /// A `fraction` of the turn between two unit vectors. With an up axis it is a yaw and then a pitch,
-    /// which adds no roll.
+    /// A `fraction` of the turn between two unit vectors. With an up axis it is a yaw and then a
+    /// pitch, which adds no roll.
     #[inline]
     fn turn(&self, from: Vec3, to: Vec3, fraction: f32) -> Quat {
         let level = |direction: Vec3, up| direction.reject_from_normalized(up);

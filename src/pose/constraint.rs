@@ -157,8 +157,9 @@ impl LocalPose<'_> {
         }
     }
 
-    /// Moves joints towards positions and rotations in model space, each by its weight. They are all
-    /// placed first and then blended within their parents, so no weight changes a bone's length.
+    /// Moves joints towards positions and rotations in model space, each by its weight. They are
+    /// all placed first and then blended within their parents, so no weight changes a bone's
+    /// length.
     pub(super) fn place_all(
         &mut self,
         joints: impl Iterator<Item = (usize, Transform, f32)> + Clone,

@@ -1,7 +1,8 @@
-//! Foot IK: feet that follow the ground and stay where they were planted, under a pelvis that lets them.
+//! Foot IK: feet that follow the ground and stay where they were planted, under a pelvis that lets
+//! them.
 //!
-//! Clips are taken to stand on the model's *floor*, the level plane through its origin. A foot keeps
-//! the height above the ground that its clip gives it above the floor.
+//! Clips are taken to stand on the model's *floor*, the level plane through its origin. A foot
+//! keeps the height above the ground that its clip gives it above the floor.
 
 use super::call::{Call, Timestamp};
 use super::local_pose::LocalPose;
@@ -173,7 +174,8 @@ impl Feet {
             );
             let shin = solved * pose.matrix(pose.parent(ankle), pose.parent(limb.joints[0]));
             let rotation = pose.rotation_for(ankle, &shin, goal.axes);
-            // An uneven scale above the foot shears it, so its sole is laid on the ground by itself.
+            // An uneven scale above the foot shears it, so its sole is laid on the ground by
+            // itself.
             let soles = [
                 portable::rotate(rotation, goal.sole),
                 shin.matrix3.transpose() * goal.sole_goal,
@@ -244,7 +246,8 @@ impl Feet {
         let (height, mut normal) = self.ground_at(on_floor, point, given);
         let mut step = 0.0;
         if seconds.is_some() {
-            // A change of the ground under the foot, as at a stair's edge, dies away and does not pop.
+            // A change of the ground under the foot, as at a stair's edge, dies away and does not
+            // pop.
             let (last_point, last_normal) = (
                 to_model.transform_point3(last.point.into()),
                 to_model.transform_vector3(last.normal.into()),

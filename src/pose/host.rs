@@ -72,7 +72,8 @@ impl PoseEditor<'_> {
         self.inputs.len()
     }
 
-    /// The value of input number `input`, which is a float or a curve. An int or a bool is converted.
+    /// The value of input number `input`, which is a float or a curve. An int or a bool is
+    /// converted.
     ///
     /// Inputs do not carry their types, so reading an input as another type gives a meaningless
     /// value.

@@ -14,8 +14,9 @@ const PULL: f32 = 3.0;
 pub(super) struct Limb {
     /// The root, the middle and the tip.
     pub(super) joints: [usize; 3],
-    /// The direction in which the lower bone usually leaves the line of the upper, in the space of the
-    /// middle joint's parent. It is zero for a limb that the clips never bend, or bend both ways.
+    /// The direction in which the lower bone usually leaves the line of the upper, in the space of
+    /// the middle joint's parent. It is zero for a limb that the clips never bend, or bend both
+    /// ways.
     pub(super) usual_bend: Vec3,
 }
 

@@ -51,7 +51,8 @@ pub(super) fn survey(rig: &Rig, joints: &[[usize; 3]]) -> Vec<Limb> {
     joints.iter().zip(totals).map(limb).collect()
 }
 
-/// How the lower bone's direction leaves the line of the upper, in the space of the middle's parent.
+/// How the lower bone's direction leaves the line of the upper, in the space of the middle's
+/// parent.
 fn bend_in(pose: &LocalPose, [root, middle, tip]: [usize; 3]) -> Vec3 {
     let above = pose.layout.parents[middle];
     let root = Vec3::from(portable::inverse_affine(pose.matrix(above, Some(root))).translation);

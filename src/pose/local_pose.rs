@@ -132,8 +132,8 @@ impl<'a> LocalPose<'a> {
         rotation_of(orthonormal(parent.matrix3).transpose() * axes * Mat3A::from_diagonal(signs))
     }
 
-    /// The mirroring that lies between a joint's rotation in model space and its axes there: the signs
-    /// of its own scale and of its ancestors' below `top`.
+    /// The mirroring that lies between a joint's rotation in model space and its axes there: the
+    /// signs of its own scale and of its ancestors' below `top`.
     pub(super) fn mirroring(&self, joint: usize, top: Option<usize>) -> Vec3 {
         let signs = |joint| Vec3::from(self.read::<3>(Channel::Scale, joint)).signum();
         self.lineage(joint)

@@ -18,7 +18,8 @@ pub(super) fn joint_rows(layout: &Layout) -> usize {
     (layout.groups * LANES + 2) * size_of::<Mat3x4>() / size_of::<Row>()
 }
 
-/// Writes the outputs of `program` to `palette`, and the model-space matrices on the way to `joints`.
+/// Writes the outputs of `program` to `palette`, and the model-space matrices on the way to
+/// `joints`.
 #[inline(always)]
 pub(super) fn run<S: Simd>(
     simd: S,

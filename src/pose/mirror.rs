@@ -15,7 +15,8 @@ use glam::{Mat3A, Quat, Vec3};
 pub(crate) struct Sides {
     /// The unit normal of the mirror's plane, in model space.
     pub(crate) normal: Vec3,
-    /// The opposite of each joint and of each morph. Those in the middle are their own.
+    /// The opposite of each joint and of each morph. A joint or morph in the middle is its own
+    /// opposite.
     pub(crate) joints: Vec<usize>,
     pub(crate) morphs: Vec<usize>,
 }
@@ -25,7 +26,7 @@ pub(crate) struct Sides {
 struct Reflection {
     joint: usize,
     rest: Transform,
-    /// From the axes of the opposite's parent to those of this joint's.
+    /// From the axes of the opposite's parent to the axes of this joint's parent.
     parent_axes: Mat3A,
     before: Quat,
     after: Quat,

@@ -1,4 +1,5 @@
-//! Operations that change several joints by settings of their own, some with a memory of the last pose.
+//! Operations that change several joints by settings of their own, some with a memory of the last
+//! pose.
 
 use super::aim::AimChain;
 use super::call::{Call, Panic};

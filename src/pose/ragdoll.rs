@@ -23,7 +23,8 @@ pub(crate) struct Body {
 pub(crate) struct Bodies {
     /// The bodies, with parents first.
     pub(crate) bodies: Vec<Body>,
-    /// The one joint that takes its body's position. The others only turn, so bones keep their lengths.
+    /// The one joint that takes its body's position. The others only turn, so bones keep their
+    /// lengths.
     pub(crate) root: Option<usize>,
 }
 

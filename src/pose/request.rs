@@ -294,7 +294,8 @@ mod tests {
     use crate::time::TICKS_PER_SECOND;
     use glam::Vec3;
 
-    /// A chain of twelve joints a unit apart. `variant` chooses the skin, and the joint that slides.
+    /// A chain of twelve joints a unit apart. `variant` chooses the skin, and the joint that
+    /// slides.
     fn rig(variant: usize) -> Rig {
         let mut builder = ModelBuilder::new();
         for joint in 0..12_usize {

@@ -58,8 +58,8 @@ fn load<W: Width>(width: W, rows: &[Row]) -> W::Vector {
     width.load(&bytemuck::cast_slice(&rows[..W::LANES / LANES])[0])
 }
 
-/// The four rows of a group's rotations. A vector of sixteen lanes holds two rows, and then the last
-/// two vectors here repeat the first two and are never used.
+/// The four rows of a group's rotations. A vector of sixteen lanes holds two rows, and then the
+/// last two vectors here repeat the first two and are never used.
 #[derive(Clone, Copy)]
 struct Rotations<W: Width>([W::Vector; 4]);
 

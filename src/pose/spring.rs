@@ -19,8 +19,8 @@ use glam::Vec3;
 /// A longer step is divided, so that a chain moves alike at every rate of poses.
 const LONGEST_STEP: f32 = 1.0 / 59.0;
 
-/// A bone that moves further than this many of its model's sizes, and as many again in a thirtieth of
-/// a second, has been teleported.
+/// A bone that moves further than this many of its model's sizes, and as many again in a thirtieth
+/// of a second, has been teleported.
 const TELEPORT: f32 = 1.0;
 
 /// A chain of springs. Its only operand is the instance's transform in the world.
@@ -147,8 +147,8 @@ impl SpringChain {
         target_velocity
     }
 
-    /// The nearest vector to `free` that is as long as `bone`, within the limit of it, and clear of the
-    /// `colliders` when it starts at `head`.
+    /// The nearest vector to `free` that is as long as `bone`, within the limit of it, and clear of
+    /// the `colliders` when it starts at `head`.
     fn hold(&self, head: Vec3, bone: Vec3, free: Vec3, colliders: &[Capsule]) -> Vec3 {
         let (Some(animated), length) = (bone.try_normalize(), bone.length()) else {
             return bone;

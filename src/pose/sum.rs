@@ -1,8 +1,8 @@
 //! Joining a whole pose to a weighted sum.
 //!
 //! A quaternion and its negative are one rotation, so each term of a sum needs a sign. Turning each
-//! term towards the sum so far makes the result depend on the order of the terms, once they are more
-//! than 120° apart. The right signs are those that make the sum longest.
+//! term towards the sum so far makes the result depend on the order of the terms, once they are
+//! more than 120° apart. The right signs are those that make the sum longest.
 
 use super::local_pose::LocalPose;
 use super::ops::Term;

@@ -1,8 +1,8 @@
 //! Bringing the next batch's pose buffers into the cache while this batch is computed.
 //!
 //! A batch writes a little to each of its buffers in turn, and so many short streams defeat the
-//! hardware's prefetcher. A core can wait for only about ten lines at once, so the requests are spread
-//! over all of a batch's work.
+//! hardware's prefetcher. A core can wait for only about ten lines at once, so the requests are
+//! spread over all of a batch's work.
 
 use crate::math::{MOST_LANES, Quad, prefetch_outer};
 use arrayvec::ArrayVec;

@@ -12,7 +12,7 @@ use crate::math::set_bits;
 use crate::time::Timeline;
 use std::ops::Range;
 
-/// Each kind may have a page that is not full.
+/// The most pages that a stage can have. Each kind may have a page that is not full.
 const MOST_PAGES: usize = limits::INSTANCES / PAGE + limits::KINDS;
 
 /// One kind of a save. `pages` is a range of [`Index::page_order`], and the other ranges are bytes

@@ -114,7 +114,8 @@ pub(crate) fn translate(body: &[u8], instances: &Instances) -> Result<(Vec<u8>, 
                 let mut record = entry.align(&mut memory).to_vec();
                 if saved.logic != definition.signature.logic {
                     record = translation.record(&record, index.timeline.now, lose)?;
-                    // The new record implies nothing of the last step, and must be looked at in the next.
+                    // The new record implies nothing of the last step, and must be looked at in the
+                    // next.
                     entry.details.has_root_motion = 1;
                     entry.facts.deadline = Ticks::MIN;
                 }

@@ -7,8 +7,9 @@ use crate::instances::Kind;
 use crate::output::PoseSource;
 
 impl Stage {
-    /// Adds the clips of `set` to `kind`, as [`Model::with_clips`](crate::Model::with_clips) does. Whatever plays
-    /// goes on, and handles stay valid. Find the new clips in the model of [`Self::definition`].
+    /// Adds the clips of `set` to `kind`, as [`Model::with_clips`](crate::Model::with_clips) does.
+    /// Whatever plays goes on, and handles stay valid. Find the new clips in the model of
+    /// [`Self::definition`].
     ///
     /// Instances keep their private poses, but an instance with a shared pose has no pose until the
     /// next frame. The call allocates, and bakes the kind's shared poses again. A

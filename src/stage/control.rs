@@ -30,15 +30,17 @@ impl Stage {
             .command(instance, |record, now, _| record.set_speed(speed, now))
     }
 
-    /// Slows or stops all of the instance's time, as for hit-stop: its clips, fades, actions and springs.
-    /// `scale` goes from 0 to 100, and is 1 at first. Events keep their times on the stage's clock.
+    /// Slows or stops all of the instance's time, as for hit-stop: its clips, fades, actions and
+    /// springs. `scale` goes from 0 to 100, and is 1 at first. Events keep their times on the
+    /// stage's clock.
     pub fn set_time_scale(&mut self, instance: Instance, scale: f32) -> Result<()> {
         self.instances.find(instance)?;
         self.logic
             .command(instance, |record, now, _| record.set_time_scale(scale, now))
     }
 
-    /// Moves what `layer` plays (`None` for the base layer) to `seconds`, firing nothing on the way.
+    /// Moves what `layer` plays (`None` for the base layer) to `seconds`, firing nothing on the
+    /// way.
     pub fn jump(&mut self, instance: Instance, layer: Option<Layer>, seconds: f32) -> Result<()> {
         self.instances.find(instance)?;
         self.logic.command(instance, |record, now, _| {

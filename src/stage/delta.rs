@@ -1,6 +1,7 @@
 //! How one save differs from the one before it.
 //!
-//! A delta is a run of pieces. Each copies a range of the earlier save, and then adds bytes of its own.
+//! A delta is a run of pieces. Each copies a range of the earlier save, and then adds bytes of its
+//! own.
 
 use super::Stage;
 use super::save::Section;

@@ -9,8 +9,8 @@ use crate::time::{LATEST, Ticks};
 use bytemuck::{cast_slice, cast_slice_mut};
 
 impl Stage {
-    /// Replaces the contents of `into` with the logic, the position and the scale of one instance, for
-    /// [`Self::restore_instance`].
+    /// Replaces the contents of `into` with the logic, the position and the scale of one instance,
+    /// for [`Self::restore_instance`].
     pub fn save_instance(&self, instance: Instance, into: &mut Vec<u8>) -> Result<()> {
         let slot = self.instances.find(instance)?;
         let segment = self.logic.segment(slot);

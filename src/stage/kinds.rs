@@ -27,8 +27,8 @@ impl Stage {
     }
 
     /// Removes a kind that has no instances, and gives its memory back. Its definition and model
-    /// are freed with their last user, which may be a snapshot that a reader holds. Small kinds share
-    /// pose buffers of up to 16 MiB, each of which is freed with its last kind.
+    /// are freed with their last user, which may be a snapshot that a reader holds. Small kinds
+    /// share pose buffers of up to 16 MiB, each of which is freed with its last kind.
     ///
     /// ```
     /// # let robot = animstage::Definition::load("examples/robot.toml")?;
@@ -104,7 +104,7 @@ impl Stage {
             (self.output.memory).trim_histories(kind, self.pool_sizes(kind).histories);
         }
         let has_reader = self.output.stop_unread_snapshots();
-        // If the system has no room for the smaller buffers, the poses stay in the present ones.
+        // If the system has no room for the smaller buffers, the poses stay in the present buffers.
         _ = self.move_poses(if has_reader { SNAPSHOT_PLANES } else { 1 }, true, 0);
         self.size_lists(self.totals, self.instances.page_limit(), &mut Sizing::Exact);
     }

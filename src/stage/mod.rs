@@ -174,7 +174,8 @@ impl Stage {
         self.backend.instruction_set()
     }
 
-    /// Runs the kernels on `set`, if the machine has it. Sets may differ in the last bits of a pose.
+    /// Runs the kernels on `set`, if the machine has it. Sets may differ in the last bits of a
+    /// pose.
     pub fn set_instruction_set(&mut self, set: InstructionSet) -> Result<()> {
         self.backend = Backend::new(set)
             .ok_or_else(|| Error::invalid("this machine lacks the instruction set"))?;

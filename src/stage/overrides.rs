@@ -33,8 +33,8 @@ impl Stage {
         Ok(())
     }
 
-    /// Fades from the ragdoll's last pose to what the instance plays, over `seconds`. To stand up, first move
-    /// the instance to where its body lies, and play a clip that starts on the ground.
+    /// Fades from the ragdoll's last pose to what the instance plays, over `seconds`. To stand up,
+    /// first move the instance to where its body lies, and play a clip that starts on the ground.
     pub fn release_ragdoll(&mut self, instance: Instance, seconds: f32) -> Result<()> {
         let slot = self.instances.find(instance)?;
         self.logic.command(instance, |record, now, _| {

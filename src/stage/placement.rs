@@ -121,8 +121,8 @@ impl Stage {
         })
     }
 
-    /// Moves an instance in a jump. The next frame poses it whatever the budget, and that pose has
-    /// no motion from the pose before.
+    /// Moves an instance in a jump. If the instance is in view, the next frame poses it whatever
+    /// the budget, and that pose has no motion from the pose before.
     pub fn teleport(&mut self, instance: Instance, position: impl Into<[f32; 3]>) -> Result<()> {
         self.set_position(instance, position)?;
         self.restart_pose(instance.slot);

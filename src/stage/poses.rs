@@ -62,9 +62,9 @@ impl Stage {
         self.query(instance, None, |query| query.joints(joints, states))
     }
 
-    /// How far each joint of the pose that is drawn for `instance` is from where it would be at full
-    /// quality, as a fraction of the screen's height. There is one figure for each matrix of the
-    /// palette, and none if the instance has no pose. A pose that was
+    /// How far each joint of the pose that is drawn for `instance` is from where it would be at
+    /// full quality, as a fraction of the screen's height. There is one figure for each matrix of
+    /// the palette, and none if the instance has no pose. A pose that was
     /// [written to the host's memory](Self::update_into) is refused.
     ///
     /// Distances are in the instance's own model space, and are scaled by its significance, so

@@ -13,7 +13,8 @@ use glam::{Quat, Vec3};
 /// Velocities are measured over this time.
 const INSTANT: Ticks = TICKS_PER_SECOND / 240;
 
-/// Where a joint is and how it moves, in model space; see [`Stage::exact_joints`](crate::Stage::exact_joints).
+/// Where a joint is and how it moves, in model space; see
+/// [`Stage::exact_joints`](crate::Stage::exact_joints).
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct JointState {

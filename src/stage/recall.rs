@@ -57,7 +57,8 @@ impl Stage {
         }))
     }
 
-    /// As [`Self::read_instance`], from the `body` of a stage's save. It also returns the instance's kind.
+    /// As [`Self::read_instance`], from the `body` of a stage's save. It also returns the
+    /// instance's kind.
     fn find_in_save(&mut self, body: &[u8], instance: Instance) -> Result<(usize, (Ticks, Facts))> {
         let index = &mut self.saved;
         index.read(body)?;

@@ -9,7 +9,8 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::save::sample;
 use std::io::Read;
 
-/// Plays what [`Stage::start_recording`] wrote on a stage of its own, and checks the digest after every step.
+/// Plays what [`Stage::start_recording`] wrote on a stage of its own, and checks the digest after
+/// every step.
 ///
 /// A recording holds no definitions, so [offer](Self::offer) the definitions that the recorded
 /// stage had.
@@ -104,7 +105,8 @@ impl<R: Read> Replay<R> {
         self.was_cut
     }
 
-    /// Plays one frame, or one step of the logic alone. Returns `false` when no whole frame is left.
+    /// Plays one frame, or one step of the logic alone. Returns `false` when no whole frame is
+    /// left.
     ///
     /// An error of kind [`NotFound`](ErrorKind::NotFound) means that a definition is missing: offer
     /// it, and call this again. Any other error ends the replay. Its kind is

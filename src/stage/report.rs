@@ -10,7 +10,7 @@ use std::time::Duration;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct FrameReport {
-    /// The number of frames so far, this one included.
+    /// The number of frames so far, including this frame.
     pub frame: u64,
     /// The number of live instances.
     pub registered: u32,

@@ -1,7 +1,7 @@
 //! Putting saved logic back. All of a save is checked before anything changes.
 //!
-//! An instance that is in both the stage and the save stays where it is, with its pose and its tier, so a rollback on
-//! every frame costs little and leaves the budget undisturbed.
+//! An instance that is in both the stage and the save stays where it is, with its pose and its
+//! tier, so a rollback on every frame costs little and leaves the budget undisturbed.
 
 use super::Stage;
 use super::memory::Totals;
@@ -33,8 +33,9 @@ impl Stage {
         Ok(())
     }
 
-    /// As [`Self::restore`], for a save that was made before the definitions were patched. Kinds, parameters,
-    /// states, clips, actions and sockets are matched by name, and progress carries over as in a [reload](Self::reload).
+    /// As [`Self::restore`], for a save that was made before the definitions were patched. Kinds,
+    /// parameters, states, clips, actions and sockets are matched by name, and progress carries
+    /// over as in a [reload](Self::reload).
     ///
     /// Returns the things in the save that had no match. Each of them starts from its default. If a
     /// whole kind has no match, its instances are gone.
@@ -49,7 +50,8 @@ impl Stage {
         save::translate(body, &self.instances)
     }
 
-    /// Checks that the `body` of a save can be restored, and leaves its index for [`Self::apply_restore`].
+    /// Checks that the `body` of a save can be restored, and leaves its index for
+    /// [`Self::apply_restore`].
     pub(crate) fn plan_restore(&mut self, body: &[u8]) -> Result<()> {
         self.check_no_frame_begun()?;
         self.saved.read(body)?;
@@ -193,13 +195,15 @@ impl Stage {
         moved
     }
 
-    /// Whether `kind` got its slots after the save was made. Keeping them would give later spawns other handles.
+    /// Whether `kind` got its slots after the save was made. Keeping them would give later spawns
+    /// other handles.
     fn loses_slots(&self, index: &Index, kind: usize) -> bool {
         let data = self.instances.kind(kind);
         data.was_slotless && !index.is_matched[kind] && !data.pages.is_empty()
     }
 
-    /// Removes the instances that the save lacks and all those of the `moved` kinds, and undoes the attachments that differ.
+    /// Removes the instances that the save lacks and all instances of the `moved` kinds, and undoes
+    /// the attachments that differ.
     fn despawn_others(&mut self, index: &Index, body: &[u8], moved: &[usize]) {
         for number in 0..self.instances.page_limit() {
             let Some(usage) = self.instances.page_use(number) else {

@@ -20,10 +20,12 @@ pub(super) enum Section {
 }
 
 impl Stage {
-    /// Replaces the contents of `into` with all of the logic: the clock, and every instance with its handle,
-    /// attachment, place, parameters, states, fades, actions and windows. Once `into` has room, it allocates nothing.
+    /// Replaces the contents of `into` with all of the logic: the clock, and every instance with
+    /// its handle, attachment, place, parameters, states, fades, actions and windows. Once `into`
+    /// has room, it allocates nothing.
     ///
-    /// Definitions, cameras, the budget and poses are not saved. The bytes are the same on every platform.
+    /// Definitions, cameras, the budget and poses are not saved. The bytes are the same on every
+    /// platform.
     ///
     /// ```
     /// # let robot = animstage::Definition::load("examples/robot.toml")?;
@@ -109,10 +111,12 @@ impl Stage {
         )
     }
 
-    /// A hash of the logic, for peers to compare. It allocates nothing, and is the same on every platform.
+    /// A hash of the logic, for peers to compare. It allocates nothing, and is the same on every
+    /// platform.
     ///
     /// The hash leaves out what peers need not agree on: which instances are hidden, exempt, biased
-    /// or forced to a tier, and every part of a handle but its [index](Instance::index). If two
+    /// or forced to a tier, and every part of a handle but its [index](crate::Instance::index).
+    /// If two
     /// digests differ, [`first_difference`](crate::first_difference) finds the cause in the two
     /// stages' saves.
     pub fn digest(&self) -> u64 {

@@ -1,4 +1,5 @@
-//! What to draw for a unit. All but the pose is derived when it is asked for, and exact at every tier.
+//! What to draw for a unit. All but the pose is derived when it is asked for, and exact at every
+//! tier.
 
 use super::definition::{ALIVE, FIRST_DEATH_LOOK, Plant, Sort};
 use super::motion::{Clock, mix, wrap};
@@ -257,8 +258,8 @@ impl Units {
             .filter_map(|(instance, pose)| self.appearance_with(Unit(instance), Some(pose)).ok())
     }
 
-    /// Where `socket` is in the world now, at full quality, whatever was drawn. It poses the unit on
-    /// the calling thread, outside the budget.
+    /// Where `socket` is in the world now, at full quality, whatever was drawn. It poses the unit
+    /// on the calling thread, outside the budget.
     pub fn socket(&mut self, unit: Unit, socket: Socket) -> Result<Mat3x4> {
         let placed = self.appearance(unit)?.transform().to_matrix();
         Ok(placed

@@ -51,7 +51,7 @@ impl Units {
             UnitEvent::Damaged(fraction) => {
                 require(
                     *fraction >= 0.0,
-                    "a share of damage is negative or not a number",
+                    "a fraction of damage is negative or not a number",
                 )?;
                 *fraction = fraction.min(1.0);
                 &mut event_state.unheard[1]

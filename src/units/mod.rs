@@ -156,7 +156,8 @@ impl Units {
         self.run_frame(tick, None)
     }
 
-    /// As [`Self::update`], with the poses written to `target` as [`Stage::update_into`] writes them.
+    /// As [`Self::update`], with the poses written to `target` as [`Stage::update_into`] writes
+    /// them.
     pub fn update_into(&mut self, tick: f64, target: impl PoseTarget) -> Result<FrameReport> {
         self.run_frame(tick, Some(&Stripes::new(target)))
     }

@@ -217,7 +217,8 @@ impl Swing {
     }
 }
 
-/// Sends each hinge towards `aim`, to arrive at the end of the leg or as soon after as its rate allows.
+/// Sends each hinge towards `aim`, to arrive at the end of the leg or as soon after as its rate
+/// allows.
 #[inline]
 pub(super) fn aim_hinges(
     hinges: &[Hinge],

@@ -161,7 +161,8 @@ impl Units {
         self.restore_parts(body, reader, false)
     }
 
-    /// As [`Stage::restore_by_name`](crate::Stage::restore_by_name). Turrets and weapons carry over by their order.
+    /// As [`Stage::restore_by_name`](crate::Stage::restore_by_name). Turrets and weapons carry over
+    /// by their order.
     pub fn restore_by_name(&mut self, saved: &[u8]) -> Result<Vec<Dropped>> {
         let (body, reader) = open(saved)?;
         let (body, dropped) = self.stage.translate(body)?;

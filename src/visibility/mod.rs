@@ -6,7 +6,7 @@
 //! | --- | --- |
 //! | in view | all that have a pose. `lod`, `budget` and `output` keep columns by the same entries |
 //! | watched | out of view, but moved or was seen a short while ago |
-//! | asleep | out of view and still; a spatial index finds those that a camera comes to see |
+//! | asleep | out of view and still; a spatial index finds the sleepers that a camera comes to see |
 //! | parked | hidden by the host, or attached to an instance that is not in view |
 //!
 //! Commands only record what the host said. The frame moves instances between the places.
@@ -241,7 +241,8 @@ impl Visibility {
         }
     }
 
-    /// Takes note that `child` has just been attached, or with `false` that it is about to be detached.
+    /// Takes note that `child` has just been attached, or with `false` that it is about to be
+    /// detached.
     pub(crate) fn note_attachment(
         &mut self,
         instances: &Instances,

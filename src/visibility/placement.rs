@@ -17,7 +17,7 @@ pub(crate) struct Placement {
     pub(crate) bias: f32,
     /// The host's own significance, or a negative number if the cameras decide.
     pub(crate) significance: f32,
-    /// How many of the instances that ride on this one are exempt.
+    /// How many of the instances that ride on this instance are exempt.
     pub(super) exempt_riders: u32,
     /// The forced tier plus one.
     pub(crate) forced_tier: Option<NonZeroU8>,

@@ -54,7 +54,7 @@ fn height_over<S: Simd>(plane: Vec4, [x, y, z]: [f32x8<S>; 3]) -> f32x8<S> {
     x.mul_add(plane.x, y.mul_add(plane.y, z.mul_add(plane.z, plane.w)))
 }
 
-/// The instances that have a pose: those in view, and the exempt.
+/// The instances that have a pose, because they are in view or exempt.
 pub(crate) type InViewBlock<'a> = Block<&'a InViewColumns, &'a InViewFlags>;
 
 #[derive(Clone, Copy, Pod, Zeroable)]

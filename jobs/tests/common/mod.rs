@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use animstage_jobs::{Chunk, Executor, Graph, Jobs, NodeId, RunReport, Scheduler, Ticket, Worker};
 
-/// Every parallel node has `.0` items, and `.1` gets the node, the item and the worker's index.
+/// The first field is the item count of every parallel node. The second is a closure that gets the
+/// node, the item and the worker's index.
 pub struct EachItem<F>(pub usize, pub F);
 
 impl<'f, F: Fn(NodeId, usize, usize) + Sync> Jobs<'f> for EachItem<F> {
@@ -38,7 +39,7 @@ pub fn run_checked(scheduler: &mut Scheduler, executor: &dyn Executor) -> RunRep
     report
 }
 
-/// Runs a [`fan`] in which no item ends until `workers` different workers hold one.
+/// Runs a [`fan`] in which no item ends until `workers` different workers each hold an item.
 pub fn run_together(
     scheduler: &mut Scheduler,
     executor: &dyn Executor,

@@ -110,7 +110,8 @@ impl<'f> Work<'f> {
         self.put_off[entry / BLOCK].load(Relaxed) >> (entry % BLOCK) & 1 == 1
     }
 
-    /// Makes a task of each instance that is due, with its pose slot, and divides each band into runs.
+    /// Makes a task of each instance that is due, with its pose slot, and divides each band into
+    /// runs.
     pub(super) fn plan(
         requests: &'f mut Requests,
         in_view: &mut InView,
@@ -161,7 +162,8 @@ impl<'f> Work<'f> {
 }
 
 /// Moves the ends of the overdue and the greater band on to whole batches, since a batch with empty
-/// lanes takes nearly as long as a full one. The overdue band grows only if it is well within `limit`.
+/// lanes takes nearly as long as a full one. The overdue band grows only if it is well within
+/// `limit`.
 fn fill_last_batches(lengths: &mut [usize; Band::COUNT], tasks: &[Task], limit: f32) {
     let [required, overdue, greater, lesser, _] = lengths;
     let optional = &tasks[*required..][..*overdue + *greater + *lesser];

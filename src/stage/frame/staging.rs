@@ -1,8 +1,8 @@
 //! Passing a batch's poses on to the host's memory.
 //!
-//! A kernel writes 16 bytes to each of its poses in turn. Mapped memory is often write-combined, and
-//! takes such writes very slowly. So the kernel writes to scratch that stays in the cache, and each
-//! pose then goes to the host in one piece.
+//! A kernel writes 16 bytes to each of its poses in turn. Mapped memory is often write-combined,
+//! and takes such writes very slowly. So the kernel writes to scratch that stays in the cache, and
+//! each pose then goes to the host in one piece.
 
 use crate::math::{MOST_LANES, Quad};
 use crate::output::HostMemory;

@@ -15,9 +15,9 @@ impl Stage {
     /// poses the instances that matter and fit the budget.
     ///
     /// # Panics
-    /// If the host's [`Clock`](crate::Clock), executor or pose operation panics, the frame is still finished, and
-    /// then the panic resumes. That frame's events are delivered with the next frame, ahead of its
-    /// own.
+    /// If the host's [`Clock`](crate::Clock), executor or pose operation panics, the frame is still
+    /// finished, and then the panic resumes. That frame's events are delivered with the next frame,
+    /// ahead of its own.
     pub fn update(&mut self, step: f64) -> Result<FrameReport> {
         self.update_driven(Instant::now(), step, None, None)
     }
@@ -27,9 +27,9 @@ impl Stage {
     /// [`Palettes::byte_len`](crate::Palettes::byte_len) bytes. The host may pass a different
     /// buffer on every frame, if it applies each frame's changes before the next frame.
     ///
-    /// The stage keeps no palette of such a pose, and its [range](crate::PaletteRange) has no bytes.
-    /// Sockets and the other outputs can still be read. Shared poses, and any pose that would end
-    /// past `target`, stay with the stage, and their ranges have bytes as usual.
+    /// The stage keeps no palette of such a pose, and its [range](crate::PaletteRange) has no
+    /// bytes. Sockets and the other outputs can still be read. Shared poses, and any pose that
+    /// would end past `target`, stay with the stage, and their ranges have bytes as usual.
     ///
     /// ```
     /// # let robot = animstage::Definition::load("examples/robot.toml")?;
@@ -48,8 +48,8 @@ impl Stage {
         self.update_driven(Instant::now(), step, None, Some(&Stripes::new(target)))
     }
 
-    /// Runs the first phase of a frame, for a host whose physics or ray casts need this frame's joints.
-    /// [`Self::finish_update`] must follow before the next frame.
+    /// Runs the first phase of a frame, for a host whose physics or ray casts need this frame's
+    /// joints. [`Self::finish_update`] must follow before the next frame.
     ///
     /// This works like [`Self::update`], except that poses leave out foot IK, ragdolls, springs,
     /// the constraints that are [after physics](crate::Constraint::after_physics), and every

@@ -55,7 +55,7 @@ impl Evaluator<'_, '_> {
         tally: &mut Tally,
     ) {
         let (runs, mut reading) = (self.work.runs(self.band), self.meter.read(worker));
-        // The next run is taken early, so that its memory arrives while this one is posed.
+        // The next run is taken early, so that its memory arrives while this run is posed.
         let mut own = chunk.map(|item| runs[item].tasks.borrow_mut()).peekable();
         own.peek().inspect(|first| self.prefetch_slots(first));
         while let Some(mut run) = own.next() {
