@@ -2,7 +2,7 @@
 
 use super::limb::Limb;
 use super::local_pose::LocalPose;
-use super::request::local_pose;
+use super::query::local_pose;
 use super::{Op, Register, Rig};
 use crate::math::Backend;
 use crate::math::lanes::Row;

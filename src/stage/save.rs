@@ -116,9 +116,8 @@ impl Stage {
     ///
     /// The hash leaves out what peers need not agree on: which instances are hidden, exempt, biased
     /// or forced to a tier, and every part of a handle but its [index](crate::Instance::index).
-    /// If two
-    /// digests differ, [`first_difference`](crate::first_difference) finds the cause in the two
-    /// stages' saves.
+    /// If two digests differ, [`first_difference`](crate::first_difference) finds the cause in the
+    /// two stages' saves.
     pub fn digest(&self) -> u64 {
         Digest::of(|sink| {
             self.logic.timeline.save(sink);
