@@ -7,9 +7,6 @@ use tracing::Span;
 use tracing_core::field::FieldSet;
 use tracing_core::{Callsite, Interest, Kind, Level, Metadata, identify_callsite};
 
-/// How many nested spans [`prepare_thread`] makes room for.
-const PREPARED_DEPTH: usize = 8;
-
 /// A span's name is part of its static metadata, so a name chosen at run time needs a call site
 /// made at run time.
 struct NamedSite(OnceLock<Metadata<'static>>);
@@ -49,8 +46,9 @@ fn metadata_for(name: &'static str) -> &'static Metadata<'static> {
 
 /// Makes a root span called `name`, at level `INFO` with the target `animstage`.
 ///
-/// Making a span allocates and entering one does not, so keep it and enter it every frame. It
-/// belongs to the subscriber that is installed now; with none, entering it costs one branch.
+/// Making a span allocates, but entering it does not, so keep the span and enter it every frame.
+/// The span belongs to the subscriber that is installed now. With no subscriber, entering the span
+/// costs one branch.
 pub fn named_span(name: &'static str) -> Span {
     if Level::INFO > tracing::level_filters::LevelFilter::current() {
         return Span::none();
@@ -60,17 +58,4 @@ pub fn named_span(name: &'static str) -> Span {
         return Span::none();
     }
     Span::new_root(metadata, &metadata.fields().value_set(&[]))
-}
-
-/// Gives a running Tracy client this thread's name, and has the subscriber allocate its
-/// per-thread state now and not in the first frame. Call it when a thread starts.
-pub fn prepare_thread() {
-    crate::tracy::name_thread();
-    enter_nested(PREPARED_DEPTH);
-}
-
-fn enter_nested(depth: usize) {
-    if depth > 0 {
-        named_span("prepare thread").in_scope(|| enter_nested(depth - 1));
-    }
 }

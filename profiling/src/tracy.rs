@@ -22,17 +22,10 @@ pub fn tracy_connected() -> bool {
     false
 }
 
-pub(crate) fn name_thread() {
-    #[cfg(feature = "tracy")]
-    if let (Some(client), Some(name)) = (Client::running(), std::thread::current().name()) {
-        client.set_thread_name(name);
-    }
-}
-
 /// Starts the Tracy client and installs the global `tracing` subscriber that feeds it.
 ///
-/// For hosts; the libraries never call it. Call it before making pools and schedulers. The client
-/// listens on loopback only, and records nothing until a profiler connects.
+/// This is for hosts; the libraries never call it. Call it before making pools and schedulers. The
+/// client listens on loopback only, and records nothing until a profiler connects.
 ///
 /// ```no_run
 /// animstage_profiling::start_tracy()?;

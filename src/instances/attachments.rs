@@ -4,11 +4,11 @@ use super::{Instances, PAGE, Slot};
 use crate::error::{Result, require};
 use crate::limits;
 
-/// A slot or none, in three bytes, since every instance has four of them.
+/// An optional slot. It takes only three bytes, since every instance has four links.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Link([u8; 3]);
 
-// Each kind may have a page that is not full.
+// A link can name every slot, even if each kind has a page that is not full.
 const _: () = assert!(limits::INSTANCES + limits::KINDS * PAGE < (1 << 24) - 1);
 
 impl Link {
@@ -46,7 +46,8 @@ pub(super) struct Links {
     previous_sibling: Link,
     /// The bits of a [`Mount`].
     mount: u16,
-    /// No chain of attachments below the instance is longer. Detaching does not lower it.
+    /// An upper bound on the longest chain of attachments below the instance. Detaching does not
+    /// lower it.
     height: u8,
 }
 
@@ -158,7 +159,7 @@ impl Instances {
         )
     }
 
-    /// Replaces the recorded heights from `slot` down with the true ones.
+    /// Replaces the recorded heights from `slot` down with the true heights.
     fn measure_height(&mut self, slot: Slot) -> u8 {
         let (mut height, mut next) = (0, self.links(slot).first_child);
         while let Some(child) = next.slot() {

@@ -1,132 +1,21 @@
 //! What the tier tables ask for. The fit and the selection both call this, so the tier that is
 //! priced is the tier that runs.
 
-use super::{Lod, LodBlock, LodColumns, LodFlags};
+use super::{Lod, LodBlock, LodColumns, LodFlags, Moment, Treatment};
 use crate::definition::Tier;
 use crate::definition::tiers::{MOST_TIERS, Rate};
-use crate::graph::Detail;
 use crate::instances::{BLOCK, Block, load_part, parts_with, store_part};
 use crate::math::lanes::{LANES, splat};
 use crate::visibility::InViewBlock;
-use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f32x8, mask32x8, prelude::*, u32x8};
 
 /// An instance keeps its tier until it is this far past the tier's condition.
 const TIER_MARGIN: f32 = 1.1;
 
-/// What the tiers need to know of a frame.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Moment {
-    pub(crate) step_seconds: f32,
-    pub(crate) camera_height: f32,
-    /// On the frame before.
-    pub(crate) in_view: u32,
-    /// Whether to forget the tiers of the frame before.
-    pub(crate) camera_cut: bool,
-}
-
-impl Moment {
-    /// The step. In a pause the host may still change a pose, so the frames count in time's place.
-    #[inline(always)]
-    pub(crate) fn frame_seconds(&self) -> f32 {
-        if self.step_seconds > 0.0 {
-            self.step_seconds
-        } else {
-            1.0 / 60.0
-        }
-    }
-}
-
-/// What the tiers say of a block, with a bit for each entry. An exempt instance or a child is posed
-/// at full quality, whatever its tier.
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Treatment {
-    /// A fade moved it up a row.
-    pub(super) lifted: u64,
-    /// The three bits of the row that runs, and of the number of rows in the table.
-    row: [u64; 3],
-    rows: [u64; 3],
-    pub(crate) held: u64,
-    pub(crate) interpolated: u64,
-    pub(crate) reduced: u64,
-    /// It is allowed a shared pose, whatever its tier asks for.
-    pub(crate) may_share: u64,
-    /// Its tier asks for a shared pose, and that would show all that it plays.
-    pub(crate) wants_shared: u64,
-    /// It is well below the sharing threshold.
-    pub(crate) may_rest: u64,
-    pub(crate) without_layers: u64,
-    without_blends: u64,
-    without_ik: u64,
-}
-
-impl Treatment {
-    /// What a pose of `lane` keeps.
-    #[inline(always)]
-    pub(crate) fn detail(&self, lane: usize) -> Detail {
-        let has = |word: u64| word >> lane & 1 == 1;
-        Detail {
-            layers: !has(self.without_layers),
-            blends: !has(self.without_blends),
-            ik: !has(self.without_ik),
-            settled: has(self.held),
-        }
-    }
-
-    /// The entries whose poses keep other things than they do under `other`.
-    #[inline(always)]
-    pub(crate) fn differs_in_detail(&self, other: &Self) -> u64 {
-        self.held ^ other.held
-            | self.reduced ^ other.reduced
-            | self.without_layers ^ other.without_layers
-            | self.without_blends ^ other.without_blends
-            | self.without_ik ^ other.without_ik
-    }
-
-    /// Counts the `entries` by tier, `children` aside, and all of them by the rows in their table.
-    #[inline(always)]
-    pub(crate) fn count(
-        &self,
-        entries: u64,
-        children: u64,
-        by_tier: &mut [u32; MOST_TIERS + 1],
-        by_tier_count: &mut [u32; MOST_TIERS + 1],
-    ) {
-        for (bits, mut left, counts) in [
-            (self.row, entries & !children, by_tier),
-            (self.rows, entries, by_tier_count),
-        ] {
-            while left != 0 {
-                let (mut value, mut alike) = (0, left);
-                for (at, word) in bits.into_iter().enumerate() {
-                    let is_set = word >> left.trailing_zeros() & 1;
-                    value |= (is_set as usize) << at;
-                    alike &= word ^ is_set.wrapping_sub(1);
-                }
-                counts[value] += alike.count_ones();
-                left &= !alike;
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn add(&mut self, tier: &Tier, members: u64) {
-        let only_if = |condition: bool| members * u64::from(condition);
-        self.held |= only_if(tier.rate == Rate::Held);
-        self.interpolated |= only_if(tier.interpolated && tier.rate != Rate::Held);
-        self.reduced |= only_if(tier.reduced_joints);
-        self.wants_shared |= only_if(tier.shared);
-        self.without_layers |= only_if(!tier.detail.layers);
-        self.without_blends |= only_if(!tier.detail.blends);
-        self.without_ik |= only_if(!tier.detail.ik);
-    }
-}
-
 /// What some entries of one block ask for.
 #[repr(C, align(64))]
 pub(crate) struct Demand {
-    /// Evaluations a frame.
+    /// The evaluations per frame that each entry's tier asks for.
     pub(crate) rate: [f32; BLOCK],
     tier: [f32; BLOCK],
     pub(crate) treatment: Treatment,
@@ -142,7 +31,8 @@ impl Demand {
         }
     }
 
-    /// Has `block` remember this demand, which is of the whole parts that hold `entries`.
+    /// Stores this demand in `block`. The demand covers the whole of each part that holds any of
+    /// the `entries`.
     #[inline(always)]
     pub(crate) fn commit(&self, block: Block<&mut LodColumns, &mut LodFlags>, entries: u64) {
         for part in parts_with(entries) {
@@ -158,7 +48,8 @@ impl Demand {
 }
 
 impl Lod {
-    /// Finds the `demand` of the `entries` of one block. The others keep their treatment.
+    /// Finds the `demand` of the `entries` of one block. The block's other entries keep their
+    /// treatment.
     #[inline(always)]
     pub(crate) fn demand<S: Simd>(
         &self,
@@ -213,7 +104,7 @@ impl Lod {
     }
 }
 
-/// The table of the first of `entries`, and all of them that have that table.
+/// Returns the table of the first of `entries`, and a mask of all `entries` that have that table.
 #[inline(always)]
 fn first_table<S: Simd>(simd: S, block: &LodBlock, entries: u64) -> (u32, u64) {
     let (table, mut members) = (block.columns.table[entries.trailing_zeros() as usize], 0);
@@ -285,7 +176,7 @@ fn look_up<S: Simd>(
     spread(&mut demand.treatment.rows, rows.len(), entries);
 }
 
-/// Gives `members` the bits of `value`, each in a word of its own.
+/// Stores `value` for each of `members`, with one word for each of its three bits.
 #[inline(always)]
 fn spread(words: &mut [u64; 3], value: usize, members: u64) {
     for (bit, word) in words.iter_mut().enumerate() {
@@ -293,7 +184,8 @@ fn spread(words: &mut [u64; 3], value: usize, members: u64) {
     }
 }
 
-/// The first row that fits each instance of a `part`, whose rows were `before`.
+/// The first row that fits each instance of a `part`. `before` holds their rows on the last frame,
+/// for hysteresis.
 #[inline(always)]
 fn choose<S: Simd>(
     simd: S,

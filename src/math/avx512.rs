@@ -12,7 +12,8 @@ use std::arch::x86_64::*;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Avx512(Avx2);
 
-/// Only an [`Avx512`] makes these, so each is the same proof.
+/// Sixteen floats. Only an [`Avx512`] makes such a value, so the value is also proof of the
+/// instruction set.
 #[derive(Clone, Copy)]
 pub(crate) struct F32x16(__m512);
 
@@ -63,8 +64,8 @@ impl Avx512 {
     }
 }
 
-/// Returns `vector`, and hides where it came from. LLVM would otherwise see that only its quarters are
-/// stored, and shuffle each quarter by itself, which takes four times as many instructions.
+/// Returns `vector`, and hides where it came from. LLVM would otherwise see that only its quarters
+/// are stored, and shuffle each quarter by itself, which takes four times as many instructions.
 #[inline]
 #[target_feature(enable = "avx512f")]
 fn keep_whole(mut vector: __m512) -> __m512 {

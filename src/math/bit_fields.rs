@@ -1,8 +1,9 @@
 //! Reading eight small integers at once from a stream of bits.
 //!
-//! The fields of a row lie within sixteen bytes, which are called its *window*. A byte shuffle brings
-//! the three bytes that hold each field into that field's lane, and a mask clears the bits of its
-//! neighbours. The field is not shifted down: whoever scales it folds the shift into that scale.
+//! The fields of a row lie within sixteen bytes, which are called its *window*. A byte shuffle
+//! brings the three bytes that hold each field into that field's lane, and a mask clears the bits
+//! of its neighbours. The field is not shifted down: whoever scales it folds the shift into that
+//! scale.
 
 use super::lanes::{LANES, unrolled};
 use fearless_simd::{f32x8, prelude::*, u32x8};
@@ -15,7 +16,8 @@ pub(crate) const READ_BYTES: usize = WINDOW_BYTES + 4;
 
 const MASK_BITS: u32 = 0x00ff_ffff;
 
-/// Added to a field's first byte, it gives a shuffle's three indices, and one that selects zero.
+/// Adding this to four copies of a field's first byte gives the shuffle indices of the field's
+/// three bytes, and a fourth index that selects zero.
 pub(super) const SHUFFLE_STEPS: u32 = 0x8002_0100;
 
 /// For each lane, its first byte within the window in the top eight bits, above a mask of its bits.
@@ -29,7 +31,8 @@ impl BitFields {
         self.0[lane] = ((first_bit / 8) << 24 | ((1 << bits) - 1) << (first_bit % 8)) as u32;
     }
 
-    /// How many bits above its true value a lane's field is read, or `None` if the lane has no bits.
+    /// How many bits above its true value a lane's field is read, or `None` if the lane has no
+    /// bits.
     pub(crate) fn shift(&self, lane: usize) -> Option<u32> {
         let mask = self.0[lane] & MASK_BITS;
         (mask != 0).then(|| mask.trailing_zeros())
@@ -79,7 +82,8 @@ impl BitFields {
     }
 }
 
-/// Whether the portable byte shuffle of `simd` is one instruction, which gives zero for an index out of range.
+/// Whether the portable byte shuffle of `simd` is one instruction, which gives zero for an index
+/// out of range.
 #[inline(always)]
 fn has_zeroing_shuffle<S: Simd>(simd: S) -> bool {
     match simd.level() {

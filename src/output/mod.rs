@@ -1,11 +1,14 @@
 //! The poses that are drawn: a slot for each instance in view, and the host's views of them.
 
+mod change_list;
 mod host_memory;
 mod palettes;
 mod part;
 mod place;
 mod pools;
 mod pose;
+mod published;
+mod publisher;
 mod slot;
 mod snapshot;
 mod store;
@@ -24,15 +27,15 @@ use crate::instances::{BLOCK, Instance, Instances, Mount, Sizing, Slot};
 use crate::math::{BitSet, Mat3x4, set_bits};
 use crate::time::Timeline;
 use crate::visibility::Visibility;
-use palettes::ChangeList;
+use change_list::ChangeList;
 use pools::ATTACHMENT_QUADS;
-use snapshot::Publisher;
+use publisher::Publisher;
 
 #[derive(Default)]
 pub(crate) struct Output {
-    /// By entry in view.
+    /// The pose slot of each entry in view.
     pub(crate) slots: Vec<PoseSlot>,
-    /// The slots of those instances, to list them in order.
+    /// The slots of the instances in view, for listing them in order.
     in_view: BitSet,
     pub(crate) memory: PoseMemory,
     changes: ChangeList,
@@ -46,8 +49,8 @@ impl Output {
         self.memory.has_gaps |= has_host_memory;
     }
 
-    /// Moves all poses to new buffers of so many `planes`, with the places `wanted` for each kind.
-    /// No pose may be in the host's memory. `frame` is the next.
+    /// Moves all poses to new buffers with this many `planes`, and with the places `wanted` for
+    /// each kind. No pose may be in the host's memory. `frame` is the number of the next frame.
     pub(crate) fn move_poses(
         &mut self,
         planes: usize,
@@ -109,12 +112,14 @@ impl Output {
         self.changes.reset();
         let slot = &mut self.slots[entry];
         let pools = &mut self.memory.kinds[slot.output.kind.into()];
-        pools.release(std::mem::take(&mut slot.output.source));
+        if let PoseSource::Private(place) = std::mem::take(&mut slot.output.source) {
+            pools.release(place);
+        }
         pools.release_history(slot.history.take());
     }
 
-    /// Gives `entry` a history if it is `wanted` and one is free, or takes its history back. Returns
-    /// whether it has one.
+    /// Gives `entry` a history if it is `wanted` and a history is free, and otherwise takes its
+    /// history back. Returns whether the entry now has a history.
     pub(crate) fn lend_history(&mut self, entry: usize, wanted: bool) -> bool {
         let slot = &mut self.slots[entry];
         let pools = &mut self.memory.kinds[slot.output.kind.into()];
@@ -123,7 +128,7 @@ impl Output {
         slot.history.is_some()
     }
 
-    /// Stores, with each rider's pose of this frame, where its ancestors' sockets carry it.
+    /// For each rider that was posed on this frame, stores where its ancestors' sockets carry it.
     pub(crate) fn place_riders(
         &mut self,
         instances: &Instances,

@@ -1,18 +1,17 @@
 //! A frame's poses as ranges of bytes, for a renderer to upload.
 
+use super::change_list::Placed;
 use super::place::{Adjacent, QUAD_BYTES};
-use super::snapshot::Frame;
+use super::published::Frame;
 use super::store::AddressMap;
 use super::{Output, PoseOutput};
 use crate::budget::Schedule;
 use crate::math::Quad;
-use crate::mutex::{Mutex, exclusive, lock};
 use crate::time::Timeline;
-use std::sync::OnceLock;
 
 /// The poses of a frame, as they lie in one address space. A renderer keeps a GPU buffer of
-/// [`Self::byte_len`] bytes, copies the [changes](Self::changes) to it, and draws each instance from
-/// its pose's [offset](crate::Pose::offset).
+/// [`Self::byte_len`] bytes, copies the [changes](Self::changes) to it, and draws each instance
+/// from its pose's [offset](crate::Pose::offset).
 ///
 /// ```
 /// # let robot = animstage::Definition::load("examples/robot.toml")?;
@@ -36,7 +35,7 @@ pub struct Palettes<'a> {
     map: &'a AddressMap,
     byte_len: usize,
     frame: u64,
-    /// Changes are those after this frame.
+    /// The changes are the poses that were made after this frame.
     since: u64,
 }
 
@@ -44,9 +43,9 @@ pub struct Palettes<'a> {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct PaletteRange<'a> {
-    /// In bytes from the start of the address space. It is a multiple of 16, and so is the length.
+    /// The start of the range in the address space, in bytes. It is a multiple of 16.
     pub offset: usize,
-    /// In bytes.
+    /// The length of the range in bytes. It is a multiple of 16.
     pub len: usize,
     /// The poses, or `None` if the frame that made them [wrote them to the host's
     /// memory](crate::Stage::update_into), at the same offset.
@@ -67,48 +66,6 @@ impl<'a> PaletteRange<'a> {
 enum Poses<'a> {
     Stage(&'a Output, &'a Schedule),
     Snapshot(&'a Frame),
-}
-
-/// A private pose, in the order of the address space.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Placed {
-    address: u32,
-    entry: u32,
-}
-
-/// The private poses that a frame changed. They are listed when a host first asks, in memory that
-/// was reserved, so a host that never asks pays nothing.
-#[derive(Debug, Default)]
-pub(super) struct ChangeList {
-    spare: Mutex<Vec<Placed>>,
-    listed: OnceLock<Vec<Placed>>,
-}
-
-impl Clone for ChangeList {
-    fn clone(&self) -> Self {
-        Self::default()
-    }
-}
-
-impl ChangeList {
-    /// Forgets the list, and returns its memory.
-    #[inline]
-    pub(super) fn reset(&mut self) -> &mut Vec<Placed> {
-        let spare = exclusive(&mut self.spare);
-        if let Some(listed) = self.listed.take() {
-            *spare = listed;
-            spare.clear();
-        }
-        spare
-    }
-
-    fn get_or_list(&self, list: impl FnOnce(&mut Vec<Placed>)) -> &[Placed] {
-        self.listed.get_or_init(|| {
-            let mut spare = lock(&self.spare);
-            list(&mut spare);
-            std::mem::take(&mut spare)
-        })
-    }
 }
 
 impl<'a> Palettes<'a> {
@@ -136,15 +93,16 @@ impl<'a> Palettes<'a> {
         }
     }
 
-    /// The size of the address space. It grows when pose memory is reserved, and only
-    /// [`Stage::shrink_to_fit`](crate::Stage::shrink_to_fit) and a new snapshot reader lower it.
+    /// The size of the address space in bytes. It grows when pose memory is reserved. Only
+    /// [`Stage::shrink_to_fit`](crate::Stage::shrink_to_fit) and a new snapshot reader make it
+    /// smaller.
     pub fn byte_len(&self) -> usize {
         self.byte_len
     }
 
-    /// What the last frame changed, with neighbouring poses merged. For a snapshot it is all that
-    /// changed since the one that the reader took before. Shared poses are listed once, when their
-    /// definition is added.
+    /// The ranges that the last frame changed, with neighbouring poses merged. For a snapshot,
+    /// these are all ranges that changed since the snapshot that the reader took before. Shared
+    /// poses are listed once, when their definition is added.
     ///
     /// The first call after a frame sorts the changes, and no call allocates.
     pub fn changes(&self) -> impl Iterator<Item = PaletteRange<'a>> + use<'a> {
@@ -168,8 +126,8 @@ impl<'a> Palettes<'a> {
 
     /// Every pose, for a new GPU buffer or a host that has missed a frame. It allocates.
     ///
-    /// If the stage has neither snapshots nor poses in the host's memory, these are its few
-    /// contiguous buffers, with the places that hold no pose.
+    /// If the stage has neither snapshots nor poses in the host's memory, the ranges are its few
+    /// contiguous buffers, and so include places that hold no pose.
     pub fn all(&self) -> Vec<PaletteRange<'a>> {
         let mut ranges: Vec<_> = self.shared_after(0).collect();
         let entries = match self.poses {

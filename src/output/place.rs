@@ -39,8 +39,8 @@ pub(super) struct Buffer {
     quads: Box<[QuadCell]>,
     /// The quads of a plane that no region has.
     free: Mutex<RangeAllocator<usize>>,
-    /// The ranges of regions that were dropped since `free` was last used. A frame may drop a region,
-    /// so this has room for all of them, and it never allocates then.
+    /// The ranges of regions that were dropped since `free` was last used. A frame may drop a
+    /// region, so this list has room for every region, and dropping never allocates.
     returned: Mutex<Vec<Range<usize>>>,
 }
 
@@ -125,13 +125,14 @@ struct Region {
     stride: usize,
     plane_len: usize,
     address: usize,
-    /// By place and plane. It is empty if the buffer has one plane.
+    /// The counts of readers, by place and plane. This is empty if the buffer has one plane.
     readers: Box<[[AtomicU8; SNAPSHOT_PLANES]]>,
     range: Range<usize>,
     buffer: Arc<Buffer>,
 }
 
-// SAFETY: `first` stands for a `&[QuadCell]` into `buffer`, and all other fields are `Send` and `Sync`.
+// SAFETY: `first` stands for a `&[QuadCell]` into `buffer`, and all other fields are `Send` and
+// `Sync`.
 unsafe impl Send for Region {}
 // SAFETY: as above.
 unsafe impl Sync for Region {}
@@ -168,7 +169,7 @@ impl Place {
         region.first.wrapping_add(quad).cast()
     }
 
-    /// Asks for what [`Self::as_ptr`] reads.
+    /// Prefetches what [`Self::as_ptr`] reads.
     #[inline(always)]
     pub(crate) fn prefetch_region(&self) {
         crate::math::prefetch(Arc::as_ptr(&self.region));
@@ -181,13 +182,13 @@ impl Place {
 
     #[inline(always)]
     pub(crate) fn quads(&self) -> &[Quad] {
-        // SAFETY: the quads are within the buffer, which the region keeps alive. If this is the owner,
-        // the borrow keeps it from writing, and otherwise this reader's count does.
+        // SAFETY: the quads are within the buffer, which the region keeps alive. If this is the
+        // owner, the borrow keeps it from writing, and otherwise this reader's count does.
         unsafe { std::slice::from_raw_parts(self.as_ptr(), self.len()) }
     }
 
-    /// The quads to write a new pose to. If a snapshot holds the last pose, these are of another
-    /// plane, and the last pose is returned too.
+    /// Returns the quads to write a new pose to. If a snapshot holds the last pose, the quads are
+    /// in another plane, and the last pose is returned too.
     #[inline(always)]
     pub(crate) fn write(&mut self) -> (&mut [Quad], Option<&[Quad]>) {
         assert!(self.is_owner, "a snapshot does not write");
@@ -195,7 +196,8 @@ impl Place {
         if let Some(readers) = self.region.readers.get(self.index as usize)
             && readers[usize::from(self.plane)].load(Acquire) > 0
         {
-            // SAFETY: as in `quads`. Only the owner could write to them, and it moves to another plane.
+            // SAFETY: as in `quads`. Only the owner could write to them, and it moves to another
+            // plane.
             held = Some(unsafe { std::slice::from_raw_parts(self.as_ptr(), self.len()) });
             let is_free = |plane: &usize| readers[*plane].load(Acquire) == 0;
             let mut others = (0..SNAPSHOT_PLANES).filter(|plane| *plane != usize::from(self.plane));
@@ -203,8 +205,8 @@ impl Place {
                 .find(is_free)
                 .expect("three frames hold three planes") as u8;
         }
-        // SAFETY: the plane has no reader, and none can be made while the owner is borrowed mutably.
-        // The memory is in `UnsafeCell`s.
+        // SAFETY: the plane has no reader, and none can be made while the owner is borrowed
+        // mutably. The memory is in `UnsafeCell`s.
         let quads = unsafe { std::slice::from_raw_parts_mut(self.as_ptr().cast_mut(), self.len()) };
         (quads, held)
     }
@@ -254,7 +256,7 @@ impl<'a> Adjacent<'a> {
         Self { first, quads }
     }
 
-    /// Takes in `next` if it starts where these end, and says whether it did.
+    /// Appends `next` if it starts where these places end. Returns whether it did.
     pub(super) fn extend(&mut self, next: &'a Place) -> bool {
         let follows = Arc::ptr_eq(&self.first.region.buffer, &next.region.buffer)
             && self.first.plane == next.plane

@@ -24,7 +24,8 @@ impl LocalPose<'_> {
         self.two_bone_ik_below(limb, Affine3A::IDENTITY, None, target, pole, weight);
     }
 
-    /// As [`Self::two_bone_ik`], given the `matrix` of an `ancestor`. Returns that of the limb's parent.
+    /// As [`Self::two_bone_ik`], given the model-space `matrix` of an `ancestor`. Returns the
+    /// model-space matrix of the limb's parent.
     pub(super) fn two_bone_ik_below(
         &mut self,
         limb: &Limb,
@@ -156,8 +157,9 @@ impl LocalPose<'_> {
         }
     }
 
-    /// Moves joints towards positions and rotations in model space, each by its weight. They are all
-    /// placed first and then blended within their parents, so no weight changes a bone's length.
+    /// Moves joints towards positions and rotations in model space, each by its weight. They are
+    /// all placed first and then blended within their parents, so no weight changes a bone's
+    /// length.
     pub(super) fn place_all(
         &mut self,
         joints: impl Iterator<Item = (usize, Transform, f32)> + Clone,

@@ -1,10 +1,12 @@
-//! Foot IK: feet that follow the ground and stay where they were planted, under a pelvis that lets them.
+//! Foot IK: feet that follow the ground and stay where they were planted, under a pelvis that lets
+//! them.
 //!
-//! Clips are taken to stand on the model's *floor*, the level plane through its origin. A foot keeps
-//! the height above the ground that its clip gives it above the floor.
+//! Clips are taken to stand on the model's *floor*, the level plane through its origin. A foot
+//! keeps the height above the ground that its clip gives it above the floor.
 
+use super::call::{Call, Timestamp};
 use super::local_pose::LocalPose;
-use super::modifier::{Call, Moment, Timestamp, operand};
+use super::ops::{Moment, operand};
 use crate::asset::Channel;
 use crate::limits;
 use crate::math::portable;
@@ -13,15 +15,16 @@ use arrayvec::ArrayVec;
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Mat3A, Quat, Vec3};
 
-/// In seconds: how fast a released foot returns to its clip, and how fast a foot takes a step in the ground.
+/// Half-lives in seconds: of a released foot's return to its clip, and of a foot's adjustment to a
+/// step in the ground.
 const RELEASE_HALF_LIFE: f32 = 0.05;
 const GROUND_HALF_LIFE: f32 = 0.04;
 
 /// A locked foot is let go at this many times the height at which it locks.
 const RELEASE_HEIGHT: f32 = 1.5;
 
-/// When the body is still, a foot that is farther than the first fraction of its longest drift from its
-/// clip steps back to within the second.
+/// When the body is still, a foot that has drifted from its clip steps back. It starts beyond the
+/// first of these fractions of the longest drift, and stops within the second.
 const RESETTLE: [f32; 2] = [0.4, 0.02];
 
 /// A knee moves without bound as its leg comes straight, so the pelvis is lowered before that.
@@ -32,25 +35,26 @@ const STEEPEST_GROUND: f32 = 0.2;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Leg {
-    /// Among the rig's limbs.
+    /// The index of the leg among the rig's limbs.
     pub(crate) limb: usize,
-    /// The joint that is held on the ground: the ankle, or one below it.
+    /// The joint that is held on the ground: the ankle, or a joint below it.
     pub(crate) contact: usize,
-    /// How far that is above the floor at rest.
+    /// How far the contact joint is above the floor at rest.
     pub(crate) contact_height: f32,
 }
 
-/// The operands are the instance's place in the world, and then a [`Footing`] for each foot.
+/// Foot IK, as a modifier. Its operands are the instance's transform in the world, and then a
+/// [`Footing`] for each foot.
 #[derive(Clone, Debug)]
 pub(crate) struct Feet {
     pub(crate) pelvis: usize,
     pub(crate) feet: Vec<Leg>,
     pub(crate) up: Vec3,
-    /// In model units.
+    /// This and the next two fields are in model units.
     pub(crate) highest_step: f32,
     pub(crate) lock_height: f32,
     pub(crate) longest_drift: f32,
-    /// In radians.
+    /// The largest tilt of a foot, in radians.
     pub(crate) steepest_tilt: f32,
 }
 
@@ -59,9 +63,10 @@ pub(crate) struct Feet {
 #[repr(C)]
 pub(crate) struct Footing {
     pub(crate) point: [f32; 3],
-    /// Zero if there is no ground.
+    /// The ground's normal, or zero if there is no ground.
     pub(crate) normal: [f32; 3],
-    /// Whether a curve says that the foot is planted: 1, 0, or −1 to leave that to its height and speed.
+    /// What a curve says of the foot: 1 for planted, 0 for lifted, or −1 to decide by the foot's
+    /// height and speed.
     pub(crate) planted: i32,
 }
 
@@ -75,14 +80,14 @@ struct FootState {
     /// Where the clip had the foot on the floor.
     animated: [f32; 3],
     animated_in_world: [f32; 3],
-    /// From there to where the foot was drawn.
+    /// The offset from the animated position to where the foot was drawn.
     drift: [f32; 3],
     /// The ground as it was given.
     point: [f32; 3],
     normal: [f32; 3],
     /// The normal that the foot was tilted to.
     tilt: [f32; 3],
-    /// How far above the ground it was drawn while it took a step, in model units.
+    /// How far above the ground the foot was drawn while it adjusted to a step, in model units.
     step: f32,
     /// The height of the ground in model space.
     height: f32,
@@ -114,11 +119,11 @@ impl Feet {
             to_world,
             to_model: portable::inverse_affine(to_world),
         };
-        let (up, rig, moment) = (self.up, call.rig, call.moment);
+        let (up, limbs, moment) = (self.up, call.limbs, call.moment);
         let above = pose.matrix(pose.parent(self.pelvis), None);
         let (mut goals, mut drop) = (ArrayVec::<Goal, { limits::FEET }>::new(), 0.0_f32);
         for (at, leg) in self.feet.iter().enumerate() {
-            let [root, middle, tip] = rig.limbs[leg.limb].joints;
+            let [root, middle, tip] = limbs[leg.limb].joints;
             let hip = above * pose.matrix(Some(root), pose.parent(self.pelvis));
             let knee = hip * pose.matrix(Some(middle), Some(root));
             let foot = knee * pose.matrix(Some(tip), Some(middle));
@@ -157,7 +162,7 @@ impl Feet {
         let drop = drop.min(self.highest_step) * call.weight;
         pose.translate(self.pelvis, portable::inverse(above.matrix3) * (up * -drop));
         for (leg, goal) in self.feet.iter().zip(goals) {
-            let limb = &rig.limbs[leg.limb];
+            let limb = &limbs[leg.limb];
             let [.., ankle] = limb.joints;
             let solved = pose.two_bone_ik_below(
                 limb,
@@ -169,7 +174,8 @@ impl Feet {
             );
             let shin = solved * pose.matrix(pose.parent(ankle), pose.parent(limb.joints[0]));
             let rotation = pose.rotation_for(ankle, &shin, goal.axes);
-            // An uneven scale above the foot shears it, so its sole is laid on the ground by itself.
+            // An uneven scale above the foot shears it, so its sole is laid on the ground by
+            // itself.
             let soles = [
                 portable::rotate(rotation, goal.sole),
                 shin.matrix3.transpose() * goal.sole_goal,
@@ -182,8 +188,8 @@ impl Feet {
         }
     }
 
-    /// The point of the ground that a foot is over, and the normal there. Its clip has it `lift` above
-    /// the point `animated` of the floor.
+    /// Updates one foot's state, and returns the point of the ground that the foot is over and the
+    /// normal there. The clip has the foot `lift` above the point `animated` of the floor.
     fn follow(
         &self,
         state: &mut FootState,
@@ -202,9 +208,10 @@ impl Feet {
         let slide = level(in_world - Vec3::from(last.animated_in_world));
 
         let was_locked = last.is_locked != 0 && seconds.is_some();
-        let stride = animated.distance(last.animated.into());
-        let is_still = seconds
-            .is_some_and(|seconds| slide.length() + stride < 0.1 * self.longest_drift * seconds);
+        let moved_in_clip = animated.distance(last.animated.into());
+        let is_still = seconds.is_some_and(|seconds| {
+            slide.length() + moved_in_clip < 0.1 * self.longest_drift * seconds
+        });
         let drift_is_over = |fraction: f32| {
             Vec3::from(last.drift).length()
                 > fraction * self.longest_drift * to_world.matrix3.x_axis.length()
@@ -216,10 +223,11 @@ impl Feet {
         let is_planted = match (footing.planted, seconds) {
             (planted @ 0.., _) => planted == 1,
             _ if was_locked => lift < self.lock_height * RELEASE_HEIGHT,
-            // A planted foot moves under its body, and hardly in the world. A swinging one moves more there.
+            // A planted foot moves under its body, but hardly in the world. A swinging foot moves
+            // more in the world.
             (_, Some(seconds)) if seconds > 0.0 => {
                 lift < self.lock_height
-                    && slide.length() <= stride / 2.0 + self.longest_drift * seconds
+                    && slide.length() <= moved_in_clip / 2.0 + self.longest_drift * seconds
             }
             _ => false,
         };
@@ -238,7 +246,8 @@ impl Feet {
         let (height, mut normal) = self.ground_at(on_floor, point, given);
         let mut step = 0.0;
         if seconds.is_some() {
-            // A change of the ground under the foot, as at a stair's edge, dies away and does not pop.
+            // A change of the ground under the foot, as at a stair's edge, dies away and does not
+            // pop.
             let (last_point, last_normal) = (
                 to_model.transform_point3(last.point.into()),
                 to_model.transform_vector3(last.normal.into()),
@@ -274,7 +283,8 @@ impl Feet {
         (on_floor + up * (height + step), normal)
     }
 
-    /// The height of a plane over a point of the floor, and its unit normal. With no normal it is the floor.
+    /// The height of a plane over a point of the floor, and the plane's unit normal. A zero
+    /// `normal` stands for the floor itself.
     fn ground_at(&self, on_floor: Vec3, point: Vec3, normal: Vec3) -> (f32, Vec3) {
         let Some(normal) = normal.try_normalize() else {
             return (0.0, self.up);

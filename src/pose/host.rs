@@ -1,17 +1,20 @@
 //! Pose operations that a host supplies.
 
 use super::Op;
+use super::call::{Call, Panic};
 use super::local_pose::LocalPose;
-use super::modifier::{Call, Panic, operand};
+use super::ops::operand;
 use crate::asset::Channel;
 use crate::math::{Mat3x4, Transform};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-/// A host's own change to a pose; see [`Operation`](crate::Operation). A closure of the same form is one.
+/// A host's own change to a pose; see [`Operation`](crate::Operation). Any closure that takes a
+/// `&mut PoseEditor` implements this trait.
 pub trait PoseOperation: Send + Sync + 'static {
-    /// Changes `pose`. It runs on any worker, for many instances at once, and only for those that are
-    /// posed. If it panics, its changes are undone, the frame is finished, and then the panic resumes.
+    /// Changes `pose`. This runs on any worker, for many instances at once, and only for instances
+    /// that are posed. If it panics, its changes are undone, the frame is finished, and then the
+    /// panic resumes.
     fn apply(&self, pose: &mut PoseEditor<'_>);
 }
 
@@ -36,7 +39,7 @@ impl PoseEditor<'_> {
         self.pose.local(joint)
     }
 
-    /// Sets that. A transform that is not finite is ignored.
+    /// Sets the transform of `joint` within its parent. A transform that is not finite is ignored.
     pub fn set_local(&mut self, joint: usize, transform: Transform) {
         if let Ok(transform) = transform.checked() {
             self.pose
@@ -58,7 +61,7 @@ impl PoseEditor<'_> {
         self.pose.read::<1>(Channel::Morph, morph)[0]
     }
 
-    /// Sets that. A weight that is not finite is ignored.
+    /// Sets the weight of `morph`. A weight that is not finite is ignored.
     pub fn set_morph(&mut self, morph: usize, weight: f32) {
         assert!(morph < self.morphs, "the model has no morph {morph}");
         self.pose.set(Channel::Morph, morph, &[weight]);
@@ -69,9 +72,11 @@ impl PoseEditor<'_> {
         self.inputs.len()
     }
 
-    /// The value of input number `input`, which is a float or a curve. An int or a bool is converted.
+    /// The value of input number `input`, which is a float or a curve. An int or a bool is
+    /// converted.
     ///
-    /// Inputs do not carry their types, so reading one as another type gives a meaningless value.
+    /// Inputs do not carry their types, so reading an input as another type gives a meaningless
+    /// value.
     pub fn float(&self, input: usize) -> f32 {
         operand(self.inputs, input)
     }
@@ -93,7 +98,7 @@ impl std::fmt::Debug for PoseEditor<'_> {
     }
 }
 
-/// Its operands are its inputs.
+/// A host's operation, as a modifier. Its operands are its inputs.
 pub(crate) struct HostOperation {
     pub(crate) name: String,
     pub(crate) inputs: usize,
@@ -132,7 +137,7 @@ impl HostOperation {
         let mut editor = PoseEditor {
             pose: pose.reborrow(),
             inputs: &call.operands[..self.inputs],
-            morphs: call.rig.model.morphs().len(),
+            morphs: call.model.morphs().len(),
         };
         let outcome = catch_unwind(AssertUnwindSafe(|| code.apply(&mut editor)));
         if outcome.is_err() {
@@ -142,7 +147,7 @@ impl HostOperation {
             for joint in 0..pose.layout.order.len() {
                 pose.replace(joint, before.local(joint), undone);
             }
-            for morph in 0..call.rig.model.morphs().len() {
+            for morph in 0..call.model.morphs().len() {
                 pose.morph(morph, before.read::<1>(Channel::Morph, morph)[0], undone);
             }
         }

@@ -57,7 +57,7 @@ impl<'a> LocalPose<'a> {
         numbers
     }
 
-    /// The pose must hold the joint's channel.
+    /// Writes one channel of a joint. The pose must hold that channel.
     #[inline(always)]
     pub(super) fn write(&mut self, channel: Channel, joint: usize, value: &[f32]) {
         let (first, _, lane) = self.layout.address(channel, joint);
@@ -66,8 +66,8 @@ impl<'a> LocalPose<'a> {
         }
     }
 
-    /// As [`Self::write`]. A degenerate input ends here as a number that is not finite, and leaves the
-    /// joint as it was.
+    /// As [`Self::write`], but ignores a value that is not finite. A degenerate input to a
+    /// constraint ends up here as such a value, and so leaves the joint as it was.
     #[inline(always)]
     pub(super) fn set(&mut self, channel: Channel, joint: usize, value: &[f32]) {
         if value
@@ -132,8 +132,8 @@ impl<'a> LocalPose<'a> {
         rotation_of(orthonormal(parent.matrix3).transpose() * axes * Mat3A::from_diagonal(signs))
     }
 
-    /// The mirroring that lies between a joint's rotation in model space and its axes there: the signs
-    /// of its own scale and of its ancestors' below `top`.
+    /// The mirroring that lies between a joint's rotation in model space and its axes there: the
+    /// signs of its own scale and of its ancestors' below `top`.
     pub(super) fn mirroring(&self, joint: usize, top: Option<usize>) -> Vec3 {
         let signs = |joint| Vec3::from(self.read::<3>(Channel::Scale, joint)).signum();
         self.lineage(joint)
@@ -180,7 +180,8 @@ impl<'a> LocalPose<'a> {
         };
         let mut matrix = self.affine(joint);
         while let Some(parent) = self.parent(joint).filter(|parent| Some(*parent) != top) {
-            (joint, matrix) = (parent, self.affine(parent) * matrix);
+            matrix = self.affine(parent) * matrix;
+            joint = parent;
         }
         matrix
     }

@@ -1,6 +1,7 @@
 //! From one local pose to matrices, with the rows of a matrix across the lanes.
 //!
-//! Both functions keep joints' matrices by place plus one, after the identity.
+//! Both functions keep each joint's matrix at the joint's place plus one. Index 0 holds the
+//! identity.
 
 use super::hierarchy::Source;
 use super::matrices::scaled;
@@ -17,7 +18,8 @@ pub(super) fn joint_rows(layout: &Layout) -> usize {
     (layout.groups * LANES + 2) * size_of::<Mat3x4>() / size_of::<Row>()
 }
 
-/// Writes the outputs of `program` to `palette`, and the model-space matrices on the way to `joints`.
+/// Writes the outputs of `program` to `palette`, and the model-space matrices on the way to
+/// `joints`.
 #[inline(always)]
 pub(super) fn run<S: Simd>(
     simd: S,
@@ -55,7 +57,8 @@ pub(super) fn run<S: Simd>(
             if usize::from(step.parent) != last_place {
                 last = load(simd, &joints[usize::from(step.parent)]);
             }
-            (last_place, last) = (index * LANES + lane + 1, times(simd, last, local));
+            last_place = index * LANES + lane + 1;
+            last = times(simd, last, local);
             store(last, &mut joints[last_place]);
         }
         // Each joint waits for its parent, and the outputs give the processor work in the meantime.

@@ -15,7 +15,8 @@ use glam::{Mat3A, Quat, Vec3};
 pub(crate) struct Sides {
     /// The unit normal of the mirror's plane, in model space.
     pub(crate) normal: Vec3,
-    /// The opposite of each joint and of each morph. Those in the middle are their own.
+    /// The opposite of each joint and of each morph. A joint or morph in the middle is its own
+    /// opposite.
     pub(crate) joints: Vec<usize>,
     pub(crate) morphs: Vec<usize>,
 }
@@ -25,17 +26,17 @@ pub(crate) struct Sides {
 struct Reflection {
     joint: usize,
     rest: Transform,
-    /// From the axes of the opposite's parent to those of this joint's.
+    /// From the axes of the opposite's parent to the axes of this joint's parent.
     parent_axes: Mat3A,
     before: Quat,
     after: Quat,
-    /// From the opposite's factors of scale to this joint's.
+    /// The matrix from the opposite's factors of scale to this joint's factors.
     scale_axes: Mat3A,
 }
 
 #[derive(Debug)]
 pub(super) struct Mirror {
-    /// A joint in the middle is both of its pair.
+    /// The pairs of opposite joints. A joint in the middle is paired with itself.
     joints: Vec<[Reflection; 2]>,
     morphs: Vec<[usize; 2]>,
 }
@@ -94,7 +95,7 @@ impl Mirror {
         }
     }
 
-    /// The `vectors`, and those that mirroring moves their values to.
+    /// Returns `vectors` together with the vectors that mirroring moves their values to.
     pub(super) fn close(&self, layout: &Layout, mut vectors: Vectors) -> Vectors {
         let given = vectors;
         for (pair, channel) in self

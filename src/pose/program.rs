@@ -1,6 +1,6 @@
 //! The hierarchy of one skeleton and the matrices wanted of it, planned once as a list of steps.
 
-use super::{PaletteFormat, similarities};
+use super::{PaletteFormat, compact_offset};
 use crate::asset::ModelData;
 use crate::asset::intern::{Interner, TableShare, serial};
 use crate::asset::layout::Layout;
@@ -34,7 +34,7 @@ pub(super) struct Step {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Shape {
     General,
-    /// It only translates, as an axis-aligned bind pose does.
+    /// The offset only translates, as with an axis-aligned bind pose.
     Shift,
     Identity,
 }
@@ -73,7 +73,8 @@ pub(crate) struct Program {
 
 impl Program {
     /// Plans `outputs`, each a joint's matrix times an offset. A joint that is `at_rest` takes no
-    /// step: its outputs hang on the nearest ancestor that does. All below it must be at rest too.
+    /// step, and its outputs hang on the nearest ancestor that takes a step. All descendants of
+    /// such a joint must be at rest too.
     pub(super) fn new(
         model: &ModelData,
         format: PaletteFormat,
@@ -159,7 +160,7 @@ impl Program {
             .map_or(0, |last| usize::from(last.index) + 1)
     }
 
-    /// A key that sorts the programs of one skeleton, whose first part is equal, together.
+    /// A sort key. Its first part is equal for the programs of one skeleton, so they sort together.
     pub(crate) fn order(&self) -> (u32, u32) {
         (self.layout.serial, self.serial)
     }
@@ -212,7 +213,7 @@ fn hang_outputs(
         hung[carrier].push(Output {
             offset: bytemuck::cast(match format {
                 PaletteFormat::Matrix => offset.rows,
-                PaletteFormat::Compact => similarities::pack_offset(offset),
+                PaletteFormat::Compact => compact_offset::pack_offset(offset),
             }),
             shape: match offset.to_affine().matrix3 == glam::Mat3A::IDENTITY {
                 true if offset == Mat3x4::IDENTITY => Shape::Identity,

@@ -1,7 +1,8 @@
 //! Blending a pose towards the bodies of the host's physics.
 
+use super::call::Call;
 use super::local_pose::LocalPose;
-use super::modifier::{Call, operand};
+use super::ops::operand;
 use crate::limits;
 use crate::math::Transform;
 use arrayvec::ArrayVec;
@@ -10,19 +11,20 @@ use glam::{Affine3A, Quat, Vec3};
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Body {
     pub(crate) joint: usize,
-    /// Its place in the host's list, and so among the operands.
+    /// The body's index in the host's list, and so among the operands.
     pub(crate) operand: usize,
-    /// The nearest body above it.
+    /// The nearest body above this body.
     pub(crate) above: Option<usize>,
     pub(crate) weight: f32,
 }
 
-/// The operands are the bodies' transforms in model space.
+/// A ragdoll, as a modifier. Its operands are the bodies' transforms in model space.
 #[derive(Clone, Debug)]
 pub(crate) struct Bodies {
-    /// Parents come first.
+    /// The bodies, with parents first.
     pub(crate) bodies: Vec<Body>,
-    /// The one joint that takes its body's position. The others only turn, so bones keep their lengths.
+    /// The one joint that takes its body's position. The others only turn, so bones keep their
+    /// lengths.
     pub(crate) root: Option<usize>,
 }
 

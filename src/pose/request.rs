@@ -1,12 +1,12 @@
 //! Pose requests: the boundary between deciding what to pose and computing it.
 
+use super::call::Panic;
 use super::hierarchy::{self, Batch, SMALLEST_BATCH, Source};
+use super::interpreter::{self, Memory};
 use super::local_pose::LocalPose;
 use super::matrices::Matrices;
-use super::modifier::Panic;
-use super::ops::Memory;
 use super::similarities::Similarities;
-use super::{Op, PaletteFormat, Program, Rig, Upcoming, lone, ops};
+use super::{Op, PaletteFormat, Program, Rig, Upcoming, lone};
 use crate::math::lanes::{LANES, Row};
 use crate::math::{Backend, MOST_LANES, Mat3x4, Quad, Targets, Transform, dispatch, dispatch_wide};
 use arrayvec::ArrayVec;
@@ -32,7 +32,7 @@ impl<'a> PoseRequest<'a> {
         &self.rig.programs[usize::from(self.reduced)]
     }
 
-    /// Whether the hierarchy can take the two side by side.
+    /// Whether the hierarchy can take this request and `other` in one batch.
     #[inline(always)]
     fn batches_with(&self, other: &Self) -> bool {
         std::ptr::eq(self.program(), other.program())
@@ -41,12 +41,12 @@ impl<'a> PoseRequest<'a> {
     }
 }
 
-/// Runs as many `requests` as `backend` has lanes, or fewer. A pose has the same bits whatever its
-/// neighbours are, but those of one skeleton run faster side by side.
+/// Runs `requests`, of which there may be as many as `backend` has lanes. A pose has the same bits
+/// whatever its neighbours are, but requests of one skeleton run faster side by side.
 ///
-/// `scratch` has the [`Rig::scratch_rows`] of each, and the [`Rig::mixed_batch_rows`] if requests of
-/// one skeleton have different programs. If a host's operation panics, every pose is still made, and the
-/// first panic is returned.
+/// `scratch` must have the [`Rig::scratch_rows`] of each request, plus the
+/// [`Rig::mixed_batch_rows`] if requests of one skeleton have different programs. If a host's
+/// operation panics, every pose is still made, and the first panic is returned.
 #[must_use]
 pub(crate) fn evaluate(
     backend: Backend,
@@ -78,58 +78,6 @@ fn prefetch_clips(requests: &[PoseRequest]) {
     }
 }
 
-/// The model-space matrix of `joint` in the pose that `ops` make.
-pub(crate) fn joint_matrix(
-    backend: Backend,
-    rig: &Rig,
-    ops: &[Op],
-    joint: usize,
-    scratch: &mut [Row],
-) -> Mat3x4 {
-    Mat3x4::from_affine(local_pose(backend, rig, ops, scratch).matrix(Some(joint), None))
-}
-
-/// Calls `visit` with the place in `joints` and the model-space transform of each, in the pose that
-/// `ops` make.
-pub(crate) fn joint_transforms(
-    backend: Backend,
-    rig: &Rig,
-    ops: &[Op],
-    joints: &[usize],
-    scratch: &mut [Row],
-    mut visit: impl FnMut(usize, Transform),
-) {
-    let pose = local_pose(backend, rig, ops, scratch);
-    (joints.iter().enumerate()).for_each(|(at, joint)| visit(at, pose.in_model(*joint)));
-}
-
-/// The pose that `ops` make, in `scratch` of [`Rig::query_rows`].
-pub(super) fn local_pose<'a>(
-    backend: Backend,
-    rig: &'a Rig,
-    ops: &[Op],
-    scratch: &'a mut [Row],
-) -> LocalPose<'a> {
-    let (rows, spare) = scratch.split_at_mut(rig.pose_rows);
-    let mut pose = LocalPose {
-        layout: &rig.layout,
-        groups: rig.layout.groups,
-        vectors: ops::vectors_of(rig, ops),
-        rows,
-    };
-    let mut panic = None;
-    let memory = Memory {
-        history: &mut [],
-        buffer: &mut [],
-        panic: &mut panic,
-    };
-    dispatch!(backend, simd => ops::run(simd, rig, ops, memory, &mut pose, spare));
-    if let Some(panic) = panic {
-        std::panic::resume_unwind(panic);
-    }
-    pose
-}
-
 fn evaluate_batch(
     backend: Backend,
     requests: &mut [PoseRequest],
@@ -142,17 +90,18 @@ fn evaluate_batch(
         let rig = request.rig;
         let rows;
         (rows, spare) = std::mem::take(&mut spare).split_at_mut(rig.pose_rows);
-        let vectors = ops::vectors_of(rig, request.ops);
+        let vectors = interpreter::vectors_of(rig, request.ops);
         let mut pose = LocalPose {
             layout: &rig.layout,
             groups: rig.groups[usize::from(request.reduced)],
             vectors,
             rows,
         };
-        // This is the third of the next batch that the hierarchy does not ask for.
+        // This prefetches the third of the next batch's memory that the hierarchy does not
+        // prefetch.
         upcoming.fetch(size_of_val(request.output) / (3 * 64));
         let memory = Memory { history: request.history, buffer: request.output, panic };
-        ops::run(width, rig, request.ops, memory, &mut pose, spare);
+        interpreter::run(width, rig, request.ops, memory, &mut pose, spare);
         if rig.local_transforms.start < rig.morphs.end {
             write_local_outputs(rig, &pose, request.output);
         }
@@ -241,7 +190,7 @@ fn run_lone(
     dispatch!(backend, simd => lone::run(simd, program, pose, joints, palette));
 }
 
-/// For requests whose skins differ, so that they share only the hierarchy.
+/// Runs a batch whose requests have different skins, and so have only the hierarchy in common.
 #[inline(never)]
 fn run_mixed(
     backend: Backend,
@@ -293,7 +242,8 @@ mod tests {
     use crate::time::TICKS_PER_SECOND;
     use glam::Vec3;
 
-    /// A chain of twelve joints a unit apart. `variant` chooses the skin, and the joint that slides.
+    /// A chain of twelve joints a unit apart. `variant` chooses the skin, and the joint that
+    /// slides.
     fn rig(variant: usize) -> Rig {
         let mut builder = ModelBuilder::new();
         for joint in 0..12_usize {

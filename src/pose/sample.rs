@@ -10,7 +10,8 @@ use fearless_simd::{f32x8, prelude::*};
 
 /// The keys of the two frames that a sample lies between.
 trait FramePair: Copy {
-    /// The same frames, with only so many rows from the `first` on. Loads from them need fewer checks.
+    /// The same frames, limited to `count` rows from `first` on. Loads from them need fewer bounds
+    /// checks.
     fn rows(self, first: usize, count: usize) -> Self;
     /// From each frame, as many rows as fill a vector, starting at `row`.
     fn load<W: Width>(self, width: W, row: usize) -> [W::Vector; 2];
@@ -57,8 +58,8 @@ fn load<W: Width>(width: W, rows: &[Row]) -> W::Vector {
     width.load(&bytemuck::cast_slice(&rows[..W::LANES / LANES])[0])
 }
 
-/// The four rows of a group's rotations. A vector of sixteen lanes holds two rows, and then the last
-/// two vectors here repeat the first two and are never used.
+/// The four rows of a group's rotations. A vector of sixteen lanes holds two rows, and then the
+/// last two vectors here repeat the first two and are never used.
 #[derive(Clone, Copy)]
 struct Rotations<W: Width>([W::Vector; 4]);
 

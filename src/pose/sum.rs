@@ -1,8 +1,8 @@
 //! Joining a whole pose to a weighted sum.
 //!
 //! A quaternion and its negative are one rotation, so each term of a sum needs a sign. Turning each
-//! term towards the sum so far makes the result depend on the order of the terms, once they are more
-//! than 120° apart. The right signs are those that make the sum longest.
+//! term towards the sum so far makes the result depend on the order of the terms, once they are
+//! more than 120° apart. The right signs are those that make the sum longest.
 
 use super::local_pose::LocalPose;
 use super::ops::Term;
@@ -52,7 +52,8 @@ pub(super) fn join<S: Simd>(
     }
 }
 
-/// Keeps the two longest sums that any signs give. For three terms that finds the longest of all.
+/// Adds a term, and keeps the two longest sums that any choice of signs gives. For three terms this
+/// finds the longest sum of all.
 #[inline(always)]
 fn search<S: Simd>(
     simd: S,

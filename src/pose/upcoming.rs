@@ -1,8 +1,8 @@
 //! Bringing the next batch's pose buffers into the cache while this batch is computed.
 //!
 //! A batch writes a little to each of its buffers in turn, and so many short streams defeat the
-//! hardware's prefetcher. A core can wait for only about ten lines at once, so the requests are spread
-//! over all of a batch's work.
+//! hardware's prefetcher. A core can wait for only about ten lines at once, so the requests are
+//! spread over all of a batch's work.
 
 use crate::math::{MOST_LANES, Quad, prefetch_outer};
 use arrayvec::ArrayVec;
@@ -10,7 +10,7 @@ use std::ops::Range;
 
 const LINE: usize = 64;
 
-/// The memory that has yet to be asked for.
+/// The memory that has yet to be prefetched.
 #[derive(Default)]
 pub(crate) struct Upcoming {
     current: Range<usize>,
@@ -30,7 +30,7 @@ impl Upcoming {
         }
     }
 
-    /// Asks for up to so many more cache `lines`.
+    /// Prefetches up to this many more cache `lines`.
     #[inline(always)]
     pub(crate) fn fetch(&mut self, lines: usize) {
         let start = self.current.start;

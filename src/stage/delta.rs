@@ -1,6 +1,7 @@
 //! How one save differs from the one before it.
 //!
-//! A delta is a run of pieces. Each copies a range of the earlier save, and then adds bytes of its own.
+//! A delta is a run of pieces. Each copies a range of the earlier save, and then adds bytes of its
+//! own.
 
 use super::Stage;
 use super::save::Section;
@@ -41,7 +42,7 @@ impl Image {
             .map(|((section, start), end)| (*section, *start..end))
     }
 
-    /// Replaces `delta` with the one that makes this image from an `earlier`.
+    /// Replaces `delta` with the delta that turns the `earlier` image into this image.
     pub(super) fn write_delta(&self, earlier: &Self, delta: &mut Vec<u8>) {
         let before: HashMap<_, _> = earlier.sections().collect();
         let (mut copied, mut added) = (0..0, 0..0);
@@ -65,7 +66,8 @@ impl Image {
                     end_piece(&copied, &added);
                     copied.start = from;
                 }
-                (copied.end, added) = (from + block.len(), end..end);
+                copied.end = from + block.len();
+                added = end..end;
             }
         }
         end_piece(&copied, &added);

@@ -7,6 +7,7 @@ mod delta;
 mod driver;
 mod frame;
 mod host_panics;
+mod instance_save;
 mod instances;
 mod kinds;
 mod memory;
@@ -34,13 +35,14 @@ use crate::instances::Instances;
 use crate::lod::Lod;
 use crate::logic::Logic;
 use crate::math::{Backend, InstructionSet};
+use crate::mutex::Mutex;
 use crate::output::Output;
 use crate::time;
 use crate::visibility::Visibility;
 use animstage_jobs::{Executor, Pool, Scheduler};
 use bumpalo::Bump;
 use host_panics::{Guarded, HostPanic};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 /// The animation stage. Spawn instances, set the views, call [`Self::update`] once a frame, then
 /// read poses and events.
@@ -66,13 +68,14 @@ pub struct Stage {
     requests: frame::Requests,
 
     totals: memory::Totals,
-    /// The most that were ever in view. What frames grew for them is kept until `shrink_to_fit`.
+    /// The most instances that were ever in view. The memory that frames grew for them is kept
+    /// until `shrink_to_fit`.
     most_in_view: usize,
     arena_bytes: usize,
     /// Whether a kind has outgrown its capacity since the last frame.
     grew: bool,
     camera_cut: bool,
-    /// It is present between the two phases of a frame.
+    /// What the first phase did, while a two-phase frame waits for its second phase.
     first_phase: Option<frame::Progress>,
     report: FrameReport,
     /// The clock when the poses were last made.
@@ -84,7 +87,8 @@ pub struct Stage {
 
     backend: Backend,
     scheduler: Scheduler,
-    /// It holds the workers' contexts. The mutex is never locked: it only lets the stage be `Sync`.
+    /// The arena of the workers' contexts. The mutex is never locked: it only lets the stage be
+    /// `Sync`.
     contexts: Mutex<Bump>,
     naive: bool,
     executor: Box<Guarded<dyn Executor>>,
@@ -139,8 +143,8 @@ impl Stage {
         self.resize_lists();
     }
 
-    /// Makes every instance a task of its own and wakes every thread on every frame, as a first
-    /// design would. It is several times slower, and is here to be compared against.
+    /// Turns on a baseline for benchmarks, which makes every instance a task of its own and wakes
+    /// every thread on every frame. It is several times slower than the normal scheduling.
     pub fn set_naive_scheduling(&mut self, on: bool) {
         self.naive = on;
         self.resize_lists();
@@ -158,7 +162,7 @@ impl Stage {
         }
     }
 
-    /// Measures frames by `clock`, or with `None` by the machine's.
+    /// Measures frames by `clock`, or with `None` by the machine's clock.
     pub fn set_clock(&mut self, clock: Option<Arc<dyn Clock>>) {
         self.clock = clock.map(|clock| self.host_panic.guard(clock));
         self.schedule.has_injected_clock = self.clock.is_some();
@@ -170,15 +174,17 @@ impl Stage {
         self.backend.instruction_set()
     }
 
-    /// Runs the kernels on `set`, if the machine has it. Sets may differ in the last bits of a pose.
+    /// Runs the kernels on `set`, if the machine has it. Sets may differ in the last bits of a
+    /// pose.
     pub fn set_instruction_set(&mut self, set: InstructionSet) -> Result<()> {
         self.backend = Backend::new(set)
             .ok_or_else(|| Error::invalid("this machine lacks the instruction set"))?;
         Ok(())
     }
 
-    /// In exact mode, [`Self::exact_socket`], [`Self::exact_joints`] and [`Self::recall`] give the same bits on every
-    /// platform, for they use no SIMD. It is off at first, and changes no drawn pose.
+    /// Turns exact mode on or off. In exact mode, [`Self::exact_socket`], [`Self::exact_joints`]
+    /// and [`Self::recall`] use no SIMD, and so give the same bits on every platform. The mode is
+    /// off by default, and changes no drawn pose.
     pub fn set_exact_mode(&mut self, on: bool) {
         self.is_exact = on;
     }

@@ -9,9 +9,11 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::save::sample;
 use std::io::Read;
 
-/// Plays what [`Stage::start_recording`] wrote on a stage of its own, and checks the digest after every step.
+/// Plays what [`Stage::start_recording`] wrote on a stage of its own, and checks the digest after
+/// every step.
 ///
-/// A recording holds no definitions, so [offer](Self::offer) those that the recorded stage had.
+/// A recording holds no definitions, so [offer](Self::offer) the definitions that the recorded
+/// stage had.
 ///
 /// ```
 /// # use animstage::{Definition, Replay, Stage};
@@ -39,32 +41,35 @@ pub struct Replay<R> {
     note: String,
     offered: Vec<Definition>,
     budget: Option<Budget>,
-    /// For each kind of the last save.
+    /// The tier table of each kind in the last save.
     tiers: Vec<Tiers>,
     /// The envelope of a frame that has been read, and how much of its body has been played.
     frame: Vec<u8>,
     played: Option<usize>,
-    /// The logic after the last call, and before the present one.
-    bodies: [Vec<u8>; 2],
+    /// The body of the save after the last call.
+    last: Vec<u8>,
+    /// The body of the save just before the present call.
+    present: Vec<u8>,
     frames: u64,
     has_ended: bool,
     was_cut: bool,
 }
 
 impl<R: Read> Replay<R> {
-    /// Reads the start of a recording. The `stage` is empty, and gives the executor and the instruction set.
+    /// Reads the start of a recording. `stage` must be empty, and supplies the executor and the
+    /// instruction set.
     pub fn new(file: R, stage: Stage) -> Result<Self> {
-        let (note, offered, tiers, frame, bodies) = Default::default();
         let mut replay = Self {
             file,
             stage,
-            note,
-            offered,
+            note: String::new(),
+            offered: Vec::new(),
             budget: None,
-            tiers,
-            frame,
+            tiers: Vec::new(),
+            frame: Vec::new(),
             played: None,
-            bodies,
+            last: Vec::new(),
+            present: Vec::new(),
             frames: 0,
             has_ended: false,
             was_cut: false,
@@ -74,17 +79,17 @@ impl<R: Read> Replay<R> {
         Ok(replay)
     }
 
-    /// What the host gave [`Stage::start_recording`].
+    /// The note that the host gave to [`Stage::start_recording`].
     pub fn note(&self) -> &str {
         &self.note
     }
 
-    /// Makes `definition` one that the recorded kinds may be of.
+    /// Adds `definition` to the definitions that the recorded kinds are matched with.
     pub fn offer(&mut self, definition: &Definition) {
         self.offered.push(definition.clone());
     }
 
-    /// Runs the frames under `budget`, or with `None` under the recorded one.
+    /// Runs the frames under `budget`, or with `None` under the recorded budget.
     pub fn set_budget(&mut self, budget: Option<Budget>) {
         self.budget = budget;
     }
@@ -94,16 +99,19 @@ impl<R: Read> Replay<R> {
         &self.stage
     }
 
-    /// Whether the recording has turned out to lack its end, as after a crash.
+    /// Whether the replay reached the end of the file without finding the recording's end marker,
+    /// as happens after a crash.
     pub fn was_cut(&self) -> bool {
         self.was_cut
     }
 
-    /// Plays one frame, or one step of the logic alone. Returns `false` when no whole frame is left.
+    /// Plays one frame, or one step of the logic alone. Returns `false` when no whole frame is
+    /// left.
     ///
-    /// An error of kind [`NotFound`](ErrorKind::NotFound) says that a definition is lacking; offer it, and call this
-    /// again. Any other ends the replay: [`Invalid`](ErrorKind::Invalid) if the logic came out otherwise than it was
-    /// recorded, and [`Malformed`](ErrorKind::Malformed) if the file is damaged.
+    /// An error of kind [`NotFound`](ErrorKind::NotFound) means that a definition is missing: offer
+    /// it, and call this again. Any other error ends the replay. Its kind is
+    /// [`Invalid`](ErrorKind::Invalid) if the logic differs from what was recorded, and
+    /// [`Malformed`](ErrorKind::Malformed) if the file is damaged.
     pub fn step(&mut self) -> Result<bool> {
         if self.has_ended {
             return Ok(false);
@@ -119,7 +127,7 @@ impl<R: Read> Replay<R> {
         outcome
     }
 
-    /// Returns whether the file had all of it.
+    /// Reads the next envelope into `frame`. Returns `false` if the file ends within it.
     fn read_envelope(&mut self) -> Result<bool> {
         self.frame.clear();
         let mut read = |frame: &mut Vec<u8>, total: u64| {
@@ -165,7 +173,12 @@ impl<R: Read> Replay<R> {
     fn play_call(&mut self, reader: &mut Reader) -> Result<()> {
         let (call, change, settings, digest): (Call, _, Settings, u64) =
             (reader.get()?, reader.blob()?, reader.get()?, reader.get()?);
-        let (stage, [last, present]) = (&mut self.stage, &mut self.bodies);
+        let Self {
+            stage,
+            last,
+            present,
+            ..
+        } = self;
         delta::apply(last, change, present)?;
         stage.mirror(present, &self.offered)?;
         if let Some(tables) = settings.tiers {
@@ -211,7 +224,8 @@ impl<R: Read> Replay<R> {
 }
 
 impl Stage {
-    /// Restores the `body` of a save, and adds and removes kinds until they are just those that it has.
+    /// Restores the `body` of a save, and adds and removes kinds until the stage has exactly the
+    /// kinds of the save.
     fn mirror(&mut self, body: &[u8], offered: &[Definition]) -> Result<()> {
         self.saved.read(body)?;
         self.saved.match_kinds(&self.instances);

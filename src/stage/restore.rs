@@ -1,29 +1,31 @@
 //! Putting saved logic back. All of a save is checked before anything changes.
 //!
-//! An instance that is in both the stage and the save stays where it is, with its pose and its tier, so a rollback on
-//! every frame costs little and leaves the budget undisturbed.
+//! An instance that is in both the stage and the save stays where it is, with its pose and its
+//! tier, so a rollback on every frame costs little and leaves the budget undisturbed.
 
 use super::Stage;
 use super::memory::Totals;
-use crate::bytes::{Content, Reader};
-use crate::error::{Error, ErrorKind, Result, require};
+use crate::bytes::Content;
+use crate::error::Result;
 use crate::instances::{Capacity, Instance, Kind, Mount, Slot};
 use crate::logic::Activity;
 use crate::math::set_bits;
-use crate::save::{self, Dropped, Entry, Facts, Index, SavedKind};
-use crate::time::{LATEST, Ticks};
-use bytemuck::{cast_slice, cast_slice_mut};
+use crate::save::{self, Dropped, Entry, Index, SavedKind};
 use std::num::NonZeroU8;
 
 impl Stage {
-    /// Takes the logic back, or forward, to what [`Self::save`] wrote. From there the same calls give the same handles,
-    /// events and root motion. It fires no events, and forgets those of the last step.
+    /// Takes the logic back, or forward, to what [`Self::save`] wrote. From there, the same calls
+    /// give the same handles, events and root motion. Restoring fires no events, and discards the
+    /// events of the last step.
     ///
-    /// The stage must have a kind for each definition that has instances in the save. Those may differ from the saved
-    /// ones in all but their logic, and keep their own handles. Each gets the room for instances that it had, which is
-    /// the only case in which this allocates. Poses are those of the last frame until the next.
+    /// The stage must have a kind for each definition that has instances in the save. The stage's
+    /// definitions must have the same logic as the saved definitions, but may differ in anything
+    /// else, and its kinds keep their handles. A kind grows to the capacity that it had in the
+    /// save, which is the only case in which this call allocates. Poses stay as the last frame made
+    /// them until the next frame.
     ///
-    /// A damaged save, or one for other definitions, is an error that changes nothing.
+    /// If the save is damaged, or is for other definitions, the call returns an error and changes
+    /// nothing.
     pub fn restore(&mut self, saved: &[u8]) -> Result<()> {
         let body = Content::Stage.open(saved)?;
         self.plan_restore(body)?;
@@ -31,10 +33,12 @@ impl Stage {
         Ok(())
     }
 
-    /// As [`Self::restore`], for a save that was made before the definitions were patched. Kinds, parameters,
-    /// states, clips, actions and sockets are matched by name, and progress carries over as in a [reload](Self::reload).
+    /// As [`Self::restore`], for a save that was made before the definitions were patched. Kinds,
+    /// parameters, states, clips, actions and sockets are matched by name, and progress carries
+    /// over as in a [reload](Self::reload).
     ///
-    /// Returns what had no match. That starts from its default, and the instances of a kind with no match are gone.
+    /// Returns the things in the save that had no match. Each of them starts from its default. If a
+    /// whole kind has no match, its instances are gone.
     pub fn restore_by_name(&mut self, saved: &[u8]) -> Result<Vec<Dropped>> {
         let (body, dropped) = self.translate(Content::Stage.open(saved)?)?;
         self.plan_restore(&body)?;
@@ -46,85 +50,10 @@ impl Stage {
         save::translate(body, &self.instances)
     }
 
-    /// Gives `instance` what [`Self::save_instance`] wrote of one with the same definition, on any stage. It goes on
-    /// from there with the next step, whatever the two clocks say. It keeps its attachment, and fires no events, so ask
-    /// which windows are open and which actions run.
-    pub fn restore_instance(&mut self, instance: Instance, saved: &[u8]) -> Result<()> {
-        let (slot, now) = (self.instances.find(instance)?, self.logic.timeline.now);
-        let (time, mut facts) = self.read_instance(self.instances.kind_of(slot), saved)?;
-        let (graph, mut memory) = (
-            &self
-                .instances
-                .definition(self.instances.kind_of(slot))
-                .0
-                .graph,
-            std::mem::take(&mut self.saved.record),
-        );
-        graph.record_mut(&mut memory).shift(now - time);
-        if ![Ticks::MIN, Ticks::MAX].contains(&facts.deadline) {
-            facts.deadline = facts.deadline.saturating_add(now - time);
-        }
-        let outcome = graph.check_record(&memory, now);
-        if outcome.is_ok() {
-            let activity = self.logic.restore(
-                slot,
-                cast_slice(&memory),
-                facts.deadline,
-                Some(self.logic.root_motion(slot)),
-            );
-            self.note_activity(slot, activity);
-            self.visibility.set_position(slot, facts.position.into());
-            self.visibility.edit(&self.instances, slot, |placement| {
-                placement.scale = facts.scale
-            });
-        }
-        self.saved.record = memory;
-        outcome
-    }
-
-    /// Checks the save of one instance of `kind`, and leaves its record in the index. Returns its time and its facts.
-    pub(super) fn read_instance(&mut self, kind: usize, saved: &[u8]) -> Result<(Ticks, Facts)> {
-        let (mut reader, definition) = (
-            Reader::new(Content::Instance.open(saved)?),
-            &self.instances.definition(kind).0,
-        );
-        let ((logic, [time, deadline]), (position, scale)): ((u64, [Ticks; 2]), _) =
-            reader.get()?;
-        if logic != definition.signature.logic {
-            return Err(Error::new(
-                ErrorKind::NotFound,
-                "the save is of an instance of another definition",
-            ));
-        }
-        let (facts, memory) = (
-            Facts::new(deadline, position, scale, None, 0),
-            &mut self.saved.record,
-        );
-        memory.clear();
-        memory.resize(definition.graph.record_len(), 0);
-        for words in cast_slice_mut::<_, u32>(memory).chunks_mut(8) {
-            let bits: u8 = reader.get()?;
-            for (_, word) in words
-                .iter_mut()
-                .enumerate()
-                .filter(|(at, _)| bits >> at & 1 == 1)
-            {
-                *word = reader.get()?;
-            }
-        }
-        reader.finish()?;
-        crate::bytes::intact((0..=LATEST).contains(&time), "the clock is out of range")?;
-        facts.check()?;
-        definition.graph.check_record(memory, time)?;
-        Ok((time, facts))
-    }
-
-    /// Checks that the `body` of a save can be restored, and leaves its index for [`Self::apply_restore`].
+    /// Checks that the `body` of a save can be restored, and leaves its index for
+    /// [`Self::apply_restore`].
     pub(crate) fn plan_restore(&mut self, body: &[u8]) -> Result<()> {
-        require(
-            self.first_phase.is_none(),
-            "a frame has begun; call `finish_update` first",
-        )?;
+        self.check_no_frame_begun()?;
         self.saved.read(body)?;
         self.check_restore(body)
     }
@@ -181,7 +110,9 @@ impl Stage {
         }
     }
 
-    /// If it `continues`, the save is of this very moment after some more calls, and its records say what those changed.
+    /// Restores the save that [`Self::plan_restore`] checked. `continues` is for replays: the save
+    /// is then of the present moment after some more calls by the host, and its records say what
+    /// those calls changed.
     pub(crate) fn apply_restore(&mut self, body: &[u8], continues: bool) {
         let index = std::mem::take(&mut self.saved);
         let moved = self.kinds_to_move(&index);
@@ -227,7 +158,8 @@ impl Stage {
         self.saved = index;
     }
 
-    /// The kinds whose pages are not those of the save, or are in the way of those, in order.
+    /// The sorted numbers of the kinds whose pages must change. Such a kind has other pages in the
+    /// save, or holds a page that the save gives to another kind.
     fn kinds_to_move(&self, index: &Index) -> Vec<usize> {
         let mut moved = Vec::new();
         for (saved, kind) in index
@@ -263,13 +195,15 @@ impl Stage {
         moved
     }
 
-    /// Whether `kind` got its slots after the save was made. Keeping them would give later spawns other handles.
+    /// Whether `kind` got its slots after the save was made. Keeping them would give later spawns
+    /// other handles.
     fn loses_slots(&self, index: &Index, kind: usize) -> bool {
         let data = self.instances.kind(kind);
         data.was_slotless && !index.is_matched[kind] && !data.pages.is_empty()
     }
 
-    /// Removes the instances that the save lacks and all those of the `moved` kinds, and undoes the attachments that differ.
+    /// Removes the instances that the save lacks and all instances of the `moved` kinds, and undoes
+    /// the attachments that differ.
     fn despawn_others(&mut self, index: &Index, body: &[u8], moved: &[usize]) {
         for number in 0..self.instances.page_limit() {
             let Some(usage) = self.instances.page_use(number) else {
@@ -299,8 +233,8 @@ impl Stage {
         }
     }
 
-    /// Gives the `moved` kinds, which are empty, the pages that they have in the save. One that is not in it gets
-    /// as many slots as it had, elsewhere.
+    /// Gives each of the `moved` kinds, which are empty, the pages that it has in the save. A kind
+    /// that is not in the save gets as many slots as it had before, on other pages.
     fn move_slots(&mut self, index: &Index, moved: &[usize]) {
         let mut capacities: Vec<_> = moved
             .iter()
@@ -374,15 +308,17 @@ impl Stage {
         );
         self.visibility.set_position(slot, facts.position.into());
         self.visibility.edit(&self.instances, slot, |placement| {
-            (placement.scale, placement.bias, placement.significance) =
-                (facts.scale, details.bias, details.significance);
-            (placement.hidden, placement.exempt) = (details.hidden != 0, details.exempt != 0);
+            placement.scale = facts.scale;
+            placement.bias = details.bias;
+            placement.significance = details.significance;
+            placement.hidden = details.hidden != 0;
+            placement.exempt = details.exempt != 0;
             placement.forced_tier = NonZeroU8::new(details.forced_tier);
         });
     }
 
     #[inline(always)]
-    fn note_activity(&mut self, slot: Slot, activity: Option<Activity>) {
+    pub(super) fn note_activity(&mut self, slot: Slot, activity: Option<Activity>) {
         if let Some(activity) = activity
             && let Some(entry) = self.visibility.entry(slot)
         {

@@ -2,8 +2,7 @@
 
 use super::Stage;
 use crate::bytes::{Content, Digest, Sink};
-use crate::error::Result;
-use crate::instances::{Instance, Slot};
+use crate::instances::Slot;
 use crate::logic::LogicSegment;
 use crate::math::set_bits;
 use crate::save::{Details, Facts, write_kind};
@@ -13,7 +12,7 @@ use bytemuck::{bytes_of, cast_slice};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Section {
     Start,
-    /// These three go by a page's number; for a kind, that of its first.
+    /// This and the next two variants hold a page's number. A kind is known by its first page.
     Kind(usize),
     Page(usize),
     Free(usize),
@@ -21,10 +20,12 @@ pub(super) enum Section {
 }
 
 impl Stage {
-    /// Replaces the contents of `into` with all of the logic: the clock, and every instance with its handle,
-    /// attachment, place, parameters, states, fades, actions and windows. Once `into` has room, it allocates nothing.
+    /// Replaces the contents of `into` with all of the logic: the clock, and every instance with
+    /// its handle, attachment, place, parameters, states, fades, actions and windows. Once `into`
+    /// has room, it allocates nothing.
     ///
-    /// Definitions, cameras, the budget and poses are not saved. The bytes are the same on every platform.
+    /// Definitions, cameras, the budget and poses are not saved. The bytes are the same on every
+    /// platform.
     ///
     /// ```
     /// # let robot = animstage::Definition::load("examples/robot.toml")?;
@@ -99,7 +100,7 @@ impl Stage {
     }
 
     #[inline(always)]
-    fn facts(&self, segment: &LogicSegment, slot: Slot) -> Facts {
+    pub(super) fn facts(&self, segment: &LogicSegment, slot: Slot) -> Facts {
         let site = self.visibility.site(slot);
         Facts::new(
             segment.deadline(slot),
@@ -110,11 +111,13 @@ impl Stage {
         )
     }
 
-    /// A hash of the logic, for peers to compare. It allocates nothing, and is the same on every platform.
+    /// A hash of the logic, for peers to compare. It allocates nothing, and is the same on every
+    /// platform.
     ///
-    /// It leaves out what peers need not agree on: what is hidden, exempt, biased or forced to a tier, and all of a
-    /// handle but its [index](Instance::index). If two digests differ, [`first_difference`](crate::first_difference)
-    /// finds the cause in their saves.
+    /// The hash leaves out what peers need not agree on: which instances are hidden, exempt, biased
+    /// or forced to a tier, and every part of a handle but its [index](crate::Instance::index).
+    /// If two digests differ, [`first_difference`](crate::first_difference) finds the cause in the
+    /// two stages' saves.
     pub fn digest(&self) -> u64 {
         Digest::of(|sink| {
             self.logic.timeline.save(sink);
@@ -140,34 +143,5 @@ impl Stage {
             (self.logic.waiting_events().iter())
                 .for_each(|event| sink.put(&(event.instance.slot, event.kind)));
         })
-    }
-
-    /// Replaces the contents of `into` with the logic, the position and the scale of one instance, for
-    /// [`Self::restore_instance`].
-    pub fn save_instance(&self, instance: Instance, into: &mut Vec<u8>) -> Result<()> {
-        let slot = self.instances.find(instance)?;
-        let segment = self.logic.segment(slot);
-        let (page, facts) = (segment.page(slot.page()), self.facts(&segment, slot));
-        Content::Instance.seal(into, |into| {
-            into.put(&(
-                page.definition.0.signature.logic,
-                [self.logic.timeline.now, facts.deadline],
-            ));
-            into.put(&(facts.position, facts.scale));
-            // Most words are zero, so each run of eight has a byte that says which are not.
-            for words in cast_slice::<_, u32>(page.memory(slot.lane())).chunks(8) {
-                into.put(
-                    &words
-                        .iter()
-                        .rev()
-                        .fold(0_u8, |bits, word| bits << 1 | u8::from(*word != 0)),
-                );
-                words
-                    .iter()
-                    .filter(|word| **word != 0)
-                    .for_each(|word| into.put(word));
-            }
-        });
-        Ok(())
     }
 }

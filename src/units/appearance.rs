@@ -1,15 +1,17 @@
-//! What to draw for a unit. All but the pose is derived when it is asked for, and exact at every tier.
+//! What to draw for a unit. All but the pose is derived when it is asked for, and exact at every
+//! tier.
 
 use super::definition::{ALIVE, FIRST_DEATH_LOOK, Plant, Sort};
 use super::motion::{Clock, mix, wrap};
-use super::unit_table::{Archetype, Body, Chance, EventState, Growth};
+use super::unit_table::{Archetype, Body, Chance, Damage, EventState, Growth};
 use super::{Unit, UnitDefinition, Units};
 use crate::error::Result;
 use crate::math::portable;
 use crate::{Instance, Mat3x4, Pose, Socket, Transform};
 use glam::Vec3;
 
-/// In seconds: a flash of damage, work coming on or off, a pulse, and a stage of a collapse.
+/// Durations in seconds: of a flash of damage, of the ramp when work starts or stops, of one pulse,
+/// and of one stage of a collapse.
 const FLASH: f32 = 0.3;
 const WORK_RAMP: f32 = 0.3;
 const PULSE: f32 = 1.5;
@@ -30,27 +32,28 @@ pub struct Appearance<'a> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ShaderValues {
-    /// 1 until the remains fade.
+    /// The opacity, which is 1 until the remains fade.
     pub opacity: f32,
-    /// The share of health just lost, dying away over 0.3 s.
+    /// The fraction of health that was just lost. It dies away over 0.3 s.
     pub damage: f32,
-    /// Of a building's construction.
+    /// How far a building's construction has got.
     pub build_progress: f32,
     /// How far a building is through its foundation or its scaffold; 1 when finished.
     pub build_blend: f32,
-    /// Of an organic unit; 1 for others.
+    /// How far an organic unit has grown. It is 1 for other units.
     pub growth: f32,
-    /// Beats between [`Started`](super::UnitEvent::Started) and [`Stopped`](super::UnitEvent::Stopped).
+    /// A value that rises and falls between the events [`Started`](super::UnitEvent::Started) and
+    /// [`Stopped`](super::UnitEvent::Stopped).
     pub pulse: f32,
 }
 
-fn ease(share: f32) -> f32 {
-    let share = share.clamp(0.0, 1.0);
-    share * share * (3.0 - 2.0 * share)
+fn ease(fraction: f32) -> f32 {
+    let fraction = fraction.clamp(0.0, 1.0);
+    fraction * fraction * (3.0 - 2.0 * fraction)
 }
 
 impl Growth {
-    pub(super) fn share(&self, plant: &Plant, clock: Clock) -> f32 {
+    pub(super) fn fraction(&self, plant: &Plant, clock: Clock) -> f32 {
         let to = f32::from(self.stage) / f32::from(plant.last_stage);
         mix(
             [self.from, to.min(1.0)],
@@ -65,26 +68,27 @@ impl<'a> Appearance<'a> {
         self.unit
     }
 
-    /// The number that it was bound with.
+    /// The entity number that the unit was bound with.
     pub fn entity(&self) -> u64 {
         self.entity
     }
 
-    /// Its definition.
+    /// The unit's definition.
     pub fn definition(&self) -> &'a UnitDefinition {
         &self.archetype.definition
     }
 
-    /// Its palette and sockets in model space; `None` out of view.
+    /// The unit's palette and sockets in model space, or `None` while it is out of view.
     pub fn pose(&self) -> Option<Pose<'a>> {
         self.pose
     }
 
-    /// From model space to the world, with bank, wobble, growth, tipping and collapse.
+    /// The transform from model space to the world, with bank, wobble, growth, tipping and
+    /// collapse.
     pub fn transform(&self) -> Transform {
-        let (data, body, share) = (self.archetype.data(), self.body(), self.share());
+        let (data, body, fraction) = (self.archetype.data(), self.body(), self.fraction());
         let (mut rotation, mut scale) = (
-            portable::turn(Vec3::Y, wrap(body.path.heading(share))),
+            portable::turn(Vec3::Y, wrap(body.path.heading(fraction))),
             Vec3::ONE,
         );
         match &data.sort {
@@ -96,14 +100,16 @@ impl<'a> Appearance<'a> {
                     * portable::turn(Vec3::Z, sway(2.3) - lean.y);
             }
             Sort::Organic(plant) => {
-                let growth = self.event_state().growth.share(plant, self.clock);
+                let growth = self.event_state().growth.fraction(plant, self.clock);
                 scale *= mix([plant.seed_scale, 1.0], growth) * (1.0 + plant.pulse * self.pulse());
             }
             _ => {}
         }
         if let Some(seconds) = self.dead_for() {
-            let (mut tip, mut height) =
-                (data.death.tip[0] * ease(seconds / data.death.tip[1]), 1.0);
+            let (mut tip, mut height) = (
+                data.death.tip_angle * ease(seconds / data.death.tip_seconds),
+                1.0,
+            );
             for stage in data
                 .death
                 .stages
@@ -112,7 +118,8 @@ impl<'a> Appearance<'a> {
             {
                 // Meshes that are swapped in were modelled as they lie.
                 if stage.swaps {
-                    (tip, height) = (0.0, 1.0);
+                    tip = 0.0;
+                    height = 1.0;
                 }
                 height = mix([height, stage.height], ease((seconds - stage.at) / SINK));
             }
@@ -123,13 +130,13 @@ impl<'a> Appearance<'a> {
             rotation *= portable::turn(Vec3::Y, -data.facing);
         }
         Transform::new(
-            body.path.positions[0].lerp(body.path.positions[1], share),
+            body.path.positions[0].lerp(body.path.positions[1], fraction),
             rotation,
             scale,
         )
     }
 
-    /// The numbers, among [`Model::meshes`](crate::Model::meshes), of those to draw.
+    /// The meshes to draw, as indices into [`Model::meshes`](crate::Model::meshes).
     pub fn meshes(&self) -> impl Iterator<Item = usize> + use<'a> {
         let (look, module) = (1 << self.look(), 1 << self.event_state().module);
         let showings = self.archetype.data().showings.iter().enumerate();
@@ -140,19 +147,20 @@ impl<'a> Appearance<'a> {
             .map(|(index, _)| index)
     }
 
-    /// Numbers for its materials.
+    /// The numbers for the unit's materials.
     pub fn shader_values(&self) -> ShaderValues {
         let (data, event_state) = (self.archetype.data(), self.event_state());
         let faded = |seconds: f32| (seconds - data.lying(self.body())) / data.death.fade;
-        let flash =
-            |(tick, share): (u32, f32)| share * (1.0 - ease(self.clock.since(tick.into()) / FLASH));
+        let flash = |Damage { tick, fraction }| {
+            fraction * (1.0 - ease(self.clock.since(tick.into()) / FLASH))
+        };
         ShaderValues {
             opacity: 1.0 - self.dead_for().map_or(0.0, faded).clamp(0.0, 1.0),
             damage: event_state.damaged.map_or(0.0, flash),
-            build_progress: mix(self.body().path.builds, self.share()),
+            build_progress: mix(self.body().path.builds, self.fraction()),
             build_blend: self.construction().1,
             growth: match &data.sort {
-                Sort::Organic(plant) => event_state.growth.share(plant, self.clock),
+                Sort::Organic(plant) => event_state.growth.fraction(plant, self.clock),
                 _ => 1.0,
             },
             pulse: self.pulse(),
@@ -161,21 +169,21 @@ impl<'a> Appearance<'a> {
 
     /// How far each wheel has rolled since the unit was bound, in radians, in the file's order.
     pub fn wheel_angles(&self) -> impl Iterator<Item = f64> + use<'a> {
-        let (path, share) = (&self.body().path, self.share());
+        let (path, fraction) = (&self.body().path, self.fraction());
         let wheels = self.archetype.data().parts.wheels.iter();
-        wheels.map(move |wheel| path.distance(share, wheel.offset) / f64::from(wheel.radius))
+        wheels.map(move |wheel| path.distance(fraction, wheel.offset) / f64::from(wheel.radius))
     }
 
     /// How far to scroll each track's texture, from 0 to 1.
     pub fn track_offsets(&self) -> impl Iterator<Item = f32> + use<'a> {
-        let (path, share) = (&self.body().path, self.share());
+        let (path, fraction) = (&self.body().path, self.fraction());
         let tracks = self.archetype.data().parts.tracks.iter();
         tracks.map(move |track| {
-            (path.distance(share, track.offset) / f64::from(track.length)).rem_euclid(1.0) as f32
+            (path.distance(fraction, track.offset) / f64::from(track.length)).rem_euclid(1.0) as f32
         })
     }
 
-    /// Each turret's yaw on what carries it, from −π to π.
+    /// Each turret's yaw relative to what carries it, from −π to π.
     pub fn turret_angles(&self) -> impl Iterator<Item = f32> + use<'a> {
         let (hinges, now) = (self.archetype.data().parts.hinges.iter(), self.clock.now);
         (hinges.zip(self.archetype.swings(self.row)))
@@ -191,8 +199,8 @@ impl<'a> Appearance<'a> {
         &self.archetype.event_states[self.row]
     }
 
-    fn share(&self) -> f32 {
-        self.body().path.share(self.clock.now)
+    fn fraction(&self) -> f32 {
+        self.body().path.fraction(self.clock.now)
     }
 
     fn dead_for(&self) -> Option<f32> {
@@ -204,15 +212,15 @@ impl<'a> Appearance<'a> {
         let work = self.event_state().working;
         let Some(since) = work.since else { return 0.0 };
         let ramp = ease(self.clock.since(since.into()) / WORK_RAMP);
-        let beat =
+        let wave =
             0.5 - 0.5 * libm::cosf(self.clock.cycle(PULSE, self.body().chance(Chance::Phase)));
-        beat * if work.is_on { ramp } else { 1.0 - ramp }
+        wave * if work.is_on { ramp } else { 1.0 - ramp }
             * (1.0 - ease(self.dead_for().unwrap_or(0.0) / WORK_RAMP))
     }
 
     /// The phase of construction as a look, and how far through it the unit is.
     fn construction(&self) -> (u8, f32) {
-        let progress = mix(self.body().path.builds, self.share());
+        let progress = mix(self.body().path.builds, self.fraction());
         match self.archetype.data().sort {
             Sort::Building { scaffold_at } if progress < scaffold_at => (0, progress / scaffold_at),
             Sort::Building { scaffold_at } if progress < 1.0 => {
@@ -239,7 +247,7 @@ impl<'a> Appearance<'a> {
 }
 
 impl Units {
-    /// One unit, in view or not.
+    /// The appearance of one unit, whether or not it is in view.
     pub fn appearance(&self, unit: Unit) -> Result<Appearance<'_>> {
         self.appearance_with(unit, self.stage.pose(unit.0)?)
     }
@@ -250,8 +258,8 @@ impl Units {
             .filter_map(|(instance, pose)| self.appearance_with(Unit(instance), Some(pose)).ok())
     }
 
-    /// Where `socket` is in the world now, at full quality, whatever was drawn. It poses the unit on
-    /// the calling thread, outside the budget.
+    /// Where `socket` is in the world now, at full quality, whatever was drawn. It poses the unit
+    /// on the calling thread, outside the budget.
     pub fn socket(&mut self, unit: Unit, socket: Socket) -> Result<Mat3x4> {
         let placed = self.appearance(unit)?.transform().to_matrix();
         Ok(placed

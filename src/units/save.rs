@@ -2,15 +2,15 @@
 
 use super::event_queue::Entry;
 use super::motion::Swing;
-use super::unit_table::{Body, EventState, Gun, UnitSlot};
-use super::{Unit, Units, fill_row};
+use super::unit_table::{Body, EventState, Gun, UnitSlot, fill_row};
+use super::{Unit, Units};
 use crate::bytes::{Content, Digest, Field, Reader, Sink, intact};
 use crate::error::{Error, ErrorKind, Result};
 use crate::instances::{Instance, Sizing};
 use crate::save::{Difference, Dropped, compare_stages};
 use std::num::NonZeroU64;
 
-/// No float that a unit keeps is larger.
+/// No float that a unit keeps is larger than this, so a save with a larger float is damaged.
 const LARGEST: f64 = 1e30;
 
 /// What comes before the units.
@@ -33,19 +33,25 @@ crate::bytes::fields!(Start {
     units
 });
 
-/// A list of fields that have been read once, to check them.
-struct List<'a>(usize, Reader<'a>);
+/// A stored list whose items have been read once, to check them.
+struct List<'a> {
+    len: usize,
+    reader: Reader<'a>,
+}
 
 impl<'a> List<'a> {
     fn read<T: Field>(reader: &mut Reader<'a>) -> Result<Self> {
-        let list = Self(reader.count()?, reader.clone());
-        (0..list.0).try_for_each(|_| reader.get::<T>().map(drop))?;
+        let list = Self {
+            len: reader.count()?,
+            reader: reader.clone(),
+        };
+        (0..list.len).try_for_each(|_| reader.get::<T>().map(drop))?;
         Ok(list)
     }
 
     fn items<T: Field>(&self) -> impl Iterator<Item = T> {
-        let mut reader = self.1.clone();
-        (0..self.0).map_while(move |_| reader.get().ok())
+        let mut reader = self.reader.clone();
+        (0..self.len).map_while(move |_| reader.get().ok())
     }
 }
 
@@ -91,8 +97,8 @@ fn open(saved: &[u8]) -> Result<(&[u8], Reader<'_>)> {
 }
 
 impl Units {
-    /// As [`Stage::save`](crate::Stage::save), with the units' paths, turrets and weapons, and the events that they have
-    /// yet to act on.
+    /// As [`Stage::save`](crate::Stage::save), but also saves the units' paths, turrets and
+    /// weapons, and the events that they have yet to act on.
     pub fn save(&self, into: &mut Vec<u8>) {
         Content::Units.seal(into, |into| {
             into.put(&0_u64);
@@ -112,7 +118,8 @@ impl Units {
         })
     }
 
-    /// `name` gives what stands for an instance.
+    /// Writes the units' own part of a save or a digest. `name` gives the value that is written for
+    /// an instance.
     fn write<T: Field>(&self, sink: &mut impl Sink, name: impl Fn(Instance) -> T) {
         let (table, queue) = (&self.table, &self.queue);
         let bound = (table.slots.iter().zip(&table.entities))
@@ -146,15 +153,16 @@ impl Units {
         });
     }
 
-    /// As [`Stage::restore`](crate::Stage::restore), of what [`Self::save`] wrote at the same tick rate. Afterwards
-    /// the simulation goes on from the tick at which it was saved. A cue that comes again has the same entity, name
-    /// and tick.
+    /// As [`Stage::restore`](crate::Stage::restore), for what [`Self::save`] wrote at the same tick
+    /// rate. Afterwards the simulation goes on from the tick of the save. A cue that is given again
+    /// has the same entity, name and tick as the first time.
     pub fn restore(&mut self, saved: &[u8]) -> Result<()> {
         let (body, reader) = open(saved)?;
         self.restore_parts(body, reader, false)
     }
 
-    /// As [`Stage::restore_by_name`](crate::Stage::restore_by_name). Turrets and weapons carry over by their order.
+    /// As [`Stage::restore_by_name`](crate::Stage::restore_by_name). Turrets and weapons carry over
+    /// by their order.
     pub fn restore_by_name(&mut self, saved: &[u8]) -> Result<Vec<Dropped>> {
         let (body, reader) = open(saved)?;
         let (body, dropped) = self.stage.translate(body)?;
@@ -168,8 +176,9 @@ impl Units {
         self.stage.apply_restore(body, false);
 
         let start: Start = reader.get()?;
-        (self.table.clock.now, self.has_time, self.has_drawn) =
-            (start.now, start.has_time, start.has_drawn);
+        self.table.clock.now = start.now;
+        self.has_time = start.has_time;
+        self.has_drawn = start.has_drawn;
         self.table
             .reserve(self.stage.index_limit(), &mut Sizing::Amortized);
         self.table.slots.fill(UnitSlot::default());
@@ -222,7 +231,7 @@ impl Units {
             };
             self.table.entities[unit.instance.index()] = unit.entity;
         }
-        // They were written in the heap's own order, so pushing them builds the same heap.
+        // The entries were written in the heap's own order, so pushing them builds the same heap.
         self.queue.entries.clear();
         self.queue.added = start.added;
         (0..reader.count()?).try_for_each(|_| {
@@ -232,7 +241,8 @@ impl Units {
         Ok(())
     }
 
-    /// Checks the units against the save of the stage that has been planned, whose `body` this is.
+    /// Checks the units' own part of a save against the stage's part, `body`, whose restore has
+    /// been planned.
     fn check_own_part(&self, body: &[u8], mut reader: Reader, is_patched: bool) -> Result<()> {
         let other = |cause: &str| {
             Error::new(
@@ -265,7 +275,7 @@ impl Units {
             let parts = archetype.map(|index| &self.table.archetypes[index].data().parts);
             if !is_patched
                 && parts.is_none_or(|parts| {
-                    [parts.hinges.len(), parts.weapons.len()] != [unit.swings.0, unit.guns.0]
+                    [parts.hinges.len(), parts.weapons.len()] != [unit.swings.len, unit.guns.len]
                 })
             {
                 return Err(other("no kind of unit has its turrets and weapons"));

@@ -26,9 +26,9 @@ pub(crate) struct DeathStage {
     /// Seconds after the death.
     pub(crate) at: f32,
     pub(crate) cue: Option<EventName>,
-    /// The share of its height that the unit sinks to.
+    /// The fraction of its height that the unit sinks to.
     pub(crate) height: f32,
-    /// Whether it has meshes of its own.
+    /// Whether the stage has meshes of its own.
     pub(crate) swaps: bool,
 }
 
@@ -36,11 +36,12 @@ pub(crate) struct DeathStage {
 pub(crate) struct Death {
     pub(crate) clips: Vec<Clip>,
     pub(crate) stages: Vec<DeathStage>,
-    /// Radians, and the seconds that tipping takes.
-    pub(crate) tip: [f32; 2],
-    /// The seconds until it lies still.
+    /// The radians by which the unit tips over.
+    pub(crate) tip_angle: f32,
+    pub(crate) tip_seconds: f32,
+    /// The seconds from the death until the unit lies still.
     pub(crate) dying: f32,
-    /// The shortest and the longest time that remains lie.
+    /// The shortest and the longest time for which the remains lie before they fade.
     pub(crate) remains: [f32; 2],
     pub(crate) fade: f32,
 }
@@ -113,7 +114,7 @@ pub(super) fn modules(
 }
 
 impl Reader {
-    /// Also gives the meshes that are listed nowhere their looks.
+    /// Reads the `death` table. Also gives the default looks to the meshes that no list names.
     pub(super) fn death(
         &mut self,
         unit: &Fields,
@@ -185,15 +186,13 @@ impl Reader {
             if clips.is_empty() { usual_tip } else { 0.0 },
             [0.0, 180.0],
         )?;
-        let tip = [
-            tip.to_radians(),
-            number(&fields, "tip_seconds", 0.6, DURATION)?,
-        ];
+        let tip_angle = tip.to_radians();
+        let tip_seconds = number(&fields, "tip_seconds", 0.6, DURATION)?;
         let ends = clips
             .iter()
             .map(|clip| clip.1)
             .chain(stages.iter().map(|stage| stage.at));
-        let dying = ends.fold(if tip[0] > 0.0 { tip[1] } else { 0.0 }, f32::max);
+        let dying = ends.fold(if tip_angle > 0.0 { tip_seconds } else { 0.0 }, f32::max);
         if let Some(wreck) = fields.get("wreck") {
             if stages.is_empty() {
                 stages.push(DeathStage {
@@ -235,7 +234,8 @@ impl Reader {
         Ok(Death {
             clips: clips.into_iter().map(|clip| clip.0).collect(),
             stages,
-            tip,
+            tip_angle,
+            tip_seconds,
             dying,
             remains: remains.unwrap_or([20.0, 30.0]),
             fade: number(&fields, "fade", 2.0, DURATION)?,
