@@ -98,6 +98,8 @@ impl Stage {
             let data = self.instances.kind_mut(kind);
             data.set_capacity(data.capacity.for_only(data.len()));
             self.remove_empty_pages(kind);
+            let data = self.instances.kind_mut(kind);
+            data.was_slotless |= data.pages.is_empty();
             self.totals += Totals::of(&self.instances, kind);
             self.requests
                 .add_kind(kind, self.instances.definition(kind));

@@ -327,16 +327,20 @@ fn the_first_difference_is_named_just_when_the_digests_differ() -> Result<()> {
 
 #[test]
 fn a_kind_that_had_no_room_gives_the_same_handles_again() -> Result<()> {
-    let mut game = Game::new(0, 0);
-    let before = saved(&game.stage);
-    let spawn = |game: &mut Game, order: [usize; 2]| {
-        order.map(|which| game.stage.spawn(game.kinds[which], [0.0; 3]).unwrap())
-    };
-    let first = spawn(&mut game, [0, 1]);
-    game.stage.restore(&before)?;
-    spawn(&mut game, [1, 0]);
-    game.stage.restore(&before)?;
-    assert_eq!(spawn(&mut game, [0, 1]), first);
+    let mut shrunk = Game::new(0, 4);
+    shrunk.stage.shrink_to_fit();
+    for mut game in [Game::new(0, 0), shrunk] {
+        let before = saved(&game.stage);
+        let spawn = |game: &mut Game, order: [usize; 2]| {
+            order.map(|which| game.stage.spawn(game.kinds[which], [0.0; 3]).unwrap())
+        };
+        let first = spawn(&mut game, [0, 1]);
+        game.stage.restore(&before)?;
+        let swapped = spawn(&mut game, [1, 0]);
+        assert_eq!(swapped.map(Instance::index), first.map(Instance::index));
+        game.stage.restore(&before)?;
+        assert_eq!(spawn(&mut game, [0, 1]), first);
+    }
     Ok(())
 }
 
