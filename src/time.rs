@@ -73,9 +73,17 @@ pub(crate) struct Timeline {
     remainder: f64,
 }
 
-/// No time in a save is farther from zero than this, which is 13 years. That leaves room to add and
+/// No time in a save is farther from zero than this, which is 12.9 years. That leaves room to add and
 /// subtract times.
 pub(crate) const LATEST: Ticks = 1 << 58;
+
+/// Refuses a saved clock that is negative or past [`LATEST`].
+pub(crate) fn check_saved_clock(now: Ticks) -> Result<()> {
+    intact(
+        (0..=LATEST).contains(&now),
+        "the clock is not within the limit of 12.9 years",
+    )
+}
 
 impl Timeline {
     pub(crate) fn advance(&mut self, step_seconds: f64) {
@@ -94,9 +102,9 @@ impl Timeline {
     /// Reads a clock that [`Self::save`] wrote. Its `frame` and `serial` are zero.
     pub(crate) fn read(reader: &mut Reader) -> Result<Self> {
         let ([previous, now], remainder): ([Ticks; 2], f64) = reader.get()?;
-        let is_in_range = (0..=LATEST).contains(&now)
-            && (now - 61 * TICKS_PER_SECOND..=now).contains(&previous)
-            && remainder.abs() <= 1.0;
+        check_saved_clock(now)?;
+        let is_in_range =
+            (now - 61 * TICKS_PER_SECOND..=now).contains(&previous) && remainder.abs() <= 1.0;
         intact(is_in_range, "the clock is out of range")?;
         Ok(Self {
             previous,

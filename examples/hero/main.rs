@@ -90,7 +90,7 @@ impl Game {
                     );
                     let current = self
                         .stage
-                        .action(self.hero, Some(layer))?
+                        .action_playback(self.hero, Some(layer))?
                         .and_then(|it| it.section);
                     let sections = self.definition.sections(combo).map(|(section, _)| section);
                     let next = sections

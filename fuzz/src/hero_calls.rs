@@ -35,7 +35,7 @@ fn definitions() -> Result<[Definition; 3]> {
     builder.add_parameter("unused", 0)?;
     builder.add_operation(Operation::new("host").input(builder.parameter::<f32>("turn")?))?;
     builder.set_operation("host", |pose: &mut PoseEditor| {
-        pose.set_morph(0, pose.float(0));
+        pose.set_morph(0, pose.input_float(0));
     })?;
     builder.palette_format(PaletteFormat::Compact);
     builder.keep_bounds().keep_previous_palette().share_poses(1);
@@ -237,7 +237,8 @@ impl Host {
                     .is_finite()
             ),
             _ => {
-                let action = stage.action(instance, dice.maybe(&[hero.layer("upper_body")?]))?;
+                let action =
+                    stage.action_playback(instance, dice.maybe(&[hero.layer("upper_body")?]))?;
                 assert!(action.is_none_or(|action| (0.0..=1.0).contains(&action.weight)));
                 let motion = stage.root_motion(instance)?;
                 assert!(motion.translation.into_iter().all(f32::is_finite));

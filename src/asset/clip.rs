@@ -2,7 +2,7 @@
 
 use super::annotations::{Annotations, ClipCurve, ClipWindow};
 use super::clip_keys::Measurements;
-use super::intern::{Interner, TableShare};
+use super::intern::{Interner, TableRef};
 use super::layout::Vectors;
 use super::root_track::RootTrack;
 use crate::math::bit_fields::{BitFields, READ_BYTES};
@@ -69,13 +69,13 @@ impl<'a> PackedFrames<'a> {
 #[derive(Debug)]
 struct SharedMemory {
     rows: Arc<[Row]>,
-    table: TableShare<Self>,
+    table: TableRef<Self>,
 }
 
 impl SharedMemory {
     fn of(rows: Vec<Row>) -> Arc<Self> {
         static MEMORIES: Interner<SharedMemory> = Interner::new();
-        let (rows, table) = (rows.into(), TableShare::NONE);
+        let (rows, table) = (rows.into(), TableRef::NONE);
         MEMORIES.intern(Self { rows, table }, |memory| &mut memory.table)
     }
 

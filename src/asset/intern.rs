@@ -13,15 +13,15 @@ type Table<T> = Mutex<WeakHashSet<Weak<T>>>;
 
 /// A value's reference to its interner's table. The table is freed with the last value, so a host's
 /// leak checker finds nothing.
-pub(crate) struct TableShare<T>(Option<Arc<Table<T>>>);
+pub(crate) struct TableRef<T>(Option<Arc<Table<T>>>);
 
-impl<T> TableShare<T> {
+impl<T> TableRef<T> {
     pub(crate) const NONE: Self = Self(None);
 }
 
-impl<T> std::fmt::Debug for TableShare<T> {
+impl<T> std::fmt::Debug for TableRef<T> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str("TableShare")
+        formatter.write_str("TableRef")
     }
 }
 
@@ -39,11 +39,7 @@ impl<T: Eq + Hash> Interner<T> {
 
     /// Returns the shared copy of `value`. `table_ref` selects the field that keeps the table
     /// alive.
-    pub(crate) fn intern(
-        &self,
-        mut value: T,
-        table_ref: fn(&mut T) -> &mut TableShare<T>,
-    ) -> Arc<T> {
+    pub(crate) fn intern(&self, mut value: T, table_ref: fn(&mut T) -> &mut TableRef<T>) -> Arc<T> {
         let mut current = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let table = current.upgrade().unwrap_or_default();
         *current = Arc::downgrade(&table);

@@ -8,7 +8,7 @@
 //! their clips, skins and morphs.
 
 use super::Channel;
-use super::intern::{Interner, TableShare, serial};
+use super::intern::{Interner, TableRef, serial};
 use super::skeleton::{Skeleton, SourcePose};
 use crate::math::lanes::{LANES, Row};
 use crate::math::set_bits;
@@ -56,7 +56,7 @@ pub(crate) struct Layout {
     /// The rest pose, without morph weights.
     pub(crate) rest: Vec<Row>,
     pub(crate) serial: u32,
-    table: TableShare<Self>,
+    table: TableRef<Self>,
 }
 
 impl Layout {
@@ -95,7 +95,7 @@ impl Layout {
             parents,
             rest: Vec::new(),
             serial: serial(),
-            table: TableShare::NONE,
+            table: TableRef::NONE,
         };
         layout.rest = layout.pack(&skeleton.rest_pose());
         layout.rest.truncate(layout.morph_row());

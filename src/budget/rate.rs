@@ -155,7 +155,8 @@ impl Candidates<'_> {
         let speed = load_part(simd, &block.columns.speed, part);
         let changed =
             lanes(simd, self.disturbed(), part).select(speed.max(SPEED_AFTER_CHANGE), speed);
-        lanes(simd, self.lod.flags.restated, part).select(speed.max(SPEED_AFTER_RESTATING), changed)
+        lanes(simd, self.lod.flags.restarted, part)
+            .select(speed.max(SPEED_AFTER_RESTATING), changed)
     }
 
     /// The terms of the `entries` of one `part`, and a mask of the entries that are oversized.

@@ -197,9 +197,9 @@ fn decide(
     let private = roots & !shares;
     // An instance that waits for a private pose goes on sharing, so its shared pose must keep up.
     flags.to_share =
-        shares & (!flags.shared | flags.first) | flags.shared & !flags.first & activity.steered;
+        shares & (!flags.shared | flags.first) | flags.shared & !flags.first & activity.redirected;
     flags.was_fading = activity.fading;
-    flags.stale |= activity.restated;
+    flags.stale |= activity.restarted;
 
     let still = flags.still_families() & private & !seen.exempt;
     flags.has_turn = turns.due & !still;

@@ -146,7 +146,7 @@ impl ActionOptions {
 /// let wave = model.clip("wave")?;
 /// let sections = [
 ///     SectionSettings::new("raise", wave).range(0.0, 0.25),
-///     SectionSettings::new("sway", wave).range(0.25, 0.75).then("sway"),
+///     SectionSettings::new("sway", wave).range(0.25, 0.75).next("sway"),
 ///     SectionSettings::new("lower", wave).range(0.75, 1.0),
 /// ];
 /// builder.add_action("greet", sections, ActionOptions::new().fade_in(0.2))?;
@@ -187,7 +187,7 @@ impl SectionSettings {
     }
 
     /// Goes on to the section called `name`. A section that names itself loops.
-    pub fn then(mut self, name: impl Into<String>) -> Self {
+    pub fn next(mut self, name: impl Into<String>) -> Self {
         self.next = Next::Named(name.into());
         self
     }

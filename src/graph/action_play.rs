@@ -7,7 +7,7 @@ use super::action::ActionId;
 use super::advance::TrackStep;
 use super::clock::NEVER;
 use super::easing::Shape;
-use super::events::{Happening, Occurrence};
+use super::events::{RawEvent, RawEventKind};
 use super::record::{PlayheadRef, Record, RecordMut};
 use super::record_parts::{Fader, Playhead, RunningAction};
 use super::{Action, ActionOptions, Graph, NONE, Section};
@@ -185,7 +185,7 @@ impl RecordMut<'_> {
         action: Action,
         options: ActionOptions,
         now: Ticks,
-        mut fire: &mut dyn FnMut(Occurrence),
+        mut fire: &mut dyn FnMut(RawEvent),
     ) -> Result<bool> {
         let (graph, id) = (self.graph, self.graph.action_id(action)?);
         let options = (graph.actions.items.get(usize::from(id.action)))
@@ -206,7 +206,7 @@ impl RecordMut<'_> {
         if before.is_running != 0 && before.priority > priority {
             return Ok(false);
         }
-        self.end_action(track, Happening::ActionInterrupted, now, &mut fire);
+        self.end_action(track, RawEventKind::ActionInterrupted, now, &mut fire);
         *self.running_mut(track) = RunningAction {
             fade_in,
             fade_out,
@@ -232,7 +232,7 @@ impl RecordMut<'_> {
         action: Action,
         fade: Option<f32>,
         now: Ticks,
-        mut fire: &mut dyn FnMut(Occurrence),
+        mut fire: &mut dyn FnMut(RawEvent),
     ) -> Result<bool> {
         let fade = fade.map(time::checked_ticks).transpose()?;
         let tracks = self.view().tracks_of(self.graph.action_id(action)?);
@@ -240,7 +240,7 @@ impl RecordMut<'_> {
             if fade.is_some() || self.view().current(track).playable != NONE {
                 self.fade_action_out(track, fade, now);
             }
-            self.end_action(track, Happening::ActionInterrupted, now, &mut fire);
+            self.end_action(track, RawEventKind::ActionInterrupted, now, &mut fire);
         }
         Ok(tracks != 0)
     }
@@ -251,7 +251,7 @@ impl RecordMut<'_> {
         action: Action,
         section: Section,
         now: Ticks,
-        mut fire: &mut dyn FnMut(Occurrence),
+        mut fire: &mut dyn FnMut(RawEvent),
     ) -> Result<bool> {
         let id = self.graph.action_id(action)?;
         let (section, tracks) = (
@@ -311,7 +311,7 @@ impl RecordMut<'_> {
         section: u16,
         fade: Option<Ticks>,
         now: Ticks,
-        fire: &mut impl FnMut(Occurrence),
+        fire: &mut impl FnMut(RawEvent),
     ) {
         if fade.is_some() || !self.view().is_between_ranges(track, now) {
             self.release_section(track, now, fire);
@@ -345,11 +345,11 @@ impl RecordMut<'_> {
             self.faders[track].flags |= Fader::RESTATED;
         }
         if running.id.action != NONE {
-            let what = Happening::SectionEntered {
+            let what = RawEventKind::SectionEntered {
                 action: running.id.action,
                 section,
             };
-            fire(Occurrence::new(what, self.graph.layer_of(track), now));
+            fire(RawEvent::new(what, self.graph.layer_of(track), now));
         }
     }
 
@@ -368,7 +368,7 @@ impl RecordMut<'_> {
     }
 
     /// Ends the windows of the section that plays, and leaves its playhead to fade.
-    fn release_section(&mut self, track: usize, now: Ticks, fire: &mut impl FnMut(Occurrence)) {
+    fn release_section(&mut self, track: usize, now: Ticks, fire: &mut impl FnMut(RawEvent)) {
         self.set_windows(track, 0, now, fire);
         for at in self.view().in_use(track) {
             self.playheads[at].set(Playhead::ACTING, false);
@@ -379,14 +379,14 @@ impl RecordMut<'_> {
     pub(super) fn end_action(
         &mut self,
         track: usize,
-        ending: fn(ActionId) -> Happening,
+        ending: fn(ActionId) -> RawEventKind,
         now: Ticks,
-        fire: &mut impl FnMut(Occurrence),
+        fire: &mut impl FnMut(RawEvent),
     ) {
         self.release_section(track, now, fire);
         let running = std::mem::replace(self.running_mut(track), RunningAction::zeroed());
         if running.is_running != 0 {
-            fire(Occurrence::new(
+            fire(RawEvent::new(
                 ending(running.id),
                 self.graph.layer_of(track),
                 now,
@@ -400,7 +400,7 @@ impl RecordMut<'_> {
         track: usize,
         now: Ticks,
         step: &mut TrackStep,
-        fire: &mut impl FnMut(Occurrence),
+        fire: &mut impl FnMut(RawEvent),
     ) -> Ticks {
         loop {
             self.announce(track, now, fire);
@@ -410,7 +410,7 @@ impl RecordMut<'_> {
             }
             // If a fade has already dropped the action's playhead, the action is finished.
             let Some(playhead) = record.acting(track) else {
-                self.end_action(track, Happening::ActionFinished, now, fire);
+                self.end_action(track, RawEventKind::ActionFinished, now, fire);
                 return NEVER;
             };
             if playhead.is(Playhead::LOOPING) {
@@ -440,7 +440,7 @@ impl RecordMut<'_> {
             step.count_transition(now);
             match (running.next, is_fading_out) {
                 (NONE, false) => self.fade_action_out(track, None, now),
-                (NONE, true) => self.end_action(track, Happening::ActionFinished, now, fire),
+                (NONE, true) => self.end_action(track, RawEventKind::ActionFinished, now, fire),
                 (next, _) => {
                     let fade = match is_fading_out {
                         true => Some(running.fade_to(self.graph, next)),

@@ -2,7 +2,7 @@
 
 use super::clock::NEVER;
 use super::easing::Shape;
-use super::events::{Happening, Occurrence};
+use super::events::{RawEvent, RawEventKind};
 use super::record::{Record, RecordMut};
 use super::record_parts::{Fader, Playhead};
 use super::time_scale::stage_time;
@@ -51,9 +51,9 @@ pub(crate) struct Outcome {
     pub(crate) altered: bool,
     /// Whether the change was more than the end of a fade, which leaves the current playheads as
     /// they were.
-    pub(crate) steered: bool,
+    pub(crate) redirected: bool,
     /// A current playhead was replaced or moved.
-    pub(crate) restated: bool,
+    pub(crate) restarted: bool,
     pub(crate) fading: bool,
     /// A layer above the base plays something.
     pub(crate) layered: bool,
@@ -70,19 +70,19 @@ impl RecordMut<'_> {
         &mut self,
         from: Ticks,
         end: Ticks,
-        fire: &mut impl FnMut(Occurrence),
+        fire: &mut impl FnMut(RawEvent),
     ) -> Outcome {
         self.rebase(from);
         let (to, scale) = (self.view().own_time(end), self.header.time_scale);
-        let fire = &mut |occurrence: Occurrence| {
+        let fire = &mut |occurrence: RawEvent| {
             let time = stage_time(occurrence.time, from, scale).min(end);
-            fire(Occurrence { time, ..occurrence });
+            fire(RawEvent { time, ..occurrence });
         };
         let mut outcome = Outcome {
-            steered: self.faders[0].take(Fader::STEERED),
+            redirected: self.faders[0].take(Fader::STEERED),
             ..Outcome::default()
         };
-        if outcome.steered {
+        if outcome.redirected {
             self.derive_rates(from);
         }
         let mut steps: ArrayVec<_, { 2 * MOST_LAYERS }> =
@@ -116,8 +116,8 @@ impl RecordMut<'_> {
                 .min(outcome.cursor.deadline),
             false => to,
         };
-        outcome.steered |= outcome.restated;
-        outcome.altered |= outcome.steered;
+        outcome.redirected |= outcome.restarted;
+        outcome.altered |= outcome.redirected;
         record.summarize(to, &mut outcome);
         outcome.cursor.deadline = deadline;
         if scale != 1.0 {
@@ -135,7 +135,7 @@ impl RecordMut<'_> {
         now: Ticks,
         steps: &mut [TrackStep],
         outcome: &mut Outcome,
-        fire: &mut impl FnMut(Occurrence),
+        fire: &mut impl FnMut(RawEvent),
     ) -> Ticks {
         let (tracks, has_windows) = (0..self.faders.len(), self.graph.layout.windows.is_present());
         for track in tracks.clone() {
@@ -158,7 +158,7 @@ impl RecordMut<'_> {
                     .min(self.follow_inputs(track, now))
                     .min(self.faders[track].end());
                 self.update_windows(track, now, fire);
-                outcome.restated |= self.faders[track].take(Fader::RESTATED);
+                outcome.restarted |= self.faders[track].take(Fader::RESTATED);
             }
             // A transition on one layer may wait for a window that another has just opened.
             if self.view().open_windows() == open_before {
@@ -168,7 +168,7 @@ impl RecordMut<'_> {
         for track in tracks.filter(|_| has_windows) {
             next = next.min(self.view().next_window_edge(track, now));
         }
-        next.min(self.update_ragdoll(now, &mut outcome.restated))
+        next.min(self.update_ragdoll(now, &mut outcome.restarted))
     }
 
     /// Takes the transitions that are due at `now`, and returns when the next exit time comes.
@@ -177,7 +177,7 @@ impl RecordMut<'_> {
         layer: usize,
         now: Ticks,
         step: &mut TrackStep,
-        fire: &mut impl FnMut(Occurrence),
+        fire: &mut impl FnMut(RawEvent),
     ) -> Ticks {
         loop {
             self.announce(layer, now, fire);
@@ -217,7 +217,7 @@ impl RecordMut<'_> {
 
     /// Fires the exits and entries that have brought `track` to its current playhead, and brings
     /// its windows up to date.
-    pub(super) fn announce(&mut self, track: usize, now: Ticks, fire: &mut impl FnMut(Occurrence)) {
+    pub(super) fn announce(&mut self, track: usize, now: Ticks, fire: &mut impl FnMut(RawEvent)) {
         let (at, state) = (
             self.view().current(track).at,
             self.view().current(track).state,
@@ -237,13 +237,13 @@ impl RecordMut<'_> {
             let exits = exited[kept..]
                 .iter()
                 .rev()
-                .map(|state| Happening::Exited(*state));
+                .map(|state| RawEventKind::Exited(*state));
             let entries = entered[kept..]
                 .iter()
-                .map(|state| Happening::Entered(*state));
+                .map(|state| RawEventKind::Entered(*state));
             exits
                 .chain(entries)
-                .for_each(|what| fire(Occurrence::new(what, track, now)));
+                .for_each(|what| fire(RawEvent::new(what, track, now)));
         }
         if self.graph.layout.windows.is_present() && self.playheads[at].is(Playhead::STARTING) {
             self.choose_leader(track, at);
@@ -276,11 +276,11 @@ impl Record<'_> {
     }
 
     /// The outcome to report when this record has replaced another record.
-    pub(crate) fn restated(&self, now: Ticks) -> Outcome {
+    pub(crate) fn restarted(&self, now: Ticks) -> Outcome {
         let mut outcome = Outcome {
             altered: true,
-            steered: true,
-            restated: true,
+            redirected: true,
+            restarted: true,
             ..Outcome::default()
         };
         self.summarize(self.own_time(now), &mut outcome);

@@ -2,7 +2,7 @@
 
 use super::clock::Clock;
 use super::easing::Shape;
-use super::events::{Happening, Occurrence};
+use super::events::{RawEvent, RawEventKind};
 use super::fade::Contributions;
 use super::inputs::Inputs;
 use super::machine::check_speed;
@@ -274,7 +274,7 @@ impl RecordMut<'_> {
 
     /// Ends the open windows and the running actions, so that the host is not left waiting for
     /// their end events.
-    pub(crate) fn close(&mut self, now: Ticks, mut fire: &mut dyn FnMut(Occurrence)) {
+    pub(crate) fn close(&mut self, now: Ticks, mut fire: &mut dyn FnMut(RawEvent)) {
         (0..self.faders.len()).for_each(|track| self.close_track(track, now, &mut fire));
     }
 
@@ -282,11 +282,11 @@ impl RecordMut<'_> {
         &mut self,
         track: usize,
         now: Ticks,
-        fire: &mut impl FnMut(Occurrence),
+        fire: &mut impl FnMut(RawEvent),
     ) {
         match track < self.graph.layers.items.len() {
             true => self.set_windows(track, 0, now, fire),
-            false => self.end_action(track, Happening::ActionInterrupted, now, fire),
+            false => self.end_action(track, RawEventKind::ActionInterrupted, now, fire),
         }
     }
 
@@ -368,7 +368,7 @@ impl RecordMut<'_> {
         layer: usize,
         seconds: f32,
         now: Ticks,
-        fire: Option<&mut dyn FnMut(Occurrence)>,
+        fire: Option<&mut dyn FnMut(RawEvent)>,
     ) -> Result<()> {
         let target = time::checked_ticks(seconds)?;
         self.move_anchor(now);
@@ -397,12 +397,12 @@ impl RecordMut<'_> {
                 starting,
                 |event, _| {
                     let (clip, name) = (leader.clip, event.name);
-                    fire(Occurrence::new(Happening::Clip { clip, name }, layer, now));
+                    fire(RawEvent::new(RawEventKind::Clip { clip, name }, layer, now));
                 },
             );
             let was_over = cycle.at(now) == cycle.end() && !starting;
             if !current.is(Playhead::LOOPING) && within(&cycle) == cycle.end() && !was_over {
-                fire(Occurrence::new(Happening::Finished, layer, now));
+                fire(RawEvent::new(RawEventKind::Finished, layer, now));
             }
             self.playheads[at].set(Playhead::STARTING, false);
         }

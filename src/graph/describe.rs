@@ -40,8 +40,10 @@ pub struct LayerDescription {
     pub weight: f32,
     /// The machines that hold the active state, outermost first, and then the state itself.
     pub states: Vec<String>,
-    /// The running action, and its section if it has sections.
-    pub action: Option<(String, Option<String>)>,
+    /// The running action.
+    pub action: Option<String>,
+    /// That action's current section, if it has sections.
+    pub section: Option<String>,
     /// The tree of each motion that has weight, each node before its children.
     pub nodes: Vec<NodeDescription>,
 }
@@ -229,14 +231,12 @@ impl Record<'_> {
                 self.describe_tree(playhead, own.time, own.weight + ghost.weight, &mut nodes);
             },
         );
-        let action = self.action_playback(layer, now).map(|playing| {
-            let section = graph
-                .sections(playing.action)
-                .find(|(section, _)| Some(*section) == playing.section);
-            (
-                graph.action_name(playing.action).unwrap_or_default().into(),
-                section.map(|(_, name)| name.into()),
-            )
+        let playing = self.action_playback(layer, now);
+        let action = playing.map(|it| graph.action_name(it.action).unwrap_or_default().into());
+        let section = playing.and_then(|playing| {
+            let mut sections = graph.sections(playing.action);
+            let (_, name) = sections.find(|(section, _)| Some(*section) == playing.section)?;
+            Some(name.into())
         });
         LayerDescription {
             name: graph.layers.name_at(layer).into(),
@@ -245,6 +245,7 @@ impl Record<'_> {
                 .map(|state| graph.states.name_at((*state).into()).into())
                 .collect(),
             action,
+            section,
             nodes,
         }
     }
@@ -301,11 +302,9 @@ impl Display for Description {
                 .states
                 .iter()
                 .try_for_each(|state| write!(f, " > {state:?}"))?;
-            if let Some((action, section)) = &layer.action {
+            if let Some(action) = &layer.action {
                 write!(f, ", action {action:?}")?;
-                section
-                    .iter()
-                    .try_for_each(|section| write!(f, " > {section:?}"))?;
+                (layer.section.iter()).try_for_each(|section| write!(f, " > {section:?}"))?;
             }
             for node in &layer.nodes {
                 write!(

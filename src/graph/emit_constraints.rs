@@ -7,7 +7,7 @@ use super::record::Record;
 use super::site::{Site, ToModel};
 use crate::asset::Channel;
 use crate::math::portable;
-use crate::pose::{Footing, Moment, Op, OpList, Operand};
+use crate::pose::{GroundContact, Op, OpList, Operand, PoseTime};
 use crate::time::Ticks;
 
 /// Which constraints to list.
@@ -20,7 +20,7 @@ pub(crate) enum Phase {
 /// What the constraints of one pose read.
 struct Emitter<'a> {
     record: &'a Record<'a>,
-    moment: Moment,
+    moment: PoseTime,
     world: ToModel,
     curves: &'a [f32],
     /// The run of the last operation, if that placed a joint.
@@ -109,7 +109,7 @@ impl Emitter<'_> {
                 ops.push(modify(modifier));
                 ops.push(self.world.to_world());
                 for foot in feet {
-                    ops.push(Op::Operand(Operand::new(Footing {
+                    ops.push(Op::Operand(Operand::new(GroundContact {
                         point: point(foot.point).into(),
                         normal: portable::rotate(space.rotation, foot.normal.read(words).into())
                             .into(),
@@ -199,7 +199,7 @@ impl Record<'_> {
         }
         let mut emitter = Emitter {
             record: self,
-            moment: Moment {
+            moment: PoseTime {
                 now,
                 time_scale: self.header.time_scale,
             },

@@ -1,7 +1,7 @@
 //! The fast path for a steady loop. In a crowd, nearly every wake only fires a footstep.
 
 use super::clock::{Clock, NEVER};
-use super::events::{Happening, Occurrence};
+use super::events::{RawEvent, RawEventKind};
 use super::playable::Member;
 use super::record::Record;
 use super::{Graph, NONE};
@@ -43,7 +43,7 @@ impl EventCursor {
         &mut self,
         graph: &Graph,
         to: Ticks,
-        fire: &mut impl FnMut(Occurrence),
+        fire: &mut impl FnMut(RawEvent),
     ) -> Ticks {
         let Some(playable) = graph.playables.get(usize::from(self.playable)) else {
             return self.deadline;
@@ -65,10 +65,10 @@ impl EventCursor {
                 return time.min(self.deadline);
             }
             let event = events[usize::from(self.event)];
-            fire(Occurrence {
+            fire(RawEvent {
                 time,
                 weight: 1.0,
-                what: Happening::Clip {
+                what: RawEventKind::Clip {
                     clip: *clip,
                     name: event.name,
                 },

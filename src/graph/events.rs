@@ -8,7 +8,7 @@ use super::record_parts::Playhead;
 use crate::time::Ticks;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Happening {
+pub(crate) enum RawEventKind {
     Clip { clip: u16, name: u16 },
     Entered(u16),
     Exited(u16),
@@ -22,16 +22,16 @@ pub(crate) enum Happening {
 
 /// An event that the stage has not yet tagged with its instance.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Occurrence {
+pub(crate) struct RawEvent {
     pub(crate) time: Ticks,
     pub(crate) weight: f32,
-    pub(crate) what: Happening,
+    pub(crate) what: RawEventKind,
     pub(crate) layer: u8,
 }
 
-impl Occurrence {
+impl RawEvent {
     /// Creates an event with a weight of 1.
-    pub(super) fn new(what: Happening, layer: usize, time: Ticks) -> Self {
+    pub(super) fn new(what: RawEventKind, layer: usize, time: Ticks) -> Self {
         Self {
             time,
             weight: 1.0,
@@ -43,12 +43,7 @@ impl Occurrence {
 
 impl RecordMut<'_> {
     /// Fires what the playheads cross from `from` to `to`.
-    pub(super) fn fire_events(
-        &mut self,
-        from: Ticks,
-        to: Ticks,
-        fire: &mut impl FnMut(Occurrence),
-    ) {
+    pub(super) fn fire_events(&mut self, from: Ticks, to: Ticks, fire: &mut impl FnMut(RawEvent)) {
         for track in 0..self.faders.len() {
             for at in self.view().in_use(track) {
                 (self.view()).fire_playhead(self.view().playhead(track, at), [from, to], fire);
@@ -97,7 +92,7 @@ impl Record<'_> {
         &self,
         playhead: PlayheadRef,
         [from, to]: [Ticks; 2],
-        fire: &mut impl FnMut(Occurrence),
+        fire: &mut impl FnMut(RawEvent),
     ) {
         let Some(playable) = self.firing_playable(&playhead) else {
             return;
@@ -113,15 +108,15 @@ impl Record<'_> {
                 clock.time_of(position).clamp(from, to)
             }
         };
-        let mut occur = |time: Ticks, what: Happening| {
+        let mut occur = |time: Ticks, what: RawEventKind| {
             let mut weight = self.faders[playhead.track].at(time).weight(playhead);
             if playhead.track == layer {
                 weight *= self.uncovered(layer, time);
             }
             weight *= self.graph.layers.items[layer].weight(self.words);
-            fire(Occurrence {
+            fire(RawEvent {
                 weight,
-                ..Occurrence::new(what, layer, time)
+                ..RawEvent::new(what, layer, time)
             });
         };
         let mut cross = |member: &Member| {
@@ -132,7 +127,7 @@ impl Record<'_> {
                 starting,
                 |event, position| {
                     let (clip, name) = (member.clip, event.name);
-                    occur(time_of(&clock, position), Happening::Clip { clip, name });
+                    occur(time_of(&clock, position), RawEventKind::Clip { clip, name });
                 },
             );
         };
@@ -154,7 +149,7 @@ impl Record<'_> {
             let clock = self.clock(&playhead);
             let end = clock.end();
             if clock.at(to) == end && (starting || clock.at(from) != end) {
-                occur(time_of(&clock, end), Happening::Finished);
+                occur(time_of(&clock, end), RawEventKind::Finished);
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Carrying a record over to another graph, by names, for a reload.
 
-use super::events::Occurrence;
+use super::events::RawEvent;
 use super::machine::StateData;
 use super::record::{PlayheadRef, Record, RecordMut};
 use super::record_layout::MOST_PLAYHEADS;
@@ -19,7 +19,7 @@ impl RecordMut<'_> {
         old: &mut RecordMut,
         now: Ticks,
         keeps_history: bool,
-        mut fire: &mut dyn FnMut(Occurrence),
+        mut fire: &mut dyn FnMut(RawEvent),
     ) {
         old.rebase(now);
         old.move_anchor(now);
@@ -142,7 +142,7 @@ impl RecordMut<'_> {
         old: &mut RecordMut,
         old_track: usize,
         now: Ticks,
-        fire: &mut impl FnMut(Occurrence),
+        fire: &mut impl FnMut(RawEvent),
     ) {
         let names = [self.graph, old.graph].map(|graph| &graph.model.0.window_names);
         let open = old

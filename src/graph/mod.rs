@@ -71,7 +71,7 @@ pub use easing::Easing;
 pub(crate) use emit::Detail;
 pub(crate) use emit_constraints::Phase;
 pub(crate) use event_cursor::EventCursor;
-pub(crate) use events::{Happening, Occurrence};
+pub(crate) use events::{RawEvent, RawEventKind};
 pub(crate) use joint_motion::JointMotion;
 pub use layer::{Layer, LayerSettings, Reference};
 pub use machine::StateSettings;
@@ -203,8 +203,8 @@ pub(crate) mod tests {
         record.reset(0);
         let play = Play::looping(graph.model.clip("run").unwrap());
         record.play(play.speed(speed), 0).unwrap();
-        let mut fire = |event: Occurrence| {
-            if matches!(event.what, Happening::Clip { .. }) {
+        let mut fire = |event: RawEvent| {
+            if matches!(event.what, RawEventKind::Clip { .. }) {
                 times.push(event.time);
             }
         };

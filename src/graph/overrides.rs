@@ -234,7 +234,7 @@ impl RecordMut<'_> {
 
     /// Clears the ragdoll if its release is over. Otherwise returns when the release will end.
     #[inline]
-    pub(super) fn update_ragdoll(&mut self, now: Ticks, restated: &mut bool) -> Ticks {
+    pub(super) fn update_ragdoll(&mut self, now: Ticks, restarted: &mut bool) -> Ticks {
         let releasing = self.view().ragdoll().filter(|ragdoll| ragdoll.fade > 0);
         let end = releasing.map_or(NEVER, |ragdoll| ragdoll.released_at + ragdoll.fade);
         if end > now {
@@ -242,7 +242,7 @@ impl RecordMut<'_> {
         }
         self.part_mut(self.graph.layout.ragdoll)
             .fill(RagdollState::zeroed());
-        *restated = true;
+        *restarted = true;
         NEVER
     }
 

@@ -5,7 +5,7 @@
 //! whatever the playhead does.
 
 use super::clock::{Clock, NEVER};
-use super::events::{Happening, Occurrence};
+use super::events::{RawEvent, RawEventKind};
 use super::record::{PlayheadRef, Record, RecordMut};
 use crate::asset::WindowName;
 use crate::asset::annotations::ClipWindow;
@@ -119,7 +119,7 @@ impl RecordMut<'_> {
         &mut self,
         track: usize,
         now: Ticks,
-        fire: &mut impl FnMut(Occurrence),
+        fire: &mut impl FnMut(RawEvent),
     ) {
         if self.graph.layout.windows.is_present() && !self.view().is_between_ranges(track, now) {
             let open = self
@@ -140,7 +140,7 @@ impl RecordMut<'_> {
         track: usize,
         open: u64,
         now: Ticks,
-        fire: &mut impl FnMut(Occurrence),
+        fire: &mut impl FnMut(RawEvent),
     ) {
         let layer = self.graph.layer_of(track);
         if let Some(own) = self
@@ -148,9 +148,10 @@ impl RecordMut<'_> {
             .get_mut(track)
         {
             let before = std::mem::replace(own, open);
-            let ends = set_bits(before & !open).map(|name| Happening::WindowEnded(name as u16));
-            let begins = set_bits(open & !before).map(|name| Happening::WindowBegan(name as u16));
-            ends.for_each(|what| fire(Occurrence::new(what, layer, now)));
+            let ends = set_bits(before & !open).map(|name| RawEventKind::WindowEnded(name as u16));
+            let begins =
+                set_bits(open & !before).map(|name| RawEventKind::WindowBegan(name as u16));
+            ends.for_each(|what| fire(RawEvent::new(what, layer, now)));
             for what in begins {
                 let beneath = if track == layer {
                     self.view().uncovered(layer, now)
@@ -158,9 +159,9 @@ impl RecordMut<'_> {
                     1.0
                 };
                 let weight = self.graph.layers.items[layer].weight(self.words) * beneath;
-                fire(Occurrence {
+                fire(RawEvent {
                     weight,
-                    ..Occurrence::new(what, layer, now)
+                    ..RawEvent::new(what, layer, now)
                 });
             }
         }

@@ -40,8 +40,8 @@ impl Demand {
         }
         block.flags.treatment = self.treatment;
         block.flags.altered = 0;
-        block.flags.steered = 0;
-        block.flags.restated = 0;
+        block.flags.redirected = 0;
+        block.flags.restarted = 0;
         block.flags.retargeted = 0;
         block.flags.reshaped = 0;
     }

@@ -42,8 +42,8 @@ pub(crate) struct LodFlags {
     pub(crate) complex: u64,
     /// The selection clears the flags from here to `reshaped` once it has seen them.
     pub(crate) altered: u64,
-    pub(crate) steered: u64,
-    pub(crate) restated: u64,
+    pub(crate) redirected: u64,
+    pub(crate) restarted: u64,
     pub(crate) retargeted: u64,
     /// The instance's activity changed in a way that may change its treatment.
     pub(crate) reshaped: u64,
@@ -182,8 +182,8 @@ impl Lod {
         let (block, lane) = self.entries.entry_mut(entry);
         let (flags, bit) = (block.flags, 1 << lane);
         let before = [flags.fading, flags.layered, flags.overridden].map(|word| word & bit != 0);
-        let reshaped =
-            activity.restated || before != [activity.fading, activity.layered, activity.overridden];
+        let reshaped = activity.restarted
+            || before != [activity.fading, activity.layered, activity.overridden];
         assign_bits(&mut flags.fading, bit, activity.fading);
         assign_bits(&mut flags.layered, bit, activity.layered);
         assign_bits(&mut flags.overridden, bit, activity.overridden);
@@ -192,8 +192,8 @@ impl Lod {
         // them.
         flags.reshaped |= u64::from(reshaped) << lane;
         flags.altered |= u64::from(activity.altered) << lane;
-        flags.steered |= u64::from(activity.steered) << lane;
-        flags.restated |= u64::from(activity.restated) << lane;
+        flags.redirected |= u64::from(activity.redirected) << lane;
+        flags.restarted |= u64::from(activity.restarted) << lane;
         flags.retargeted |= u64::from(activity.retargeted) << lane;
     }
 

@@ -2,7 +2,7 @@
 
 use crate::asset::{Clip, EventName, WindowName};
 use crate::bytes::{Digest, Sink, fields, variants};
-use crate::graph::{Action, Graph, Happening, Layer, Occurrence, Section, State};
+use crate::graph::{Action, Graph, Layer, RawEvent, RawEventKind, Section, State};
 use crate::instances::Instance;
 use crate::time;
 
@@ -91,26 +91,28 @@ impl Event {
     }
 
     #[inline(always)]
-    pub(super) fn new(graph: &Graph, instance: Instance, occurrence: Occurrence) -> Self {
+    pub(super) fn new(graph: &Graph, instance: Instance, occurrence: RawEvent) -> Self {
         let model = &graph.model.0;
         let layer = || Layer(graph.layers.key(occurrence.layer.into()));
         let window = |name: u16| WindowName(model.window_names.key(name.into()));
         let kind = match occurrence.what {
-            Happening::Clip { clip, name } => EventKind::Clip {
+            RawEventKind::Clip { clip, name } => EventKind::Clip {
                 clip: Clip(model.clips.key(clip.into())),
                 name: EventName(model.event_names.key(name.into())),
             },
-            Happening::Entered(state) => EventKind::Entered(State(graph.states.key(state.into()))),
-            Happening::Exited(state) => EventKind::Exited(State(graph.states.key(state.into()))),
-            Happening::Finished => EventKind::Finished(layer()),
-            Happening::WindowBegan(name) => EventKind::WindowBegan(window(name), layer()),
-            Happening::WindowEnded(name) => EventKind::WindowEnded(window(name), layer()),
-            Happening::SectionEntered { action, section } => EventKind::SectionEntered(
+            RawEventKind::Entered(state) => {
+                EventKind::Entered(State(graph.states.key(state.into())))
+            }
+            RawEventKind::Exited(state) => EventKind::Exited(State(graph.states.key(state.into()))),
+            RawEventKind::Finished => EventKind::Finished(layer()),
+            RawEventKind::WindowBegan(name) => EventKind::WindowBegan(window(name), layer()),
+            RawEventKind::WindowEnded(name) => EventKind::WindowEnded(window(name), layer()),
+            RawEventKind::SectionEntered { action, section } => EventKind::SectionEntered(
                 Action(graph.actions.key(action.into())),
                 graph.section_handle(action, section),
             ),
-            Happening::ActionFinished(id) => EventKind::ActionFinished(graph.action_handle(id)),
-            Happening::ActionInterrupted(id) => {
+            RawEventKind::ActionFinished(id) => EventKind::ActionFinished(graph.action_handle(id)),
+            RawEventKind::ActionInterrupted(id) => {
                 EventKind::ActionInterrupted(graph.action_handle(id))
             }
         };

@@ -17,7 +17,7 @@ pub use sender::Sender;
 use crate::asset::RootMotion;
 use crate::definition::Definition;
 use crate::error::Result;
-use crate::graph::{Effect, Occurrence, RawValue, Record, RecordMut};
+use crate::graph::{Effect, RawEvent, RawValue, Record, RecordMut};
 use crate::instances::{Instance, Instances, Pages, Sizing, Slot};
 use crate::math::{Backend, BitSet, prefetch, prefetch_whole, set_bits};
 use crate::time::{Ticks, Timeline};
@@ -195,7 +195,7 @@ impl Logic {
     pub(crate) fn command<T>(
         &mut self,
         instance: Instance,
-        apply: impl FnOnce(&mut RecordMut, Ticks, &mut dyn FnMut(Occurrence)) -> Result<T>,
+        apply: impl FnOnce(&mut RecordMut, Ticks, &mut dyn FnMut(RawEvent)) -> Result<T>,
     ) -> Result<T> {
         let number = instance.slot.page();
         let page = self.segments[number / PAGES].get_mut().page_mut(number);

@@ -2,7 +2,7 @@
 
 use crate::asset::RootMotion;
 use crate::definition::Definition;
-use crate::graph::{EventCursor, Graph, Occurrence, Outcome, Record, RecordMut};
+use crate::graph::{EventCursor, Graph, Outcome, RawEvent, Record, RecordMut};
 use crate::math::{assign_bits, prefetch, set_bits};
 use crate::time::{Ticks, Timeline};
 
@@ -22,9 +22,9 @@ pub(crate) struct Activity {
     /// A rate, weight or playhead changed in the last advance.
     pub(crate) altered: bool,
     /// The change that set `altered` was more than the end of a fade.
-    pub(crate) steered: bool,
+    pub(crate) redirected: bool,
     /// A state began or a playhead jumped in the last advance.
-    pub(crate) restated: bool,
+    pub(crate) restarted: bool,
     /// A parameter that a constraint may read changed before this frame.
     pub(crate) retargeted: bool,
 }
@@ -106,7 +106,7 @@ impl LogicPage {
         definition: &Definition,
         timeline: &Timeline,
         keeps_history: bool,
-        mut fire: impl FnMut(usize, &Graph, Occurrence),
+        mut fire: impl FnMut(usize, &Graph, RawEvent),
     ) -> Self {
         let mut page = Self::new(definition, self.records.len() / self.record_len());
         for lane in set_bits(lanes) {
@@ -140,7 +140,7 @@ impl LogicPage {
             return None;
         }
         memory.copy_from_slice(saved);
-        self.note(lane, &self.record(lane).restated(now));
+        self.note(lane, &self.record(lane).restarted(now));
         Some(self.activity(lane))
     }
 
@@ -203,10 +203,10 @@ impl LogicPage {
     #[inline]
     pub(super) fn begin_advance(&mut self) {
         self.advanced = std::mem::take(&mut self.retargeted);
-        let [.., altered, steered, restated, retargeted] = &mut self.activity;
+        let [.., altered, redirected, restarted, retargeted] = &mut self.activity;
         *altered &= !self.advanced;
-        *steered &= !self.advanced;
-        *restated &= !self.advanced;
+        *redirected &= !self.advanced;
+        *restarted &= !self.advanced;
         *retargeted = self.advanced;
     }
 
@@ -268,8 +268,8 @@ impl LogicPage {
             overridden,
             complex,
             altered,
-            steered,
-            restated,
+            redirected,
+            restarted,
             retargeted,
         ] = self.activity.map(|word| word >> lane & 1 == 1);
         Activity {
@@ -278,8 +278,8 @@ impl LogicPage {
             overridden,
             complex,
             altered,
-            steered,
-            restated,
+            redirected,
+            restarted,
             retargeted,
         }
     }
@@ -291,7 +291,7 @@ impl LogicPage {
         &mut self,
         lane: usize,
         timeline: &Timeline,
-        fire: &mut impl FnMut(&Graph, Occurrence),
+        fire: &mut impl FnMut(&Graph, RawEvent),
     ) -> EventCursor {
         let mut record = self.record_mut(lane);
         let graph = record.graph;
@@ -315,8 +315,8 @@ impl LogicPage {
             outcome.overridden,
             is_complex,
             outcome.altered,
-            outcome.steered,
-            outcome.restated,
+            outcome.redirected,
+            outcome.restarted,
         ];
         for (word, flag) in self.activity.iter_mut().zip(flags) {
             assign_bits(word, 1 << lane, flag);

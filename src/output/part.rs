@@ -105,22 +105,7 @@ impl Part {
         &self.model
     }
 
-    /// Fills `palette` from a `pose` of the body. `palette` must be as long as the
-    /// [part's palette](Model::palette_len).
-    pub fn write_palette(&self, pose: &Pose, palette: &mut [Mat3x4]) -> Result<()> {
-        let matrices = self.matrices(pose)?;
-        require(
-            palette.len() == matrices.len(),
-            "the palette does not have the part's length",
-        )?;
-        for (place, matrix) in palette.iter_mut().zip(matrices) {
-            *place = matrix;
-        }
-        Ok(())
-    }
-
-    /// The matrices of [`write_palette`](Self::write_palette) one by one, for a host that lays them
-    /// out itself.
+    /// The part's palette for a `pose` of the body, as [`Pose::matrices`] gives the body's.
     pub fn matrices<'a>(
         &'a self,
         pose: &Pose<'a>,

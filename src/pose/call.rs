@@ -1,7 +1,7 @@
 //! What a modifier is given when it runs, and the state that it keeps between poses.
 
 use super::limb::Limb;
-use super::ops::{Moment, Op, operand};
+use super::ops::{Op, PoseTime, operand};
 use crate::asset::Model;
 use crate::math::lanes::Row;
 use crate::math::{Quad, Transform};
@@ -22,7 +22,7 @@ pub(super) struct Timestamp([u32; 2]);
 impl Timestamp {
     /// Stamps the state with `moment`. Returns the instance's seconds since the last stamp, or
     /// `None` if the state is new or too old to use.
-    pub(super) fn renew(&mut self, moment: Moment) -> Option<f32> {
+    pub(super) fn renew(&mut self, moment: PoseTime) -> Option<f32> {
         let stamp = std::mem::replace(&mut self.0, bytemuck::cast(moment.now + 1));
         let last = bytemuck::cast::<_, Ticks>(stamp) - 1;
         let seconds = time::seconds(moment.now - last) as f32 * moment.time_scale;
@@ -35,7 +35,7 @@ pub(super) struct Call<'a> {
     pub(super) model: &'a Model,
     pub(super) limbs: &'a [Limb],
     pub(super) weight: f32,
-    pub(super) moment: Moment,
+    pub(super) moment: PoseTime,
     /// The operations after the modifier's own, which begin with its operands.
     pub(super) operands: &'a [Op],
     /// The modifier's state from the last pose. It is empty for a query, which keeps no state.

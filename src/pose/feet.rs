@@ -6,7 +6,7 @@
 
 use super::call::{Call, Timestamp};
 use super::local_pose::LocalPose;
-use super::ops::{Moment, operand};
+use super::ops::{PoseTime, operand};
 use crate::asset::Channel;
 use crate::limits;
 use crate::math::portable;
@@ -44,7 +44,7 @@ pub(crate) struct Leg {
 }
 
 /// Foot IK, as a modifier. Its operands are the instance's transform in the world, and then a
-/// [`Footing`] for each foot.
+/// [`GroundContact`] for each foot.
 #[derive(Clone, Debug)]
 pub(crate) struct Feet {
     pub(crate) pelvis: usize,
@@ -61,7 +61,7 @@ pub(crate) struct Feet {
 /// What is under one foot, in model space.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Footing {
+pub(crate) struct GroundContact {
     pub(crate) point: [f32; 3],
     /// The ground's normal, or zero if there is no ground.
     pub(crate) normal: [f32; 3],
@@ -194,8 +194,8 @@ impl Feet {
         &self,
         state: &mut FootState,
         spaces: &Spaces,
-        moment: Moment,
-        footing: Footing,
+        moment: PoseTime,
+        footing: GroundContact,
         animated: Vec3,
         lift: f32,
     ) -> (Vec3, Vec3) {

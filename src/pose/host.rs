@@ -77,17 +77,17 @@ impl PoseEditor<'_> {
     ///
     /// Inputs do not carry their types, so reading an input as another type gives a meaningless
     /// value.
-    pub fn float(&self, input: usize) -> f32 {
+    pub fn input_float(&self, input: usize) -> f32 {
         operand(self.inputs, input)
     }
 
     /// The value of an input that is a vector.
-    pub fn vector(&self, input: usize) -> [f32; 3] {
+    pub fn input_vector(&self, input: usize) -> [f32; 3] {
         operand(self.inputs, input)
     }
 
     /// The value of an input that is a transform.
-    pub fn transform(&self, input: usize) -> Transform {
+    pub fn input_transform(&self, input: usize) -> Transform {
         operand(self.inputs, input)
     }
 }

@@ -95,7 +95,7 @@ pub(crate) enum Op {
     Modify {
         modifier: u16,
         weight: f32,
-        moment: Moment,
+        moment: PoseTime,
     },
     /// Numbers for the last [`Self::Modify`].
     Operand(Operand),
@@ -146,7 +146,7 @@ pub(super) fn operand<T: Pod>(operands: &[Op], at: usize) -> T {
 
 /// When a pose is made.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Moment {
+pub(crate) struct PoseTime {
     /// The time on the stage's clock.
     pub(crate) now: Ticks,
     pub(crate) time_scale: f32,

@@ -2,7 +2,7 @@
 
 use super::{PaletteFormat, compact_offset};
 use crate::asset::ModelData;
-use crate::asset::intern::{Interner, TableShare, serial};
+use crate::asset::intern::{Interner, TableRef, serial};
 use crate::asset::layout::Layout;
 use crate::math::Mat3x4;
 use crate::math::lanes::LANES;
@@ -68,7 +68,7 @@ pub(crate) struct Program {
     pub(super) outputs: Vec<Output>,
     pub(super) slots: usize,
     serial: u32,
-    table: TableShare<Self>,
+    table: TableRef<Self>,
 }
 
 impl Program {
@@ -105,7 +105,7 @@ impl Program {
             outputs: Vec::new(),
             slots: 1,
             serial: serial(),
-            table: TableShare::NONE,
+            table: TableRef::NONE,
         };
         let (mut slot_of, mut free) = (vec![0; at_rest.len()], Vec::new());
         for (index, members) in layout.order.chunks(LANES).enumerate() {

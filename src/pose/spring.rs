@@ -6,7 +6,7 @@
 
 use super::call::{Call, Timestamp};
 use super::local_pose::LocalPose;
-use super::ops::Moment;
+use super::ops::PoseTime;
 use crate::asset::Channel;
 use crate::asset::avatar::Capsule;
 use crate::limits;
@@ -111,7 +111,7 @@ impl SpringChain {
     }
 
     /// Moves `particle` on as a free spring about `target`. Returns the target's velocity.
-    fn swing(&self, particle: &mut Particle, target: Vec3, moment: Moment, size: f32) -> Vec3 {
+    fn swing(&self, particle: &mut Particle, target: Vec3, moment: PoseTime, size: f32) -> Vec3 {
         let moved = target - Vec3::from(std::mem::replace(&mut particle.target, target.into()));
         let Some(seconds) = particle.time.renew(moment) else {
             // The particle starts where it would come to rest, so nothing is seen to settle.

@@ -15,8 +15,10 @@ pub struct Difference {
     pub instance: Option<usize>,
     /// What differs, such as `parameter "speed"` or `state of layer "base"`.
     pub field: String,
-    /// The field's value in each save, as text.
-    pub values: [String; 2],
+    /// The field's value in the first save, as text.
+    pub first: String,
+    /// Its value in the second save.
+    pub second: String,
 }
 
 impl Difference {
@@ -26,11 +28,12 @@ impl Difference {
         field: &str,
         values: [impl Debug; 2],
     ) -> Option<Self> {
-        let values = values.map(|value| format!("{value:?}"));
-        (values[0] != values[1]).then(|| Self {
+        let [first, second] = values.map(|value| format!("{value:?}"));
+        (first != second).then(|| Self {
             instance: slot.map(Slot::index),
             field: field.into(),
-            values,
+            first,
+            second,
         })
     }
 }
@@ -43,7 +46,7 @@ impl fmt::Display for Difference {
         write!(
             f,
             "{} is {} in the first save, and {} in the second",
-            self.field, self.values[0], self.values[1]
+            self.field, self.first, self.second
         )
     }
 }
@@ -140,7 +143,8 @@ fn compare_instances(
         difference = unequal.map(|((field, first), (_, second))| Difference {
             instance: slot.map(Slot::index),
             field,
-            values: [first, second],
+            first,
+            second,
         });
     } else if bytemuck::bytes_of(&facts[0]) == bytemuck::bytes_of(&facts[1]) {
         return Ok(None);

@@ -84,7 +84,7 @@ impl Stage {
     }
 
     /// The action that runs over `layer`; `None` is the base layer.
-    pub fn action(
+    pub fn action_playback(
         &self,
         instance: Instance,
         layer: Option<Layer>,

@@ -5,7 +5,7 @@ use crate::bytes::{Content, Reader, Sink};
 use crate::error::{Error, ErrorKind, Result};
 use crate::instances::Instance;
 use crate::save::Facts;
-use crate::time::{LATEST, Ticks};
+use crate::time::{Ticks, check_saved_clock};
 use bytemuck::{cast_slice, cast_slice_mut};
 
 impl Stage {
@@ -107,7 +107,7 @@ impl Stage {
             }
         }
         reader.finish()?;
-        crate::bytes::intact((0..=LATEST).contains(&time), "the clock is out of range")?;
+        check_saved_clock(time)?;
         facts.check()?;
         definition.graph.check_record(memory, time)?;
         Ok((time, facts))

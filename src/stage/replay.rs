@@ -52,7 +52,7 @@ pub struct Replay<R> {
     present: Vec<u8>,
     frames: u64,
     has_ended: bool,
-    was_cut: bool,
+    is_truncated: bool,
 }
 
 impl<R: Read> Replay<R> {
@@ -72,7 +72,7 @@ impl<R: Read> Replay<R> {
             present: Vec::new(),
             frames: 0,
             has_ended: false,
-            was_cut: false,
+            is_truncated: false,
         };
         replay.read_envelope()?;
         replay.note = Reader::new(Content::Recording.open(&replay.frame)?).get()?;
@@ -101,8 +101,8 @@ impl<R: Read> Replay<R> {
 
     /// Whether the replay reached the end of the file without finding the recording's end marker,
     /// as happens after a crash.
-    pub fn was_cut(&self) -> bool {
-        self.was_cut
+    pub fn is_truncated(&self) -> bool {
+        self.is_truncated
     }
 
     /// Plays one frame, or one step of the logic alone. Returns `false` when no whole frame is
@@ -147,7 +147,7 @@ impl<R: Read> Replay<R> {
 
     fn play_frame(&mut self) -> Result<bool> {
         if self.played.is_none() && !self.read_envelope()? {
-            self.was_cut = true;
+            self.is_truncated = true;
             return Ok(false);
         }
         let frame = std::mem::take(&mut self.frame);

@@ -293,8 +293,8 @@ impl Stage {
             .restore(slot, record, facts.deadline, entry.root_motion());
         let retargeted = |activity| Activity {
             altered: false,
-            steered: false,
-            restated: false,
+            redirected: false,
+            restarted: false,
             retargeted: true,
             ..activity
         };

@@ -72,7 +72,7 @@ fn a_clip_fades_in_and_out_over_the_state_that_goes_on_beneath() -> Result<()> {
             ("finished:ten".into(), 2.0, 1.0)
         ]
     );
-    assert_eq!(scene.stage.action(instance, None)?, None);
+    assert_eq!(scene.stage.action_playback(instance, None)?, None);
     Ok(())
 }
 
@@ -88,7 +88,11 @@ fn sections_follow_loop_and_jump_at_every_tier() -> Result<()> {
             scene.story(1, 2.75),
             "#start <walk (hit #hold )hit blow (hit )hit blow"
         );
-        let playing = scene.stage.action(instance, None).unwrap().unwrap();
+        let playing = scene
+            .stage
+            .action_playback(instance, None)
+            .unwrap()
+            .unwrap();
         assert_eq!(
             (playing.action, playing.section, playing.time),
             (cast, Some(hold), 0.75)
@@ -219,7 +223,7 @@ fn the_heros_combo_goes_on_only_while_the_player_follows_up() -> Result<()> {
             }
         }
         assert_eq!(
-            (hits, scene.stage.action(instance, None)?),
+            (hits, scene.stage.action_playback(instance, None)?),
             (presses + 1, None)
         );
     }

@@ -414,7 +414,7 @@ fn a_chain_shares_an_aim_within_its_limit_and_weight() {
         [[constraints]]
         type = "aim"
         joints = ["hips", "chest", "head"]
-        shares = [1, 2, 3]
+        fractions = [1, 2, 3]
         forward = "z"
         target = "target"
         limit_degrees = 60

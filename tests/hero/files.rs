@@ -114,9 +114,9 @@ fn a_mistake_gives_its_file_line_and_cause() {
             "no morph is named",
         ),
         (
-            "[[constraints]]\ntype = 'aim'\njoints = ['chest', 'head']\nshares = [1]",
+            "[[constraints]]\ntype = 'aim'\njoints = ['chest', 'head']\nfractions = [1]",
             6,
-            "1 shares for 2 joints",
+            "1 fractions for 2 joints",
         ),
         ("[mirror]\naxis = [0, 0, 0]", 4, "no length"),
     ] {

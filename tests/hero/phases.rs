@@ -190,9 +190,9 @@ fn a_hosts_operation_runs_in_its_place_with_its_inputs_and_weight() -> Result<()
         pose.set_local(
             0,
             Transform::new(
-                [x, pose.float(0), pose.vector(1)[2]],
+                [x, pose.input_float(0), pose.input_vector(1)[2]],
                 turn(Vec3::Y, 0.0),
-                [pose.float(2); 3],
+                [pose.input_float(2); 3],
             ),
         );
         pose.set_morph(0, pose.morph(0) + 1.0);
@@ -221,7 +221,7 @@ fn a_panic_in_a_hosts_operation_loses_no_pose_and_no_event() -> Result<()> {
         "parameters.bad = 'bool'\nstates.a.clip = 'a'\nconstraints = { type = 'operation', name = 'mine', inputs = 'bad' }",
     )?;
     builder.set_operation("mine", |pose: &mut PoseEditor| {
-        if pose.float(0) > 0.0 {
+        if pose.input_float(0) > 0.0 {
             pose.set_local(0, Transform::IDENTITY);
             pose.local(99);
         }

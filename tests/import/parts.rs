@@ -104,11 +104,8 @@ fn parts_are_swapped_on_a_running_instance() {
         );
         for (export, time) in exports().into_iter().zip([0.2, 0.5, 1.0]) {
             let part = Part::new(&solo.definition, &armour(export).build().unwrap()).unwrap();
-            let (pose, mut palette) = (
-                solo.at(0, time),
-                vec![Mat3x4::IDENTITY; part.model().palette_len()],
-            );
-            part.write_palette(&pose, &mut palette).unwrap();
+            let pose = solo.at(0, time);
+            let palette = Vec::from_iter(part.matrices(&pose).unwrap());
             assert_follows(
                 part.model().meshes(),
                 &palette,
@@ -118,9 +115,8 @@ fn parts_are_swapped_on_a_running_instance() {
                 Vec::from_iter(part.morph_weights(&pose).unwrap()),
                 [pose.morph_weights()[0], 0.25]
             );
-            assert_error(part.write_palette(&pose, &mut palette[1..]), "length");
             assert_error(
-                part.write_palette(&Solo::new(part.model()).step(0.0), &mut palette),
+                part.matrices(&Solo::new(part.model()).step(0.0)).map(drop),
                 "not of the body",
             );
         }
@@ -193,9 +189,9 @@ fn a_helmet_keeps_its_size_on_any_head_and_without_its_mesh() {
         );
         assert!((knight.radius() - 2.1).abs() < 1e-3);
 
-        let (mut solo, mut palette) = (Solo::new(&body().build().unwrap()), [Mat3x4::IDENTITY]);
+        let mut solo = Solo::new(&body().build().unwrap());
         let part = Part::new(&solo.definition, &Model::from_baked(&bytes).unwrap()).unwrap();
-        part.write_palette(&solo.step(0.0), &mut palette).unwrap();
+        let palette = Vec::from_iter(part.matrices(&solo.step(0.0)).unwrap());
         assert!((palette[0].transform_point([0.0, 0.5, 0.0])[1] - 2.1).abs() < 1e-5);
     }
 }

@@ -121,7 +121,7 @@ fn an_added_clip_plays_outlives_a_reload_and_ends_when_it_is_removed() -> Result
         "{ended}"
     );
     assert!(
-        stage.action(hero, None)?.is_none()
+        stage.action_playback(hero, None)?.is_none()
             && stage.definition(kind)?.model().clip("sword").is_err()
     );
     Ok(())

@@ -90,7 +90,7 @@ fn play(file: &[u8]) -> Result<(Vec<Frame>, bool)> {
     loop {
         match replay.step() {
             Ok(true) => frames.push(frame_of(replay.stage())),
-            Ok(false) => return Ok((frames, replay.was_cut())),
+            Ok(false) => return Ok((frames, replay.is_truncated())),
             Err(error) if error.kind() == ErrorKind::NotFound && frames.len() == 30 => {
                 replay.offer(&Definition::load("examples/robot.toml")?)
             }
@@ -102,9 +102,9 @@ fn play(file: &[u8]) -> Result<(Vec<Frame>, bool)> {
 #[test]
 fn a_replay_gives_the_recorded_frames_up_to_the_last_whole_one() -> Result<()> {
     let (file, frames, outcome) = record(usize::MAX)?;
-    let (played, was_cut) = play(&file)?;
+    let (played, is_truncated) = play(&file)?;
     assert_eq!(
-        (outcome, played.len(), was_cut),
+        (outcome, played.len(), is_truncated),
         (Ok(()), frames.len(), false)
     );
     (played.iter().zip(&frames).enumerate())
@@ -115,8 +115,8 @@ fn a_replay_gives_the_recorded_frames_up_to_the_last_whole_one() -> Result<()> {
         (file.len() - 21, 199),
         (file.len() - 1, 200),
     ] {
-        let (played, was_cut) = play(&file[..len])?;
-        assert!(was_cut && played.len() >= least && frames.starts_with(&played));
+        let (played, is_truncated) = play(&file[..len])?;
+        assert!(is_truncated && played.len() >= least && frames.starts_with(&played));
     }
     Ok(())
 }
@@ -124,10 +124,10 @@ fn a_replay_gives_the_recorded_frames_up_to_the_last_whole_one() -> Result<()> {
 #[test]
 fn a_full_disk_is_reported_and_loses_no_earlier_frame() -> Result<()> {
     let (file, frames, outcome) = record(30_000)?;
-    let (played, was_cut) = play(&file)?;
+    let (played, is_truncated) = play(&file)?;
     assert!(
         outcome.unwrap_err().kind() == ErrorKind::Io
-            && was_cut
+            && is_truncated
             && !played.is_empty()
             && frames.starts_with(&played)
     );

@@ -159,7 +159,7 @@ fn from_file(lines: &str) -> Result<RootMotion> {
 
 #[test]
 fn a_definition_file_gives_the_same_options() -> Result<()> {
-    let aligned = "model.up = 'Z'\n[clips.leap]\nroot_motion = 'hips'\nroot_align = true\n";
+    let aligned = "model.up = 'Z'\n[clips.leap]\nroot_motion = 'hips'\nroot_align_heading = true\n";
     assert_at(from_file(aligned)?.translation, [2.0, 0.0, 0.0], 1e-5);
     let all = format!("{aligned}root_height = true\nroot_offset_degrees = 90");
     assert_at(from_file(&all)?.translation, [0.0, 2.0, 3.0], 1e-5);
@@ -174,7 +174,7 @@ fn a_definition_file_gives_the_same_options() -> Result<()> {
         ),
         (
             "[clips.leap]\nroot_motion = 'hips'\nroot_offset_degrees = 5",
-            "body.toml:5: an offset needs `root_align = true`",
+            "body.toml:5: an offset needs `root_align_heading = true`",
         ),
     ] {
         assert_eq!(from_file(lines).unwrap_err().to_string(), message);

@@ -44,7 +44,7 @@ pub struct ActionEnded {
     /// The name of the action, or of the clip or the blend that was played as one.
     pub name: String,
     /// Whether it was stopped, gave way to another, or lost its entity before its end.
-    pub is_interrupted: bool,
+    pub interrupted: bool,
 }
 
 pub(crate) fn send(
@@ -90,7 +90,7 @@ fn trigger_by_name<'a>(
             commands.trigger(ActionEnded {
                 entity,
                 name: name.unwrap_or_default().to_owned(),
-                is_interrupted: matches!(kind, EventKind::ActionInterrupted(_)),
+                interrupted: matches!(kind, EventKind::ActionInterrupted(_)),
             });
         }
         _ => {}

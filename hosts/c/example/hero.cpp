@@ -161,7 +161,7 @@ private:
     // This player presses the button in time for every blow.
     void queue_next_blow() {
         auto playback = sized<AnimstageActionPlayback>();
-        check(animstage_action(stage.get(), hero, upper_body, &playback));
+        check(animstage_action_playback(stage.get(), hero, upper_body, &playback));
         for (size_t at = 0; at + 1 < blows.size(); ++at) {
             if (blows[at].handle != playback.section) continue;
             check(animstage_set_next_section(stage.get(), hero, combo, blows[at + 1].handle, nullptr));

@@ -1171,7 +1171,7 @@ AnimstageStatus animstage_set_next_section(struct AnimstageStage *stage,
                                            bool *was_running);
 
 // The action that runs over `layer`; 0 is the base layer.
-AnimstageStatus animstage_action(const struct AnimstageStage *stage,
+AnimstageStatus animstage_action_playback(const struct AnimstageStage *stage,
                                  AnimstageInstance instance,
                                  AnimstageLayer layer,
                                  struct AnimstageActionPlayback *playback);
@@ -2105,7 +2105,7 @@ AnimstageStatus animstage_replay_step(struct AnimstageStage *stage, bool *played
 // The note that the recording was started with, and whether it has turned out to lack its end.
 AnimstageStatus animstage_replay_info(const struct AnimstageStage *stage,
                                       struct AnimstageText *note,
-                                      bool *was_cut);
+                                      bool *is_truncated);
 
 // What the last frame did.
 AnimstageStatus animstage_report(const struct AnimstageStage *stage,

@@ -212,7 +212,7 @@ pub unsafe extern "C" fn animstage_set_next_section(
 
 /// The action that runs over `layer`; 0 is the base layer.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn animstage_action(
+pub unsafe extern "C" fn animstage_action_playback(
     stage: *const AnimstageStage,
     instance: AnimstageInstance,
     layer: AnimstageLayer,
@@ -220,7 +220,7 @@ pub unsafe extern "C" fn animstage_action(
 ) -> AnimstageStatus {
     guard(|| {
         let layer = optional(layer, Layer::from_bits);
-        let running = stage_ref(stage)?.action(Instance::from_bits(instance), layer)?;
+        let running = stage_ref(stage)?.action_playback(Instance::from_bits(instance), layer)?;
         let found = running.map(|running| AnimstageActionPlayback {
             size: 0,
             action: running.action.to_bits(),

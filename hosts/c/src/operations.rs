@@ -158,10 +158,12 @@ pub unsafe extern "C" fn animstage_editor_input(
         let pose = &editor_ref(editor)?.pose;
         let input = below(pose.input_count(), "input", input)?;
         match value_type {
-            ANIMSTAGE_TYPE_FLOAT => _ = out(value.cast(), "value")?.write(pose.float(input)),
-            ANIMSTAGE_TYPE_VECTOR => _ = out(value.cast(), "value")?.write(pose.vector(input)),
+            ANIMSTAGE_TYPE_FLOAT => _ = out(value.cast(), "value")?.write(pose.input_float(input)),
+            ANIMSTAGE_TYPE_VECTOR => {
+                _ = out(value.cast(), "value")?.write(pose.input_vector(input))
+            }
             ANIMSTAGE_TYPE_TRANSFORM => {
-                _ = out(value.cast(), "value")?.write(pose.transform(input))
+                _ = out(value.cast(), "value")?.write(pose.input_transform(input))
             }
             _ => {
                 return Err(Failure::invalid(

@@ -87,13 +87,13 @@ pub unsafe extern "C" fn animstage_replay_step(
 pub unsafe extern "C" fn animstage_replay_info(
     stage: *const AnimstageStage,
     note: *mut AnimstageText,
-    was_cut: *mut bool,
+    is_truncated: *mut bool,
 ) -> AnimstageStatus {
     guard(|| {
         let Owner::Replay(replay) = &get(stage, "stage")?.owner else {
             return Err(no_replay());
         };
         out(note, "note")?.write(replay.note().into());
-        Ok(out(was_cut, "was_cut")?.write(replay.was_cut()))
+        Ok(out(is_truncated, "is_truncated")?.write(replay.is_truncated()))
     })
 }

@@ -40,7 +40,7 @@ static void actions_and_windows(Scene scene) {
 
     OK(animstage_set_time_scale(stage, scene.instance, 0));
     OK(animstage_update(stage, 1));
-    OK(animstage_action(stage, scene.instance, 0, &playback));
+    OK(animstage_action_playback(stage, scene.instance, 0, &playback));
     EXPECT(playback.action == combo && playback.section == sections[0].handle);
     NEAR(playback.time, 0.2);
     OK(animstage_set_time_scale(stage, scene.instance, 1));

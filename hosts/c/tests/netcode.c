@@ -112,7 +112,7 @@ static void a_recording_replays(void) {
     const AnimstageReader reader = reader_of(&recording);
     AnimstageStage* replay;
     AnimstageText note;
-    bool played, was_cut;
+    bool played, is_truncated;
     int frames = -1;
     OK(animstage_start_recording(scene.stage, &writer, "level 3"));
     run_frames(scene.stage, 5);
@@ -124,8 +124,8 @@ static void a_recording_replays(void) {
     EXPECT(animstage_replay_step(replay, &played) == ANIMSTAGE_NOT_FOUND);
     OK(animstage_replay_offer(replay, scene.definition));
     for (played = true; played; ++frames) OK(animstage_replay_step(replay, &played));
-    OK(animstage_replay_info(replay, &note, &was_cut));
-    EXPECT(frames == 12 && says(note, "level 3") && !was_cut && digest_of(replay) == digest_of(scene.stage));
+    OK(animstage_replay_info(replay, &note, &is_truncated));
+    EXPECT(frames == 12 && says(note, "level 3") && !is_truncated && digest_of(replay) == digest_of(scene.stage));
     REFUSED(animstage_update(replay, 0.1), ANIMSTAGE_INVALID, "replay");
     REFUSED(animstage_replay_step(scene.stage, &played), ANIMSTAGE_INVALID, "animstage_replay_create");
     OK(animstage_stage_destroy(replay));

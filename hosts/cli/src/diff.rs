@@ -31,7 +31,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let difference = compare(&first, &second)?;
     match &difference {
         _ if arguments.json => {
-            let details = difference.as_ref().map(|it| serde_json::json!({ "instance": it.instance, "field": it.field, "values": it.values }));
+            let details = difference.as_ref().map(|it| serde_json::json!({ "instance": it.instance, "field": it.field, "first": it.first, "second": it.second }));
             output::print_json(&serde_json::json!({ "difference": details }))?;
         }
         Some(difference) => writeln!(std::io::stdout(), "{difference}")?,

@@ -47,7 +47,7 @@ struct Summary {
     wall_ms: Percentiles,
     /// By wall time, counted from 1.
     slowest_frame: usize,
-    cut_short: bool,
+    truncated: bool,
     state_digest: String,
 }
 
@@ -95,7 +95,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             pacer.wait();
         }
     }
-    if replay.was_cut() {
+    if replay.is_truncated() {
         eprintln!(
             "warning: {}: the recording was cut short, and was played up to its last whole frame",
             name()
@@ -110,7 +110,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             .unwrap_or(0),
         cpu_ms: Percentiles::of(&mut cpu),
         wall_ms: Percentiles::of(&mut wall),
-        cut_short: replay.was_cut(),
+        truncated: replay.is_truncated(),
         state_digest: format!("{:016x}", replay.stage().digest()),
     };
     if arguments.json {

@@ -293,7 +293,7 @@ fn a_rollback_changes_no_event_and_no_state() {
 }
 
 #[test]
-fn a_recording_replays_under_another_budget_and_when_cut_short() {
+fn a_recording_replays_under_another_budget_and_when_truncated() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("run.rec");
     let file = path.to_str().unwrap();
@@ -307,7 +307,7 @@ fn a_recording_replays_under_another_budget_and_when_cut_short() {
         ));
         let replay = json(&format!("replay {file} --budget-ms 0.02 --pool inline"));
         assert_eq!(
-            (&replay["frames"], &replay["cut_short"]),
+            (&replay["frames"], &replay["truncated"]),
             (&200.into(), &false.into())
         );
         assert!(replay["state_digest"] == run["state_digest"] || scene.contains("rts"));
@@ -316,7 +316,7 @@ fn a_recording_replays_under_another_budget_and_when_cut_short() {
     std::fs::write(&path, &whole[..whole.len() - 30]).unwrap();
     let replay = json(&format!("replay {file}"));
     assert_eq!(
-        (&replay["frames"], &replay["cut_short"]),
+        (&replay["frames"], &replay["truncated"]),
         (&199.into(), &true.into())
     );
 }

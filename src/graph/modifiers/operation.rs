@@ -22,7 +22,7 @@ use std::sync::Arc;
 /// builder.add_operation(Operation::new("big head").input(size))?;
 /// builder.set_operation("big head", move |pose: &mut PoseEditor| {
 ///     let mut local = pose.local(head);
-///     local.scale = [pose.float(0); 3];
+///     local.scale = [pose.input_float(0); 3];
 ///     pose.set_local(head, local);
 /// })?;
 /// # Ok::<(), animstage::Error>(())

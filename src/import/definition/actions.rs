@@ -87,9 +87,9 @@ fn section(builder: &DefinitionBuilder, node: Node, list: Node) -> Result<Sectio
             // Look the name up here, so that a mistake is reported with its own line.
             let names = list.each(|other| other.peek("name")?.text())?;
             next.named(|next| crate::names::find("section", next, names.iter().copied()))?;
-            section.then(next.text()?)
+            section.next(next.text()?)
         }
-        Some((_, looping)) if looping.flag()? => section.then(name),
+        Some((_, looping)) if looping.flag()? => section.next(name),
         _ => section,
     })
 }

@@ -20,7 +20,7 @@ const TYPES: [(&str, &[&str]); 12] = [
         &[
             "joint",
             "joints",
-            "shares",
+            "fractions",
             "forward",
             "up",
             "target",
@@ -49,7 +49,7 @@ const TYPES: [(&str, &[&str]); 12] = [
             "highest_step",
             "lock_height",
             "longest_drift",
-            "tilt_degrees",
+            "steepest_tilt_degrees",
             "world",
         ],
     ),
@@ -107,7 +107,7 @@ pub(super) fn read(top: &Fields, builder: &mut DefinitionBuilder) -> Result<()> 
         };
         node.at(match sort {
             "aim"
-                if ["joints", "shares", "up"]
+                if ["joints", "fractions", "up"]
                     .iter()
                     .any(|key| fields.get(key).is_some()) =>
             {
@@ -213,10 +213,10 @@ impl Reader<'_> {
             .one_of(&["joint", "joints"])?
             .map_or_else(|| fields.need("joints"), |(_, list)| Ok(list))?;
         let joints = self.joints(list)?;
-        let weights = fields.read("shares", |weights| match weights.each(size)? {
+        let weights = fields.read("fractions", |weights| match weights.each(size)? {
             all if all.len() == joints.len() => Ok(all),
             all => Err(weights.error(format_args!(
-                "there are {} shares for {} joints",
+                "there are {} fractions for {} joints",
                 all.len(),
                 joints.len()
             ))),
@@ -261,7 +261,7 @@ impl Reader<'_> {
                 "highest_step" => ik.highest_step(size(node)?),
                 "lock_height" => ik.lock_height(size(node)?),
                 "longest_drift" => ik.longest_drift(size(node)?),
-                "tilt_degrees" => ik.steepest_tilt(radians(node)?),
+                "steepest_tilt_degrees" => ik.steepest_tilt(radians(node)?),
                 _ => ik,
             };
         }

@@ -12,7 +12,7 @@ const ROOT_MOTION_KEYS: [&str; 5] = [
     "root_motion",
     "root_yaw",
     "root_height",
-    "root_align",
+    "root_align_heading",
     "root_offset_degrees",
 ];
 
@@ -262,11 +262,11 @@ fn root_motion(fields: &Fields, joints: &[Joint]) -> Result<Option<RootMotionSet
         settings = settings.height();
     }
     let offset = fields.get("root_offset_degrees");
-    if fields.flag("root_align", false)? {
+    if fields.flag("root_align_heading", false)? {
         let degrees = offset.map_or(Ok(0.0), |offset| offset.within(-360.0, 360.0))?;
         settings = settings.align_heading(degrees.to_radians());
     } else if let Some(offset) = offset {
-        return Err(offset.error("an offset needs `root_align = true`"));
+        return Err(offset.error("an offset needs `root_align_heading = true`"));
     }
     Ok(Some(settings))
 }

@@ -21,7 +21,7 @@ fn check_fighter(stage: &mut Stage, fighter: Instance, definition: &Definition) 
     );
     assert!(stage.is_window_open(fighter, definition.model().window("hit")?)?);
     assert_eq!(
-        stage.action(fighter, None)?.map(|it| it.action),
+        stage.action_playback(fighter, None)?.map(|it| it.action),
         Some(definition.action("combo")?)
     );
     stage.update(1.0)?;
@@ -84,7 +84,7 @@ fn a_recording_is_replayed() -> Result<()> {
     assert_eq!(
         (
             replay.note(),
-            replay.was_cut(),
+            replay.is_truncated(),
             replay.stage().report().registered
         ),
         ("a duel", false, 3)

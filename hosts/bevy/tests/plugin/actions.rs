@@ -27,7 +27,7 @@ fn listen(test: &str) -> (Game, Entity) {
         })
         .add_observer(move |ended: On<ActionEnded>, mut heard: ResMut<Heard>| {
             assert_eq!(ended.entity, hero);
-            let verb = if ended.is_interrupted {
+            let verb = if ended.interrupted {
                 "interrupt"
             } else {
                 "finish"

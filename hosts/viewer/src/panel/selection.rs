@@ -59,7 +59,7 @@ fn trees(ui: &mut Ui, description: &Description) {
             &states
         };
         ui.label(format!("{}: {states}, at {:.2}", layer.name, layer.weight));
-        match &layer.action {
+        match layer.action.as_ref().map(|action| (action, &layer.section)) {
             Some((action, Some(section))) => _ = ui.label(format!("action: {action} > {section}")),
             Some((action, None)) => _ = ui.label(format!("action: {action}")),
             None => {}
