@@ -1172,9 +1172,9 @@ AnimstageStatus animstage_set_next_section(struct AnimstageStage *stage,
 
 // The action that runs over `layer`; 0 is the base layer.
 AnimstageStatus animstage_action_playback(const struct AnimstageStage *stage,
-                                 AnimstageInstance instance,
-                                 AnimstageLayer layer,
-                                 struct AnimstageActionPlayback *playback);
+                                          AnimstageInstance instance,
+                                          AnimstageLayer layer,
+                                          struct AnimstageActionPlayback *playback);
 
 // Has the library take its memory from `allocator`, which is copied. Call it once, before any other
 // call of the library; after the first allocation it is refused.
