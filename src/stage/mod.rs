@@ -74,6 +74,8 @@ pub struct Stage {
     arena_bytes: usize,
     /// Whether a kind has outgrown its capacity since the last frame.
     grew: bool,
+    /// How many values from senders could not be applied since the last frame.
+    refused: u32,
     camera_cut: bool,
     /// What the first phase did, while a two-phase frame waits for its second phase.
     first_phase: Option<frame::Progress>,
@@ -118,6 +120,7 @@ impl Stage {
             most_in_view: 0,
             arena_bytes: 0,
             grew: false,
+            refused: 0,
             camera_cut: false,
             first_phase: None,
             report: FrameReport::default(),

@@ -18,7 +18,7 @@ impl Stage {
     /// Use it to resimulate after a [restore](Self::restore), and on servers.
     pub fn advance(&mut self, step: f64) -> Result<()> {
         self.check_step(step)?;
-        self.logic.apply_mail(&self.instances);
+        self.apply_mail();
         self.record_input(Call::Advance(step));
         self.logic.begin_step(step);
         (0..self.logic.items()).for_each(|item| _ = self.logic.advance(self.backend, item, 0));
@@ -28,6 +28,12 @@ impl Stage {
         self.logic.flush_events();
         self.record_outcome(true);
         Ok(())
+    }
+
+    /// Applies what other threads have sent.
+    pub(super) fn apply_mail(&mut self) {
+        let refused = self.logic.apply_mail(&self.instances);
+        self.refused = self.refused.saturating_add(refused);
     }
 
     pub(super) fn check_step(&self, step: f64) -> Result<()> {

@@ -357,3 +357,18 @@ fn peers_give_an_event_the_same_id() {
     };
     assert!(!ids().is_empty() && ids() == ids());
 }
+
+#[test]
+fn a_sent_value_that_a_step_with_no_poses_refuses_is_in_the_next_report() -> Result<()> {
+    let Game {
+        mut stage, kinds, ..
+    } = Game::new(0, 1);
+    let speed = stage.definition(kinds[1])?.parameter("speed")?;
+    let instance = stage.spawn(kinds[1], [0.0; 3])?;
+    stage.sender(1)?.set(instance, speed, 1.0)?;
+    stage.despawn(instance)?;
+    stage.advance(0.1)?;
+    assert_eq!(stage.update(0.1)?.refused, 1);
+    assert_eq!(stage.update(0.1)?.refused, 0);
+    Ok(())
+}

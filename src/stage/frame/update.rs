@@ -133,7 +133,7 @@ impl Stage {
         host_memory: Option<&dyn HostMemory>,
     ) -> Result<Progress> {
         self.check_step(step)?;
-        let refused = self.logic.apply_mail(&self.instances);
+        self.apply_mail();
         let call = if pass == Pass::First {
             Call::Begin(step)
         } else {
@@ -159,7 +159,7 @@ impl Stage {
         let mut progress = self.run_jobs(order, driver, host_memory);
         progress.tally.grew |=
             room_before != (self.logic.event_capacity(), self.output.slots.capacity());
-        progress.tally.refused += refused;
+        progress.tally.refused += std::mem::take(&mut self.refused);
         self.posed_at = self.logic.timeline.now;
         self.record_outcome(pass == Pass::Whole);
         Ok(progress)
