@@ -132,7 +132,7 @@ impl ClipKeys {
                 matrices.iter().all(is_small),
                 "its translations and scales multiply to more than 1e18",
             )?;
-            radius = radius.max(extent.reach(&matrices));
+            radius = radius.max(extent.radius(&matrices));
         }
         Ok(radius as f32)
     }

@@ -25,21 +25,21 @@ impl Extent {
     }
 
     /// How far from the origin the skin reaches when the joints have these `matrices`.
-    pub(super) fn reach(&self, matrices: &[DAffine3]) -> f64 {
-        let reach = |&joint: &usize| {
+    pub(super) fn radius(&self, matrices: &[DAffine3]) -> f64 {
+        let radius = |&joint: &usize| {
             matrices[joint].translation.length()
                 + largest_scale(&matrices[joint]) * f64::from(self.radii[joint])
         };
-        self.joints.iter().map(reach).fold(0.0, f64::max)
+        self.joints.iter().map(radius).fold(0.0, f64::max)
     }
 
     /// The longest side of the box around the skin, or 1 for a model with no extent.
     pub(super) fn size(&self, matrices: &[DAffine3]) -> f32 {
         let (mut low, mut high) = (glam::DVec3::MAX, glam::DVec3::MIN);
         for &joint in self.joints.iter().filter(|joint| self.radii[**joint] > 0.0) {
-            let reach = largest_scale(&matrices[joint]) * f64::from(self.radii[joint]);
-            low = low.min(matrices[joint].translation - reach);
-            high = high.max(matrices[joint].translation + reach);
+            let radius = largest_scale(&matrices[joint]) * f64::from(self.radii[joint]);
+            low = low.min(matrices[joint].translation - radius);
+            high = high.max(matrices[joint].translation + radius);
         }
         let size = (high - low).max_element() as f32;
         if size.is_normal() && size > 0.0 {

@@ -72,13 +72,13 @@ pub(super) fn throttle<S: Simd>(
     forecast: &mut Forecast,
 ) -> Turns {
     let zero = splat(simd, 0.0);
-    let floor = plan.curve.floor(candidates.moment);
+    let lowest_rate = plan.curve.lowest_rate(candidates.moment);
     let (mut turns, mut demoted, mut slow, mut sharing) = (Turns::default(), 0, 0, 0);
     let [mut load, mut due, mut trimmable, mut weighted_load] = [zero; 4];
     for part in parts_with(entries & !candidates.demand.treatment.wants_shared) {
         let bits = |mask: mask32x8<S>| mask.to_bitmask() << (part * LANES);
         let (terms, is_oversized) = candidates.terms(simd, block, part, entries);
-        let rates = terms.rates(&plan.curve, floor);
+        let rates = terms.rates(&plan.curve, lowest_rate);
         let rate = rates.rate;
         if candidates.disturbed() != 0 {
             let speed = candidates.speed(simd, block, part);
@@ -96,7 +96,8 @@ pub(super) fn throttle<S: Simd>(
         let leeway = (rates.is_demoted & !is_oversized).select(rate - rate * rate, zero);
         let slowest = rate.simd_ge(HALF_RATE).select(
             splat(simd, HALF_RATE),
-            (rate.simd_ge(QUARTER_RATE)).select(splat(simd, QUARTER_RATE), splat(simd, floor)),
+            (rate.simd_ge(QUARTER_RATE))
+                .select(splat(simd, QUARTER_RATE), splat(simd, lowest_rate)),
         );
         let trimmed = (rate - leeway * plan.trim).max(slowest).min(terms.full);
         let gain =

@@ -29,7 +29,7 @@ const OVERDUE_FRACTION: f32 = 0.5;
 const LISTED_OVERDUE: f32 = 1.25;
 
 /// The largest fraction of the room that goes to keeping poses from being held too long.
-const FLOOR_FRACTION: f32 = 0.75;
+const LOWEST_RATES_FRACTION: f32 = 0.75;
 
 /// The fraction of the load that goes to favouring the greatest weights.
 const FAVOUR_FRACTION: f32 = 0.03;
@@ -214,12 +214,13 @@ impl Schedule {
         };
         if ceiling < HIGHEST_SCALE || load(curve) > room {
             curve.scale = LOWEST_SCALE;
-            let floors = load(curve)
+            let lowest_load = load(curve)
                 - load(Curve {
-                    floor_fraction: 0.0,
+                    lowest_rate_fraction: 0.0,
                     ..curve
                 });
-            curve.floor_fraction = (room * FLOOR_FRACTION / floors.max(1.0)).min(1.0);
+            curve.lowest_rate_fraction =
+                (room * LOWEST_RATES_FRACTION / lowest_load.max(1.0)).min(1.0);
             let plain_room = room / (1.0 + FAVOUR_FRACTION);
             curve.scale = highest(ceiling, |scale| {
                 load(Curve { scale, ..curve }) <= plain_room

@@ -69,7 +69,7 @@ pub(super) struct Curve {
     /// stutter.
     pub(super) favour: f32,
     /// The fraction of [`slowest_rate`] below which no private pose's rate falls.
-    pub(super) floor_fraction: f32,
+    pub(super) lowest_rate_fraction: f32,
 }
 
 impl Curve {
@@ -77,12 +77,12 @@ impl Curve {
     pub(super) const FULL: Self = Self {
         scale: HIGHEST_SCALE,
         favour: LOWEST_SCALE,
-        floor_fraction: 1.0,
+        lowest_rate_fraction: 1.0,
     };
 
     #[inline(always)]
-    pub(super) fn floor(&self, moment: &Moment) -> f32 {
-        slowest_rate(moment) * self.floor_fraction
+    pub(super) fn lowest_rate(&self, moment: &Moment) -> f32 {
+        slowest_rate(moment) * self.lowest_rate_fraction
     }
 }
 
@@ -118,13 +118,13 @@ pub(super) struct Rates<S: Simd> {
 }
 
 impl<S: Simd> Terms<S> {
-    /// The rates under `curve`. `floor` is the result of [`Curve::floor`], which the caller
+    /// The rates under `curve`. `lowest_rate` is the result of [`Curve::lowest_rate`], which the caller
     /// computes once.
     #[inline(always)]
-    pub(super) fn rates(&self, curve: &Curve, floor: f32) -> Rates<S> {
+    pub(super) fn rates(&self, curve: &Curve, lowest_rate: f32) -> Rates<S> {
         let favour = (self.weight * curve.favour).max(1.0);
         let earned = self.weight * curve.scale * favour * favour;
-        let rate = earned.max(self.least).max(floor);
+        let rate = earned.max(self.least).max(lowest_rate);
         let is_demoted = rate.simd_lt(self.full_from);
         Rates {
             rate: is_demoted.select(rate, self.full),
@@ -260,7 +260,7 @@ impl Probes {
 /// What the `probes` cost a frame, in the mean.
 #[inline(always)]
 pub(super) fn load<S: Simd>(simd: S, probes: &[Probes], curve: &Curve, moment: &Moment) -> f32 {
-    let (mut load, floor) = (splat(simd, 0.0), curve.floor(moment));
+    let (mut load, lowest_rate) = (splat(simd, 0.0), curve.lowest_rate(moment));
     for probe in probes {
         let [weight, price, full, full_from, least, shares_below] =
             unrolled!(at in [0, 1, 2, 3, 4, 5] => probe.0[at].load(simd));
@@ -272,7 +272,7 @@ pub(super) fn load<S: Simd>(simd: S, probes: &[Probes], curve: &Curve, moment: &
             least,
             shares_below,
         };
-        let rates = terms.rates(curve, floor);
+        let rates = terms.rates(curve, lowest_rate);
         load = rates.shares.select(load, rates.rate.mul_add(price, load));
     }
     load.reduce_sum()

@@ -87,7 +87,7 @@ impl<'a> Record<'a> {
         })
     }
 
-    /// Whether the ragdoll is fading out, so that [`Self::reach`] will change without a call from
+    /// Whether the ragdoll is fading out, so that [`Self::displacement`] will change without a call from
     /// the host.
     pub(crate) fn is_releasing_ragdoll(&self) -> bool {
         self.ragdoll().is_some_and(|ragdoll| ragdoll.fade > 0)
@@ -108,7 +108,7 @@ impl<'a> Record<'a> {
 
     /// How far beyond the model's radius the host may have put the skin, in model units. The result
     /// is above zero whenever it depends on the `site`.
-    pub(crate) fn reach(&self, site: Site) -> f32 {
+    pub(crate) fn displacement(&self, site: Site) -> f32 {
         let (model, world) = (&self.graph.model, self.model_space(site));
         let beyond = |joint: Vec3| joint.length() + model.size() - model.radius();
         let in_world = |point: [f32; 3]| beyond(world.point(point)).max(f32::MIN_POSITIVE);

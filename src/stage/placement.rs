@@ -98,7 +98,7 @@ impl Stage {
     /// World-space overrides stay put when their instance moves, so its bounds must be found again.
     #[inline]
     fn follow_overrides(&mut self, slot: Slot) {
-        if self.visibility.has_reach(slot) {
+        if self.visibility.is_displaced(slot) {
             self.logic.displace(slot);
         }
     }

@@ -184,15 +184,17 @@ impl Visibility {
 
     /// Widens the instance's bounds by a `distance` in model units, which replaces any earlier
     /// widening.
-    pub(crate) fn set_reach(&mut self, instances: &Instances, slot: Slot, distance: f32) {
-        let reach = self.placements.reach(slot, distance);
-        self.edit(instances, slot, |placement| placement.reach = reach);
+    pub(crate) fn set_displacement(&mut self, instances: &Instances, slot: Slot, distance: f32) {
+        let displacement = self.placements.displacement(slot, distance);
+        self.edit(instances, slot, |placement| {
+            placement.displacement = displacement
+        });
     }
 
     /// Whether the instance's bounds are widened.
     #[inline]
-    pub(crate) fn has_reach(&self, slot: Slot) -> bool {
-        self.placements.get(slot).reach > 0
+    pub(crate) fn is_displaced(&self, slot: Slot) -> bool {
+        self.placements.get(slot).displacement > 0
     }
 
     #[inline]

@@ -23,7 +23,7 @@ pub(crate) struct Placement {
     pub(crate) forced_tier: Option<NonZeroU8>,
     /// How far overrides may carry the skin beyond the model's radius, on a logarithmic scale: the
     /// distance doubles with every [`STEPS_PER_DOUBLING`] steps.
-    pub(super) reach: u8,
+    pub(super) displacement: u8,
     pub(crate) hidden: bool,
     pub(crate) exempt: bool,
 }
@@ -36,7 +36,7 @@ impl Placement {
         significance: -1.0,
         exempt_riders: 0,
         forced_tier: None,
-        reach: 0,
+        displacement: 0,
         hidden: false,
         exempt: false,
     };
@@ -123,8 +123,8 @@ impl Placements {
         &mut self.pages[slot.page()].placements[slot.lane()]
     }
 
-    /// The [`Placement::reach`] for a `distance` in model units. A positive distance never gives 0.
-    pub(super) fn reach(&self, slot: Slot, distance: f32) -> u8 {
+    /// The [`Placement::displacement`] for a `distance` in model units. A positive distance never gives 0.
+    pub(super) fn displacement(&self, slot: Slot, distance: f32) -> u8 {
         let steps = (distance / self.pages[slot.page()].size + 1.0).log2() * STEPS_PER_DOUBLING;
         (steps.ceil() as u8).max(u8::from(distance > 0.0))
     }
@@ -176,8 +176,9 @@ impl Members for Placements {
         let Page {
             mut radius, size, ..
         } = self.pages[slot.page()];
-        if placement.reach > 0 {
-            radius += size * ((f32::from(placement.reach) / STEPS_PER_DOUBLING).exp2() - 1.0);
+        if placement.displacement > 0 {
+            radius +=
+                size * ((f32::from(placement.displacement) / STEPS_PER_DOUBLING).exp2() - 1.0);
         }
         (placement.position).extend(radius * placement.scale)
     }

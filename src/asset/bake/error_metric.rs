@@ -160,7 +160,7 @@ impl<'a> ErrorMetric<'a> {
                 self.longest_translation = self.longest_translation.max(length);
             }
         }
-        Ok(extent.reach(&matrices))
+        Ok(extent.radius(&matrices))
     }
 
     /// The size that position errors are relative to, for translations of length `long`.

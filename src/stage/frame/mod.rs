@@ -195,7 +195,11 @@ impl<'f> Jobs<'f> for Frame<'f> {
                     (&mut **logic.borrow_mut(), &mut **visibility.borrow_mut());
                 logic.begin_step(self.step);
                 logic.for_each_displaced(|slot, record| {
-                    visibility.set_reach(instances, slot, record.reach(visibility.site(slot)))
+                    visibility.set_displacement(
+                        instances,
+                        slot,
+                        record.displacement(visibility.site(slot)),
+                    )
                 });
                 tally.visited += visibility.wake(instances) as u32;
             }
