@@ -8,7 +8,9 @@ use bevy::prelude::*;
 ///
 /// A command that fails, as for an unknown name, changes nothing and goes to Bevy's error handler with
 /// the severity `Error`, which the default handler logs.
-pub trait AnimstageCommands {
+///
+/// The trait is sealed, so that later releases can add commands.
+pub trait AnimstageCommands: sealed::Sealed {
     /// Plays the action or else the clip called `name`, unless an action of a higher priority runs.
     fn play_action(&mut self, name: impl Into<String>, options: ActionOptions) -> &mut Self;
 
@@ -30,6 +32,11 @@ pub trait AnimstageCommands {
         position: Vec3,
         rotation: Option<Quat>,
     ) -> &mut Self;
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for bevy::prelude::EntityCommands<'_> {}
 }
 
 impl AnimstageCommands for EntityCommands<'_> {

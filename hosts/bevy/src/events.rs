@@ -9,7 +9,7 @@ use bevy::prelude::*;
 #[derive(Message, EntityEvent, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct AnimstageEvent {
-    /// The one with the [`Animated`](crate::Animated) component.
+    /// The entity with the [`Animated`](crate::Animated) component.
     pub entity: Entity,
     /// What happened, and when.
     pub event: Event,
@@ -19,7 +19,7 @@ pub struct AnimstageEvent {
 #[derive(EntityEvent, Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct WindowBegan {
-    /// The one with the [`Animated`](crate::Animated) component.
+    /// The entity with the [`Animated`](crate::Animated) component.
     pub entity: Entity,
     /// The window's name.
     pub name: String,
@@ -29,7 +29,7 @@ pub struct WindowBegan {
 #[derive(EntityEvent, Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct WindowEnded {
-    /// The one with the [`Animated`](crate::Animated) component. It may have been despawned.
+    /// The entity with the [`Animated`](crate::Animated) component. It may have been despawned.
     pub entity: Entity,
     /// The window's name.
     pub name: String,
@@ -39,11 +39,11 @@ pub struct WindowEnded {
 #[derive(EntityEvent, Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ActionEnded {
-    /// The one with the [`Animated`](crate::Animated) component. It may have been despawned.
+    /// The entity with the [`Animated`](crate::Animated) component. It may have been despawned.
     pub entity: Entity,
     /// The name of the action, or of the clip or the blend that was played as one.
     pub name: String,
-    /// Whether it was stopped, gave way to another, or lost its entity before its end.
+    /// Whether the action was stopped, gave way to another, or lost its entity before its end.
     pub interrupted: bool,
 }
 

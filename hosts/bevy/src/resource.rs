@@ -9,8 +9,8 @@ use std::sync::Arc;
 /// The [`Stage`], for setting the budget, steering instances and reading reports.
 ///
 /// The plugin spawns, places, hides and despawns the instances, sets the views and updates it.
-/// Its own [`save`](Self::save) and [`restore`](Self::restore) stand in for the stage's, because they
-/// also keep the entities in step.
+/// This resource's [`save`](Self::save) and [`restore`](Self::restore) stand in for the stage's, because
+/// they also keep the entities in step.
 #[derive(Resource, Debug, Deref, DerefMut)]
 pub struct Animstage {
     #[deref]

@@ -1,6 +1,7 @@
 //! The plugin in headless apps.
 
 mod actions;
+mod compat;
 mod files;
 mod frames;
 mod game;
