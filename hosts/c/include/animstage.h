@@ -25,7 +25,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// Baked clips that serve every model of their skeleton, and are in memory once however many take them.
+// Baked clips that serve every model of their skeleton. They are in memory once, however many kinds use them.
 typedef struct AnimstageClipSet AnimstageClipSet;
 
 // A baked model with its graph, sockets and tiers. It never changes, so any threads may share it.
@@ -74,7 +74,7 @@ typedef uint64_t AnimstageLayer;
 typedef uint64_t AnimstageSection;
 
 // Flags that name fields of `AnimstageActionOptions`, for which zero is a value like any other.
-typedef uint32_t AnimstageOptionFlags;
+typedef uint32_t AnimstageActionOptionFlags;
 
 // The shape of a fade.
 typedef uint32_t AnimstageEasing;
@@ -87,15 +87,15 @@ typedef struct AnimstageActionOptions {
     AnimstageLayer layer;
     // The section to start with; 0 for the first.
     AnimstageSection section;
-    // Which of the next fields are given although they are zero. One that is not zero always is.
-    AnimstageOptionFlags given;
+    // Which of the next fields are given although they are zero. A field that is not zero is always given.
+    AnimstageActionOptionFlags given;
     // In seconds.
     float fade_in;
     // In seconds.
     float fade_out;
-    // Of both fades.
+    // The shape of both fades.
     AnimstageEasing easing;
-    // At a negative one, each section starts from its end.
+    // Multiplies the speed of the clips. At a negative speed, each section starts from its end.
     float speed;
     // An action interrupts one of the same or a lower priority on its layer.
     int32_t priority;
@@ -115,9 +115,9 @@ typedef struct AnimstageActionPlayback {
     AnimstageSection section;
     // Seconds into the section.
     float time;
-    // The same as a fraction, from 0 to 1.
+    // The time as a fraction of the section, from 0 to 1.
     float progress;
-    // How much of the layer it covers, as its fades have it.
+    // The action's blend weight over the layer, which its fades move between 0 and 1.
     float weight;
 } AnimstageActionPlayback;
 
@@ -157,7 +157,7 @@ typedef struct AnimstageAppearance {
     struct AnimstageTransform transform;
     // 1 until the remains fade.
     float opacity;
-    // The share of health just lost, dying away.
+    // The fraction of health just lost, dying away.
     float damage;
     // Of a building's construction.
     float build_progress;
@@ -281,7 +281,7 @@ typedef struct AnimstagePlayback {
     AnimstageBlend blend;
     // Seconds into the clip, or for a blend into its longest synced clip.
     float time;
-    // The same as a share, from 0 to 1.
+    // The time as a fraction of that clip, from 0 to 1.
     float progress;
     // Whether a one-shot has come to its end.
     bool finished;
@@ -305,7 +305,7 @@ typedef uint64_t AnimstageWindow;
 typedef struct AnimstageWeightedClip {
     // Its handle.
     AnimstageClip clip;
-    // Its part of the layer.
+    // Its blend weight within the layer.
     float weight;
 } AnimstageWeightedClip;
 
@@ -326,7 +326,7 @@ typedef struct AnimstageFiles {
     const struct AnimstageModelBuilder *(*model)(void *user, const char *path);
 } AnimstageFiles;
 
-// What poses hold beside their palettes. Each that is true is added to those that the file asks for.
+// What poses hold beside their palettes. Each output that is true is added to the definition file's own.
 typedef struct AnimstageOutputs {
     // `sizeof(AnimstageOutputs)`.
     size_t size;
@@ -370,9 +370,9 @@ typedef struct AnimstageEvent {
     AnimstageWindow window;
     // The action that ended, or that entered a section.
     AnimstageAction action;
-    // That section.
+    // The section that the action entered.
     AnimstageSection section;
-    // It is the same when a step is simulated again after a restore, and on every peer, so a host can
+    // An id that is the same on every peer, and when a step is simulated again after a restore, so a host can
     // keep from playing a sound twice.
     uint64_t id;
 } AnimstageEvent;
@@ -578,7 +578,7 @@ typedef struct AnimstagePaletteRange {
     size_t offset;
     // In bytes.
     size_t length;
-    // They last as a pose's pointers do. Null if the poses were written to the host's memory.
+    // The poses' bytes, which last as a pose's pointers do. Null if they were written to the host's memory.
     const void *bytes;
 } AnimstagePaletteRange;
 
@@ -647,11 +647,11 @@ typedef struct AnimstagePose {
     int64_t previous_offset;
     // The palette of a definition whose format is compact; else null.
     const struct AnimstageCompactTransform *compact_palette;
-    // The entries in that.
+    // The number of entries in `compact_palette`.
     size_t compact_length;
     // The lowest x, y and z of the posed meshes, if it `has_bounds`.
     float bounds_min[3];
-    // The highest.
+    // The highest x, y and z, if the pose `has_bounds`.
     float bounds_max[3];
     // If it `rides` on a socket: its model space within that of its nearest ancestor that does not ride.
     struct AnimstageMat3x4 attachment;
@@ -703,7 +703,7 @@ typedef struct AnimstageStageSettings {
     uint32_t workers;
     // A simulation's ticks a second, for a stage of units. With 0 it has none.
     float tick_rate;
-    // Whether each thread of that pool is pinned to a core; see `animstage_stage_warnings`.
+    // Whether each thread of that pool is pinned to a core; see `animstage_pool_warnings`.
     bool pinned;
 } AnimstageStageSettings;
 
@@ -766,7 +766,7 @@ typedef struct AnimstageFrameReport {
     bool grew;
     // From when the frame first had work to spare until a helper entered it; -1 if none did.
     double wake_latency;
-    // Instances that the frame looked at. Those that stand still out of view soon add nothing.
+    // How many times the frame looked at an instance, to test its bounds or for a timer that was due.
     uint32_t visited;
     // In view with a pose that does not move, and so not posed.
     uint32_t still;
@@ -783,7 +783,7 @@ typedef struct AnimstageInstanceReport {
     double cost;
     // What its last evaluation cost.
     double last_cost;
-    // Its share of the screen's height, with weights and bias. It suits mesh LOD.
+    // Its fraction of the screen's height, with weights and bias. It suits mesh LOD.
     float significance;
     // The row of its table, or out of view the number of rows.
     uint32_t tier;
@@ -849,7 +849,7 @@ typedef struct AnimstageUnitEvent {
     uint32_t weapon;
     // A base-layer state of its file.
     AnimstageState state;
-    // A share of its health, from 0 to 1.
+    // A fraction of its health, from 0 to 1.
     float damage;
     // From 0.
     uint8_t growth_stage;
@@ -901,25 +901,25 @@ typedef struct AnimstageView {
 #define ANIMSTAGE_EASING_IN_OUT 3
 
 // `fade_in` is given.
-#define ANIMSTAGE_OPTION_FADE_IN 1
+#define ANIMSTAGE_ACTION_OPTION_FADE_IN 1
 
 // `fade_out` is given.
-#define ANIMSTAGE_OPTION_FADE_OUT 2
+#define ANIMSTAGE_ACTION_OPTION_FADE_OUT 2
 
 // `easing` is given.
-#define ANIMSTAGE_OPTION_EASING 4
+#define ANIMSTAGE_ACTION_OPTION_EASING 4
 
 // `speed` is given.
-#define ANIMSTAGE_OPTION_SPEED 8
+#define ANIMSTAGE_ACTION_OPTION_SPEED 8
 
 // `priority` is given.
-#define ANIMSTAGE_OPTION_PRIORITY 16
+#define ANIMSTAGE_ACTION_OPTION_PRIORITY 16
 
 // `root_motion` is given.
-#define ANIMSTAGE_OPTION_ROOT_MOTION 32
+#define ANIMSTAGE_ACTION_OPTION_ROOT_MOTION 32
 
 // `looping` is given.
-#define ANIMSTAGE_OPTION_LOOPING 64
+#define ANIMSTAGE_ACTION_OPTION_LOOPING 64
 
 // The flash of a shot.
 #define ANIMSTAGE_CUE_MUZZLE 0
@@ -960,13 +960,13 @@ typedef struct AnimstageView {
 // `window` opened on `layer`, or in the action over it. Exactly one end follows.
 #define ANIMSTAGE_EVENT_WINDOW_BEGAN 4
 
-// That window closed: playback left it, or its state or its action was interrupted.
+// `window` closed: playback left it, or its state or its action was interrupted.
 #define ANIMSTAGE_EVENT_WINDOW_ENDED 5
 
 // `action` began `section`.
 #define ANIMSTAGE_EVENT_SECTION_ENTERED 6
 
-// `action` played to its end. Each action that starts gets either this or the next.
+// `action` played to its end. Each action that starts is either finished or interrupted.
 #define ANIMSTAGE_EVENT_ACTION_FINISHED 7
 
 // `action` was stopped, or gave way to another, or its instance was despawned.
@@ -1147,7 +1147,7 @@ AnimstageStatus animstage_play_action(struct AnimstageStage *stage,
                                       const struct AnimstageActionOptions *options,
                                       bool *started);
 
-// Interrupts `action` and fades it out, over `*fade` seconds, or with null over its own time for that.
+// Interrupts `action` and fades it out, over `*fade` seconds, or with null over its own `fade_out`.
 // `was_running` may be null.
 AnimstageStatus animstage_stop_action(struct AnimstageStage *stage,
                                       AnimstageInstance instance,
@@ -1258,7 +1258,7 @@ AnimstageStatus animstage_set_cpu_and_wall_budget(struct AnimstageStage *stage,
                                                   double cpu_seconds,
                                                   double wall_seconds);
 
-// The limits on a frame, in seconds. One that is not set is infinite.
+// The limits on a frame, in seconds. A limit that is not set is infinite.
 AnimstageStatus animstage_budget(const struct AnimstageStage *stage,
                                  double *cpu_seconds,
                                  double *wall_seconds);
@@ -1333,7 +1333,7 @@ AnimstageStatus animstage_open_windows(const struct AnimstageStage *stage,
                                        size_t capacity,
                                        size_t *count);
 
-// Whether `window` is among those.
+// Whether `window` was open on any layer at the end of the last step.
 AnimstageStatus animstage_is_window_open(const struct AnimstageStage *stage,
                                          AnimstageInstance instance,
                                          AnimstageWindow window,
@@ -1398,18 +1398,18 @@ AnimstageStatus animstage_definition_from_baked_unit(const void *bytes,
                                                      size_t length,
                                                      struct AnimstageDefinition **definition);
 
-// As `animstage_definition_load`, leaving the definition open.
+// As `animstage_definition_load`, but makes a builder.
 AnimstageStatus animstage_definition_builder_load(const char *path,
                                                   struct AnimstageDefinitionBuilder **builder);
 
-// As `animstage_definition_from_toml`, leaving the definition open. The bytes may be a baked file too.
+// As `animstage_definition_from_toml`, but makes a builder. The bytes may be a baked file too.
 AnimstageStatus animstage_definition_builder_read(const char *name,
                                                   const void *bytes,
                                                   size_t length,
                                                   const struct AnimstageFiles *files,
                                                   struct AnimstageDefinitionBuilder **builder);
 
-// As `animstage_definition_from_model`, leaving the definition open.
+// As `animstage_definition_from_model`, but makes a builder.
 AnimstageStatus animstage_definition_builder_from_model(const struct AnimstageModelBuilder *model,
                                                         struct AnimstageDefinitionBuilder **builder);
 
@@ -1591,7 +1591,7 @@ AnimstageStatus animstage_model_builder_from_gltf(const void *bytes,
                                                   const struct AnimstageFiles *files,
                                                   struct AnimstageModelBuilder **builder);
 
-// Imports the bytes of a file of any of those formats. Its `name` tells the format where the bytes do
+// As `animstage_model_builder_load`, from a file's bytes. Its `name` tells the format where the bytes do
 // not. With `source_units`, an FBX or a BVH file keeps its own units and axes. `files` may be null.
 AnimstageStatus animstage_model_builder_read(const char *name,
                                              const void *bytes,
@@ -1666,7 +1666,7 @@ AnimstageStatus animstage_model_builder_set_root_motion(struct AnimstageModelBui
                                                         uint32_t joint,
                                                         bool yaw);
 
-// Sets the error allowed in baking, as a share of the model's size from 1e-5 to 0.1.
+// Sets the error allowed in baking, as a fraction of the model's size from 1e-5 to 0.1.
 AnimstageStatus animstage_model_builder_set_tolerance(struct AnimstageModelBuilder *builder,
                                                       float tolerance);
 
@@ -1835,8 +1835,8 @@ AnimstageStatus animstage_definition_sections(const struct AnimstageDefinition *
                                               size_t capacity,
                                               size_t *count);
 
-// Gives the operation that the file calls `name` its `code`. That and `user` are kept for as long as
-// any definition that is built afterwards, and any kind of one.
+// Gives the operation that the file calls `name` its `code`. Both `code` and `user` must stay valid while
+// any definition that is built afterwards exists, or any kind that has such a definition.
 AnimstageStatus animstage_definition_builder_set_operation(struct AnimstageDefinitionBuilder *builder,
                                                            const char *name,
                                                            AnimstageOperationCallback code,
@@ -1847,7 +1847,7 @@ AnimstageStatus animstage_editor_local(const struct AnimstagePoseEditor *editor,
                                        uint32_t joint,
                                        struct AnimstageTransform *transform);
 
-// Sets that. A transform that is not finite is ignored.
+// Sets the transform of `joint` within its parent. A transform that is not finite is ignored.
 AnimstageStatus animstage_editor_set_local(struct AnimstagePoseEditor *editor,
                                            uint32_t joint,
                                            const struct AnimstageTransform *transform);
@@ -1862,7 +1862,7 @@ AnimstageStatus animstage_editor_morph(const struct AnimstagePoseEditor *editor,
                                        uint32_t morph,
                                        float *weight);
 
-// Sets that. A weight that is not finite is ignored.
+// Sets the weight of `morph`. A weight that is not finite is ignored.
 AnimstageStatus animstage_editor_set_morph(struct AnimstagePoseEditor *editor,
                                            uint32_t morph,
                                            float weight);
@@ -1895,7 +1895,7 @@ AnimstageStatus animstage_palette_ranges(const struct AnimstageStage *stage,
                                          size_t capacity,
                                          size_t *count);
 
-// As `animstage_palette_bytes`, on the frame that is held.
+// As `animstage_palette_bytes`, on the frame that `reader` holds.
 AnimstageStatus animstage_snapshot_palette_bytes(const struct AnimstageSnapshotReader *reader,
                                                  size_t *bytes);
 
@@ -1905,7 +1905,7 @@ AnimstageStatus animstage_snapshot_palette_changes(const struct AnimstageSnapsho
                                                    size_t capacity,
                                                    size_t *count);
 
-// As `animstage_palette_ranges`, on the frame that is held.
+// As `animstage_palette_ranges`, on the frame that `reader` holds.
 AnimstageStatus animstage_snapshot_palette_ranges(const struct AnimstageSnapshotReader *reader,
                                                   struct AnimstagePaletteRange *buffer,
                                                   size_t capacity,
@@ -2006,7 +2006,7 @@ AnimstageStatus animstage_part_pose(const struct AnimstageStage *stage,
                                     float *morph_weights,
                                     size_t morph_count);
 
-// As `animstage_part_pose`, on the frame that is held.
+// As `animstage_part_pose`, on the frame that `reader` holds.
 AnimstageStatus animstage_snapshot_part_pose(const struct AnimstageSnapshotReader *reader,
                                              AnimstageInstance instance,
                                              const struct AnimstagePart *part,
@@ -2083,7 +2083,8 @@ AnimstageStatus animstage_start_recording(struct AnimstageStage *stage,
                                           const struct AnimstageWriter *writer,
                                           const char *note);
 
-// Ends the recording. If writing failed at any frame, that is the error; the frames before it can be replayed.
+// Ends the recording. If writing failed at any frame, this call returns that error, and the frames before
+// the failure can still be replayed.
 AnimstageStatus animstage_stop_recording(struct AnimstageStage *stage);
 
 // Makes a stage that plays a recording. Its events, poses and reports can be read, and its budget set.
@@ -2093,7 +2094,7 @@ AnimstageStatus animstage_replay_create(const struct AnimstageStageSettings *set
                                         const struct AnimstageReader *reader,
                                         struct AnimstageStage **stage);
 
-// Makes `definition` one that the recorded kinds may be of. A recording holds no definitions.
+// Supplies a `definition` for the recorded kinds, since a recording holds no definitions.
 AnimstageStatus animstage_replay_offer(struct AnimstageStage *stage,
                                        const struct AnimstageDefinition *definition);
 
@@ -2129,16 +2130,17 @@ AnimstageStatus animstage_job_spans(const struct AnimstageStage *stage,
                                     size_t *count);
 
 // Lists how far each joint of the drawn pose is from its exact place, as a fraction of the screen's
-// height. It is for tuning a budget: it allocates, and poses the instance on the calling thread.
+// height. There is one figure for each matrix of the palette. The call is for tuning a budget: it
+// allocates, and poses the instance on the calling thread.
 AnimstageStatus animstage_joint_errors(const struct AnimstageStage *stage,
                                        AnimstageInstance instance,
                                        float *buffer,
                                        size_t capacity,
                                        size_t *count);
 
-// Lists the bytes of all the logic: the clock, and every instance or unit with its handle, place,
-// parameters, states, fades, actions and windows. They are the same on every platform. It allocates only
-// for a save that is larger than any before.
+// Writes all the logic as a list of bytes: the clock, and every instance or unit with its handle, place,
+// parameters, states, fades, actions and windows. The bytes are the same on every platform. The call
+// allocates only for a save that is larger than any before.
 AnimstageStatus animstage_save(const struct AnimstageStage *stage,
                                void *buffer,
                                size_t capacity,
@@ -2162,14 +2164,15 @@ AnimstageStatus animstage_restore_by_name(struct AnimstageStage *stage,
 // A hash of the logic, for peers to compare. It is cheap enough for every frame.
 AnimstageStatus animstage_digest(const struct AnimstageStage *stage, uint64_t *digest);
 
-// Lists the bytes of the logic, the position and the scale of one instance.
+// As `animstage_save`, for the logic, the position and the scale of one instance.
 AnimstageStatus animstage_save_instance(const struct AnimstageStage *stage,
                                         AnimstageInstance instance,
                                         void *buffer,
                                         size_t capacity,
                                         size_t *count);
 
-// Gives `instance` what `animstage_save_instance` wrote of one with the same definition, on any stage.
+// Gives `instance` what `animstage_save_instance` wrote. The saved instance may be of any stage, but
+// must have had the same definition.
 AnimstageStatus animstage_restore_instance(struct AnimstageStage *stage,
                                            AnimstageInstance instance,
                                            const void *saved,
@@ -2202,7 +2205,8 @@ AnimstageStatus animstage_recall_joints(struct AnimstageStage *stage,
                                         struct AnimstageJointState *states,
                                         size_t count);
 
-// Writes as text the first instance and field in which two saves differ. It is empty if their digests are equal.
+// Writes as text the first instance and field in which two saves differ. The text is empty if their
+// digests are equal.
 AnimstageStatus animstage_first_difference(const void *first,
                                            size_t first_length,
                                            const void *second,
@@ -2264,10 +2268,10 @@ AnimstageStatus animstage_stage_destroy(struct AnimstageStage *stage);
 
 // Lists what went wrong when the stage's own pool started, such as a thread that the system would not
 // pin. The stage works all the same.
-AnimstageStatus animstage_stage_warnings(const struct AnimstageStage *stage,
-                                         struct AnimstageText *buffer,
-                                         size_t capacity,
-                                         size_t *count);
+AnimstageStatus animstage_pool_warnings(const struct AnimstageStage *stage,
+                                        struct AnimstageText *buffer,
+                                        size_t capacity,
+                                        size_t *count);
 
 // Runs the next frames on the executor or the pool that `settings` give. Their `tick_rate` is ignored.
 AnimstageStatus animstage_set_executor(struct AnimstageStage *stage,
@@ -2317,7 +2321,7 @@ AnimstageStatus animstage_units_post(struct AnimstageStage *stage,
                                      size_t count);
 
 // Runs one frame, at the moment `tick` of the simulation: the tick before the last one synced, plus
-// the share of a tick that has passed since.
+// the fraction of a tick that has passed since.
 AnimstageStatus animstage_units_update(struct AnimstageStage *stage, double tick);
 
 // As `animstage_units_update`, with the `target` of `animstage_update_into`.

@@ -19,21 +19,21 @@ pub const ANIMSTAGE_EASING_OUT: AnimstageEasing = 2;
 pub const ANIMSTAGE_EASING_IN_OUT: AnimstageEasing = 3;
 
 /// Flags that name fields of `AnimstageActionOptions`, for which zero is a value like any other.
-pub type AnimstageOptionFlags = u32;
+pub type AnimstageActionOptionFlags = u32;
 /// `fade_in` is given.
-pub const ANIMSTAGE_OPTION_FADE_IN: AnimstageOptionFlags = 1;
+pub const ANIMSTAGE_ACTION_OPTION_FADE_IN: AnimstageActionOptionFlags = 1;
 /// `fade_out` is given.
-pub const ANIMSTAGE_OPTION_FADE_OUT: AnimstageOptionFlags = 2;
+pub const ANIMSTAGE_ACTION_OPTION_FADE_OUT: AnimstageActionOptionFlags = 2;
 /// `easing` is given.
-pub const ANIMSTAGE_OPTION_EASING: AnimstageOptionFlags = 4;
+pub const ANIMSTAGE_ACTION_OPTION_EASING: AnimstageActionOptionFlags = 4;
 /// `speed` is given.
-pub const ANIMSTAGE_OPTION_SPEED: AnimstageOptionFlags = 8;
+pub const ANIMSTAGE_ACTION_OPTION_SPEED: AnimstageActionOptionFlags = 8;
 /// `priority` is given.
-pub const ANIMSTAGE_OPTION_PRIORITY: AnimstageOptionFlags = 16;
+pub const ANIMSTAGE_ACTION_OPTION_PRIORITY: AnimstageActionOptionFlags = 16;
 /// `root_motion` is given.
-pub const ANIMSTAGE_OPTION_ROOT_MOTION: AnimstageOptionFlags = 32;
+pub const ANIMSTAGE_ACTION_OPTION_ROOT_MOTION: AnimstageActionOptionFlags = 32;
 /// `looping` is given.
-pub const ANIMSTAGE_OPTION_LOOPING: AnimstageOptionFlags = 64;
+pub const ANIMSTAGE_ACTION_OPTION_LOOPING: AnimstageActionOptionFlags = 64;
 
 /// How an action plays. What is not given comes from the action's definition.
 #[derive(Clone, Copy)]
@@ -45,15 +45,15 @@ pub struct AnimstageActionOptions {
     pub layer: AnimstageLayer,
     /// The section to start with; 0 for the first.
     pub section: AnimstageSection,
-    /// Which of the next fields are given although they are zero. One that is not zero always is.
-    pub given: AnimstageOptionFlags,
+    /// Which of the next fields are given although they are zero. A field that is not zero is always given.
+    pub given: AnimstageActionOptionFlags,
     /// In seconds.
     pub fade_in: f32,
     /// In seconds.
     pub fade_out: f32,
-    /// Of both fades.
+    /// The shape of both fades.
     pub easing: AnimstageEasing,
-    /// At a negative one, each section starts from its end.
+    /// Multiplies the speed of the clips. At a negative speed, each section starts from its end.
     pub speed: f32,
     /// An action interrupts one of the same or a lower priority on its layer.
     pub priority: i32,
@@ -75,16 +75,16 @@ pub struct AnimstageActionPlayback {
     pub section: AnimstageSection,
     /// Seconds into the section.
     pub time: f32,
-    /// The same as a fraction, from 0 to 1.
+    /// The time as a fraction of the section, from 0 to 1.
     pub progress: f32,
-    /// How much of the layer it covers, as its fades have it.
+    /// The action's blend weight over the layer, which its fades move between 0 and 1.
     pub weight: f32,
 }
 growing!(AnimstageActionOptions, AnimstageActionPlayback);
 
 impl AnimstageActionOptions {
     fn to_options(self) -> Result<ActionOptions> {
-        if self.given >= ANIMSTAGE_OPTION_LOOPING << 1 {
+        if self.given >= ANIMSTAGE_ACTION_OPTION_LOOPING << 1 {
             return Err(Failure::unknown("given", self.given));
         }
         let easing = match self.easing {
@@ -101,31 +101,31 @@ impl AnimstageActionOptions {
         if self.section != 0 {
             options = options.section(Section::from_bits(self.section));
         }
-        if self.gives(ANIMSTAGE_OPTION_FADE_IN, self.fade_in) {
+        if self.gives(ANIMSTAGE_ACTION_OPTION_FADE_IN, self.fade_in) {
             options = options.fade_in(self.fade_in);
         }
-        if self.gives(ANIMSTAGE_OPTION_FADE_OUT, self.fade_out) {
+        if self.gives(ANIMSTAGE_ACTION_OPTION_FADE_OUT, self.fade_out) {
             options = options.fade_out(self.fade_out);
         }
-        if self.gives(ANIMSTAGE_OPTION_EASING, self.easing) {
+        if self.gives(ANIMSTAGE_ACTION_OPTION_EASING, self.easing) {
             options = options.easing(easing);
         }
-        if self.gives(ANIMSTAGE_OPTION_SPEED, self.speed) {
+        if self.gives(ANIMSTAGE_ACTION_OPTION_SPEED, self.speed) {
             options = options.speed(self.speed);
         }
-        if self.gives(ANIMSTAGE_OPTION_PRIORITY, self.priority) {
+        if self.gives(ANIMSTAGE_ACTION_OPTION_PRIORITY, self.priority) {
             options = options.priority(self.priority);
         }
-        if self.gives(ANIMSTAGE_OPTION_ROOT_MOTION, self.root_motion) {
+        if self.gives(ANIMSTAGE_ACTION_OPTION_ROOT_MOTION, self.root_motion) {
             options = options.root_motion(self.root_motion);
         }
-        if self.gives(ANIMSTAGE_OPTION_LOOPING, self.looping) {
+        if self.gives(ANIMSTAGE_ACTION_OPTION_LOOPING, self.looping) {
             options = options.looping(self.looping);
         }
         Ok(options)
     }
 
-    fn gives<T: Default + PartialEq>(&self, flag: AnimstageOptionFlags, value: T) -> bool {
+    fn gives<T: Default + PartialEq>(&self, flag: AnimstageActionOptionFlags, value: T) -> bool {
         self.given & flag != 0 || value != T::default()
     }
 }
@@ -163,7 +163,7 @@ pub unsafe extern "C" fn animstage_play_action(
     })
 }
 
-/// Interrupts `action` and fades it out, over `*fade` seconds, or with null over its own time for that.
+/// Interrupts `action` and fades it out, over `*fade` seconds, or with null over its own `fade_out`.
 /// `was_running` may be null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn animstage_stop_action(

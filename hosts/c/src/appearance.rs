@@ -25,7 +25,7 @@ pub struct AnimstageAppearance {
     pub transform: AnimstageTransform,
     /// 1 until the remains fade.
     pub opacity: f32,
-    /// The share of health just lost, dying away.
+    /// The fraction of health just lost, dying away.
     pub damage: f32,
     /// Of a building's construction.
     pub build_progress: f32,

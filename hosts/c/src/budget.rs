@@ -64,7 +64,7 @@ unsafe fn set(stage: *mut AnimstageStage, budget: Budget) -> Result<()> {
     Ok(())
 }
 
-/// The limits on a frame, in seconds. One that is not set is infinite.
+/// The limits on a frame, in seconds. A limit that is not set is infinite.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn animstage_budget(
     stage: *const AnimstageStage,

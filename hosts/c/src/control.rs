@@ -50,7 +50,7 @@ pub struct AnimstagePlayback {
     pub blend: AnimstageBlend,
     /// Seconds into the clip, or for a blend into its longest synced clip.
     pub time: f32,
-    /// The same as a share, from 0 to 1.
+    /// The time as a fraction of that clip, from 0 to 1.
     pub progress: f32,
     /// Whether a one-shot has come to its end.
     pub finished: bool,
@@ -239,7 +239,7 @@ pub unsafe extern "C" fn animstage_cancel_warp(
 pub struct AnimstageWeightedClip {
     /// Its handle.
     pub clip: AnimstageClip,
-    /// Its part of the layer.
+    /// Its blend weight within the layer.
     pub weight: f32,
 }
 
@@ -286,7 +286,7 @@ pub unsafe extern "C" fn animstage_open_windows(
     })
 }
 
-/// Whether `window` is among those.
+/// Whether `window` was open on any layer at the end of the last step.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn animstage_is_window_open(
     stage: *const AnimstageStage,

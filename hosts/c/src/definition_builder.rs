@@ -15,7 +15,7 @@ use std::ffi::{c_char, c_void};
 /// A definition that can still be given outputs, and the code of its pose operations.
 pub struct AnimstageDefinitionBuilder(pub(crate) DefinitionBuilder);
 
-/// What poses hold beside their palettes. Each that is true is added to those that the file asks for.
+/// What poses hold beside their palettes. Each output that is true is added to the definition file's own.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct AnimstageOutputs {
@@ -32,7 +32,7 @@ pub struct AnimstageOutputs {
 }
 growing!(AnimstageOutputs);
 
-/// As `animstage_definition_load`, leaving the definition open.
+/// As `animstage_definition_load`, but makes a builder.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn animstage_definition_builder_load(
     path: *const c_char,
@@ -44,7 +44,7 @@ pub unsafe extern "C" fn animstage_definition_builder_load(
     })
 }
 
-/// As `animstage_definition_from_toml`, leaving the definition open. The bytes may be a baked file too.
+/// As `animstage_definition_from_toml`, but makes a builder. The bytes may be a baked file too.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn animstage_definition_builder_read(
     name: *const c_char,
@@ -58,7 +58,7 @@ pub unsafe extern "C" fn animstage_definition_builder_read(
     })
 }
 
-/// As `animstage_definition_from_model`, leaving the definition open.
+/// As `animstage_definition_from_model`, but makes a builder.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn animstage_definition_builder_from_model(
     model: *const AnimstageModelBuilder,

@@ -18,11 +18,11 @@ pub const ANIMSTAGE_EVENT_EXITED: AnimstageEventKind = 2;
 pub const ANIMSTAGE_EVENT_FINISHED: AnimstageEventKind = 3;
 /// `window` opened on `layer`, or in the action over it. Exactly one end follows.
 pub const ANIMSTAGE_EVENT_WINDOW_BEGAN: AnimstageEventKind = 4;
-/// That window closed: playback left it, or its state or its action was interrupted.
+/// `window` closed: playback left it, or its state or its action was interrupted.
 pub const ANIMSTAGE_EVENT_WINDOW_ENDED: AnimstageEventKind = 5;
 /// `action` began `section`.
 pub const ANIMSTAGE_EVENT_SECTION_ENTERED: AnimstageEventKind = 6;
-/// `action` played to its end. Each action that starts gets either this or the next.
+/// `action` played to its end. Each action that starts is either finished or interrupted.
 pub const ANIMSTAGE_EVENT_ACTION_FINISHED: AnimstageEventKind = 7;
 /// `action` was stopped, or gave way to another, or its instance was despawned.
 pub const ANIMSTAGE_EVENT_ACTION_INTERRUPTED: AnimstageEventKind = 8;
@@ -53,9 +53,9 @@ pub struct AnimstageEvent {
     pub window: AnimstageWindow,
     /// The action that ended, or that entered a section.
     pub action: AnimstageAction,
-    /// That section.
+    /// The section that the action entered.
     pub section: AnimstageSection,
-    /// It is the same when a step is simulated again after a restore, and on every peer, so a host can
+    /// An id that is the same on every peer, and when a step is simulated again after a restore, so a host can
     /// keep from playing a sound twice.
     pub id: u64,
 }

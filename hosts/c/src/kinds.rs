@@ -9,7 +9,7 @@ use crate::types::AnimstageKind;
 use animstage::{Capacity, ClipSet, Kind, Tiers};
 use std::ffi::c_char;
 
-/// Baked clips that serve every model of their skeleton, and are in memory once however many take them.
+/// Baked clips that serve every model of their skeleton. They are in memory once, however many kinds use them.
 pub struct AnimstageClipSet(ClipSet);
 
 /// What to reserve for a kind. Within it, no frame or command allocates; past it, the stage grows.

@@ -142,7 +142,7 @@ pub unsafe extern "C" fn animstage_model_builder_from_gltf(
     })
 }
 
-/// Imports the bytes of a file of any of those formats. Its `name` tells the format where the bytes do
+/// As `animstage_model_builder_load`, from a file's bytes. Its `name` tells the format where the bytes do
 /// not. With `source_units`, an FBX or a BVH file keeps its own units and axes. `files` may be null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn animstage_model_builder_read(
@@ -348,7 +348,7 @@ pub unsafe extern "C" fn animstage_model_builder_set_root_motion(
     })
 }
 
-/// Sets the error allowed in baking, as a share of the model's size from 1e-5 to 0.1.
+/// Sets the error allowed in baking, as a fraction of the model's size from 1e-5 to 0.1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn animstage_model_builder_set_tolerance(
     builder: *mut AnimstageModelBuilder,

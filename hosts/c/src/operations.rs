@@ -42,8 +42,8 @@ fn below(count: usize, what: &str, number: u32) -> Result<usize> {
     }
 }
 
-/// Gives the operation that the file calls `name` its `code`. That and `user` are kept for as long as
-/// any definition that is built afterwards, and any kind of one.
+/// Gives the operation that the file calls `name` its `code`. Both `code` and `user` must stay valid while
+/// any definition that is built afterwards exists, or any kind that has such a definition.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn animstage_definition_builder_set_operation(
     builder: *mut AnimstageDefinitionBuilder,
@@ -84,7 +84,7 @@ pub unsafe extern "C" fn animstage_editor_local(
     })
 }
 
-/// Sets that. A transform that is not finite is ignored.
+/// Sets the transform of `joint` within its parent. A transform that is not finite is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn animstage_editor_set_local(
     editor: *mut AnimstagePoseEditor,
@@ -128,7 +128,7 @@ pub unsafe extern "C" fn animstage_editor_morph(
     })
 }
 
-/// Sets that. A weight that is not finite is ignored.
+/// Sets the weight of `morph`. A weight that is not finite is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn animstage_editor_set_morph(
     editor: *mut AnimstagePoseEditor,

@@ -27,7 +27,7 @@ pub struct AnimstagePaletteRange {
     pub offset: usize,
     /// In bytes.
     pub length: usize,
-    /// They last as a pose's pointers do. Null if the poses were written to the host's memory.
+    /// The poses' bytes, which last as a pose's pointers do. Null if they were written to the host's memory.
     pub bytes: *const c_void,
 }
 
@@ -131,7 +131,7 @@ pub unsafe extern "C" fn animstage_palette_ranges(
     guard(|| list(stage_ref(stage)?.palettes().all(), buffer, capacity, count))
 }
 
-/// As `animstage_palette_bytes`, on the frame that is held.
+/// As `animstage_palette_bytes`, on the frame that `reader` holds.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn animstage_snapshot_palette_bytes(
     reader: *const AnimstageSnapshotReader,
@@ -151,7 +151,7 @@ pub unsafe extern "C" fn animstage_snapshot_palette_changes(
     guard(|| list(held(reader)?.palettes().changes(), buffer, capacity, count))
 }
 
-/// As `animstage_palette_ranges`, on the frame that is held.
+/// As `animstage_palette_ranges`, on the frame that `reader` holds.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn animstage_snapshot_palette_ranges(
     reader: *const AnimstageSnapshotReader,

@@ -84,7 +84,7 @@ pub unsafe extern "C" fn animstage_part_pose(
     })
 }
 
-/// As `animstage_part_pose`, on the frame that is held.
+/// As `animstage_part_pose`, on the frame that `reader` holds.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn animstage_snapshot_part_pose(
     reader: *const AnimstageSnapshotReader,

@@ -47,11 +47,11 @@ pub struct AnimstagePose {
     pub previous_offset: i64,
     /// The palette of a definition whose format is compact; else null.
     pub compact_palette: *const AnimstageCompactTransform,
-    /// The entries in that.
+    /// The number of entries in `compact_palette`.
     pub compact_length: usize,
     /// The lowest x, y and z of the posed meshes, if it `has_bounds`.
     pub bounds_min: [f32; 3],
-    /// The highest.
+    /// The highest x, y and z, if the pose `has_bounds`.
     pub bounds_max: [f32; 3],
     /// If it `rides` on a socket: its model space within that of its nearest ancestor that does not ride.
     pub attachment: AnimstageMat3x4,

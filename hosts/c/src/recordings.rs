@@ -32,7 +32,8 @@ pub unsafe extern "C" fn animstage_start_recording(
     guard(|| Ok(stage_mut(stage)?.start_recording(Sink::new(writer)?, text(note, "note")?)?))
 }
 
-/// Ends the recording. If writing failed at any frame, that is the error; the frames before it can be replayed.
+/// Ends the recording. If writing failed at any frame, this call returns that error, and the frames before
+/// the failure can still be replayed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn animstage_stop_recording(stage: *mut AnimstageStage) -> AnimstageStatus {
     guard(|| Ok(stage_mut(stage)?.stop_recording()?))
@@ -55,7 +56,7 @@ pub unsafe extern "C" fn animstage_replay_create(
     })
 }
 
-/// Makes `definition` one that the recorded kinds may be of. A recording holds no definitions.
+/// Supplies a `definition` for the recorded kinds, since a recording holds no definitions.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn animstage_replay_offer(
     stage: *mut AnimstageStage,

@@ -77,7 +77,7 @@ pub struct AnimstageFrameReport {
     pub grew: bool,
     /// From when the frame first had work to spare until a helper entered it; -1 if none did.
     pub wake_latency: f64,
-    /// Instances that the frame looked at. Those that stand still out of view soon add nothing.
+    /// How many times the frame looked at an instance, to test its bounds or for a timer that was due.
     pub visited: u32,
     /// In view with a pose that does not move, and so not posed.
     pub still: u32,
@@ -94,7 +94,7 @@ pub struct AnimstageInstanceReport {
     pub cost: f64,
     /// What its last evaluation cost.
     pub last_cost: f64,
-    /// Its share of the screen's height, with weights and bias. It suits mesh LOD.
+    /// Its fraction of the screen's height, with weights and bias. It suits mesh LOD.
     pub significance: f32,
     /// The row of its table, or out of view the number of rows.
     pub tier: u32,
@@ -248,7 +248,8 @@ pub unsafe extern "C" fn animstage_job_spans(
 }
 
 /// Lists how far each joint of the drawn pose is from its exact place, as a fraction of the screen's
-/// height. It is for tuning a budget: it allocates, and poses the instance on the calling thread.
+/// height. There is one figure for each matrix of the palette. The call is for tuning a budget: it
+/// allocates, and poses the instance on the calling thread.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn animstage_joint_errors(
     stage: *const AnimstageStage,

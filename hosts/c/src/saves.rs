@@ -35,13 +35,26 @@ unsafe fn hand_over(
     fill_bytes(&saved, buffer, capacity, count)
 }
 
-fn as_text(difference: Option<Difference>) -> String {
-    difference.map_or_else(String::new, |difference| difference.to_string())
+/// Writes as text the difference that `find` sees between two saves, each given as its bytes and length.
+unsafe fn compare(
+    find: fn(&[u8], &[u8]) -> animstage::Result<Option<Difference>>,
+    first: (*const c_void, usize),
+    second: (*const c_void, usize),
+    buffer: *mut c_char,
+    capacity: usize,
+    count: *mut usize,
+) -> AnimstageStatus {
+    guard(|| {
+        let first = array(first.0.cast(), first.1, "first")?;
+        let second = array(second.0.cast(), second.1, "second")?;
+        let text = find(first, second)?.map_or_else(String::new, |it| it.to_string());
+        fill_text(&text, buffer, capacity, count)
+    })
 }
 
-/// Lists the bytes of all the logic: the clock, and every instance or unit with its handle, place,
-/// parameters, states, fades, actions and windows. They are the same on every platform. It allocates only
-/// for a save that is larger than any before.
+/// Writes all the logic as a list of bytes: the clock, and every instance or unit with its handle, place,
+/// parameters, states, fades, actions and windows. The bytes are the same on every platform. The call
+/// allocates only for a save that is larger than any before.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn animstage_save(
     stage: *const AnimstageStage,
@@ -123,7 +136,7 @@ pub unsafe extern "C" fn animstage_digest(
     })
 }
 
-/// Lists the bytes of the logic, the position and the scale of one instance.
+/// As `animstage_save`, for the logic, the position and the scale of one instance.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn animstage_save_instance(
     stage: *const AnimstageStage,
@@ -141,7 +154,8 @@ pub unsafe extern "C" fn animstage_save_instance(
     })
 }
 
-/// Gives `instance` what `animstage_save_instance` wrote of one with the same definition, on any stage.
+/// Gives `instance` what `animstage_save_instance` wrote. The saved instance may be of any stage, but
+/// must have had the same definition.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn animstage_restore_instance(
     stage: *mut AnimstageStage,
@@ -215,7 +229,8 @@ pub unsafe extern "C" fn animstage_recall_joints(
     })
 }
 
-/// Writes as text the first instance and field in which two saves differ. It is empty if their digests are equal.
+/// Writes as text the first instance and field in which two saves differ. The text is empty if their
+/// digests are equal.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn animstage_first_difference(
     first: *const c_void,
@@ -226,16 +241,14 @@ pub unsafe extern "C" fn animstage_first_difference(
     capacity: usize,
     count: *mut usize,
 ) -> AnimstageStatus {
-    guard(|| {
-        let first = array(first.cast(), first_length, "first")?;
-        let second = array(second.cast(), second_length, "second")?;
-        fill_text(
-            &as_text(animstage::first_difference(first, second)?),
-            buffer,
-            capacity,
-            count,
-        )
-    })
+    compare(
+        animstage::first_difference,
+        (first, first_length),
+        (second, second_length),
+        buffer,
+        capacity,
+        count,
+    )
 }
 
 /// As `animstage_first_difference`, for saves of stages of units.
@@ -249,14 +262,12 @@ pub unsafe extern "C" fn animstage_units_first_difference(
     capacity: usize,
     count: *mut usize,
 ) -> AnimstageStatus {
-    guard(|| {
-        let first = array(first.cast(), first_length, "first")?;
-        let second = array(second.cast(), second_length, "second")?;
-        fill_text(
-            &as_text(Units::first_difference(first, second)?),
-            buffer,
-            capacity,
-            count,
-        )
-    })
+    compare(
+        Units::first_difference,
+        (first, first_length),
+        (second, second_length),
+        buffer,
+        capacity,
+        count,
+    )
 }

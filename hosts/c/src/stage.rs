@@ -96,7 +96,7 @@ pub struct AnimstageStageSettings {
     pub workers: u32,
     /// A simulation's ticks a second, for a stage of units. With 0 it has none.
     pub tick_rate: f32,
-    /// Whether each thread of that pool is pinned to a core; see `animstage_stage_warnings`.
+    /// Whether each thread of that pool is pinned to a core; see `animstage_pool_warnings`.
     pub pinned: bool,
 }
 growing!(AnimstageStageSettings, grew at pinned);
@@ -143,7 +143,7 @@ pub unsafe extern "C" fn animstage_stage_destroy(stage: *mut AnimstageStage) -> 
 /// Lists what went wrong when the stage's own pool started, such as a thread that the system would not
 /// pin. The stage works all the same.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn animstage_stage_warnings(
+pub unsafe extern "C" fn animstage_pool_warnings(
     stage: *const AnimstageStage,
     buffer: *mut AnimstageText,
     capacity: usize,

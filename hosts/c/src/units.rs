@@ -60,7 +60,7 @@ pub struct AnimstageUnitEvent {
     pub weapon: u32,
     /// A base-layer state of its file.
     pub state: AnimstageState,
-    /// A share of its health, from 0 to 1.
+    /// A fraction of its health, from 0 to 1.
     pub damage: f32,
     /// From 0.
     pub growth_stage: u8,
@@ -193,7 +193,7 @@ pub unsafe extern "C" fn animstage_units_post(
 }
 
 /// Runs one frame, at the moment `tick` of the simulation: the tick before the last one synced, plus
-/// the share of a tick that has passed since.
+/// the fraction of a tick that has passed since.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn animstage_units_update(
     stage: *mut AnimstageStage,

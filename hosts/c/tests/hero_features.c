@@ -51,7 +51,7 @@ static void actions_and_windows(Scene scene) {
 
     // The leap's own priority is 1, so only a zero that is marked as given lets the combo interrupt it.
     for (int given = 1; given >= 0; --given) {
-        const AnimstageActionOptions options = {sizeof options, .given = given ? ANIMSTAGE_OPTION_PRIORITY : 0};
+        const AnimstageActionOptions options = {sizeof options, .given = given ? ANIMSTAGE_ACTION_OPTION_PRIORITY : 0};
         OK(animstage_play_action(stage, scene.instance, leap, &options, NULL));
         OK(animstage_play_action(stage, scene.instance, combo, NULL, &answer));
         EXPECT(answer == given);
