@@ -10,7 +10,7 @@ use std::path::PathBuf;
 pub struct Arguments {
     /// A save of a stage or of units
     first: PathBuf,
-    /// Another of the same sort
+    /// The save to compare it with, of the same sort
     second: PathBuf,
     /// Print one JSON object
     #[arg(long)]

@@ -53,11 +53,3 @@ pub fn print_times<'a>(
     }
     Ok(())
 }
-
-/// Puts `warnings` in a report, so that its figures are not read without them.
-pub fn print_warnings(out: &mut impl Write, warnings: &[String]) -> Result<()> {
-    if !warnings.is_empty() {
-        writeln!(out, "warning: {}\n", warnings.join("\nwarning: "))?;
-    }
-    Ok(())
-}

@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// What `run --record` or `Stage::start_recording` wrote
+    /// A file that `run --record` or `Stage::start_recording` wrote
     recording: PathBuf,
     /// The model, definition or baked files of its kinds; a recording by `run` needs none, unless its file has moved
     files: Vec<PathBuf>,
@@ -39,8 +39,9 @@ pub struct Arguments {
 
 #[derive(Serialize)]
 struct Summary {
-    /// Those that were posed, and the steps of the logic alone.
+    /// The steps that posed instances.
     frames: usize,
+    /// The steps that ran the logic alone.
     logic_steps: usize,
     evaluations: u64,
     cpu_ms: Percentiles,
@@ -124,10 +125,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 fn offer_definitions(replay: &mut Recording, files: &[PathBuf]) -> Result<Option<Box<dyn Scene>>> {
     for path in files {
         let builder = file::load_and_warn(path)?;
-        let is_toml = path
-            .extension()
-            .is_some_and(|it| it.eq_ignore_ascii_case("toml"));
-        match is_toml
+        match file::has_extension(path, &["toml"])
             .then(|| UnitDefinition::load_if_unit(path))
             .transpose()?
             .flatten()

@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 
 const WARM_UP_FRAMES: u64 = 120;
 
-/// The crowd has it as wall time, which lets every core that helps buy poses.
+/// In the crowd this limits wall time, so that more cores give more poses. Elsewhere it limits CPU time.
 const DEFAULT_LIMIT: Duration = Duration::from_millis(2);
 
 #[derive(clap::Args)]
@@ -299,7 +299,6 @@ fn print(summary: &Summary, last: &FrameReport) -> Result<()> {
         "{} instances, {frames} frames, {} workers, {}\n",
         summary.instances, summary.workers, summary.simd
     )?;
-    output::print_warnings(out, &summary.pool_warnings)?;
     let rollback = summary.rollback_ms.iter().map(|times| ("rollback", times));
     output::print_times(
         out,

@@ -56,6 +56,13 @@ fn a_run_that_cannot_pin_its_threads_says_so_and_goes_on() {
 }
 
 #[test]
+fn a_warning_of_a_pool_is_printed_once() {
+    let output = animstage("run --instances 5 --frames 2 --pinned --workers 256".split(' '));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("runs unpinned"));
+    assert!(!String::from_utf8_lossy(&output.stdout).contains("runs unpinned"));
+}
+
+#[test]
 fn events_depend_on_the_seed_and_on_nothing_that_skips_poses() {
     for scene in ["crowd", "rts"] {
         let events = |flags: &str| {

@@ -244,7 +244,6 @@ fn print(comparison: &Comparison) -> Result<()> {
         "{} instances, {} workers, 60 Hz; times in ms as p50 / p99\n",
         comparison.instances, comparison.workers
     )?;
-    output::print_warnings(out, &comparison.pool_warnings)?;
     writeln!(
         out,
         "load   strategy       stage wall      stage cpu    whole frame  background/s  wake µs  steals  idle cpu"
