@@ -8,4 +8,5 @@ extern crate animstage_node_test;
 mod baked_1;
 mod stored_1;
 mod v0_1;
+mod v0_1_1;
 mod v0_1_surface;
