@@ -85,7 +85,7 @@ fn sections_follow_loop_and_jump_at_every_tier() -> Result<()> {
         scene.play(instance, Play::looping(Motion::Nothing));
         scene.act(instance, "cast", ActionOptions::new());
         assert_eq!(
-            scene.story(1, 2.75),
+            scene.event_words(1, 2.75),
             "#start <walk (hit #hold )hit blow (hit )hit blow"
         );
         let playing = scene
@@ -98,14 +98,14 @@ fn sections_follow_loop_and_jump_at_every_tier() -> Result<()> {
             (cast, Some(hold), 0.75)
         );
         assert!(scene.stage.jump_to_section(instance, cast, start).unwrap());
-        assert_eq!(scene.story(5, 0.25), "#start (hit #hold )hit");
+        assert_eq!(scene.event_words(5, 0.25), "#start (hit #hold )hit");
         assert!(
             scene
                 .stage
                 .set_next_section(instance, cast, Some(finish))
                 .unwrap()
         );
-        assert_eq!(scene.story(20, 0.1), "blow #finish finished:cast");
+        assert_eq!(scene.event_words(20, 0.1), "blow #finish finished:cast");
         assert!(!scene.stage.jump_to_section(instance, cast, start).unwrap());
     });
     Ok(())
@@ -127,24 +127,27 @@ fn priority_decides_who_interrupts_and_each_action_ends_once() -> Result<()> {
     assert!(scene.act(instance, "ten", ActionOptions::new()));
     assert!(scene.act(instance, "cast", ActionOptions::new()));
     assert!(!scene.act(instance, "ten", ActionOptions::new()));
-    assert_eq!(scene.story(1, 0.6), "interrupted:ten #start step (hit");
+    assert_eq!(
+        scene.event_words(1, 0.6),
+        "interrupted:ten #start step (hit"
+    );
     assert!(scene.act(
         instance,
         "ten",
         ActionOptions::new().priority(1).looping(true)
     ));
-    assert_eq!(scene.story(1, 2.0), ")hit interrupted:cast step step");
+    assert_eq!(scene.event_words(1, 2.0), ")hit interrupted:cast step step");
     assert!(
         scene
             .stage
             .stop_action(instance, scene.clip("ten"), Some(0.4))?
     );
     assert!(!scene.stage.stop_action(instance, scene.clip("ten"), None)?);
-    assert_eq!(scene.story(1, 0.1), "interrupted:ten");
+    assert_eq!(scene.event_words(1, 0.1), "interrupted:ten");
     assert_near(scene.x(instance), 7.5, 0.01);
     assert!(scene.act(instance, "ten", ActionOptions::new()));
     scene.stage.despawn(instance)?;
-    assert_eq!(scene.story(1, 0.1), "interrupted:ten");
+    assert_eq!(scene.event_words(1, 0.1), "interrupted:ten");
     Ok(())
 }
 
@@ -184,7 +187,7 @@ fn a_refused_action_changes_nothing() -> Result<()> {
     ] {
         assert!(scene.stage.play_action(instance, cast, bad).is_err());
     }
-    assert_eq!(scene.story(1, 1.0), "step finished:ten");
+    assert_eq!(scene.event_words(1, 1.0), "step finished:ten");
     let (mut scene, instance) = one(&point([still("a", 0.0)]), "");
     let refused = scene
         .stage
@@ -240,7 +243,7 @@ fn a_window_stays_open_between_ranges_that_touch() {
     for name in ["ahead", "back"] {
         scene.act(instance, name, ActionOptions::new());
         assert_eq!(
-            scene.story(90, FRAME),
+            scene.event_words(90, FRAME),
             format!("#a (hit #b )hit finished:{name}")
         );
     }
@@ -262,7 +265,7 @@ fn a_late_section_takes_its_own_fade_and_keeps_its_loop() -> Result<()> {
     )?;
     scene.step(0.0);
     assert_near(scene.x(instance), before, 1e-3);
-    assert!(!scene.story(300, FRAME).contains("finished"));
+    assert!(!scene.event_words(300, FRAME).contains("finished"));
     Ok(())
 }
 

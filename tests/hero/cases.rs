@@ -66,9 +66,9 @@ fn a_reload_in_mid_fade_changes_nothing() -> Result<()> {
                         .reload(scene.kind, &builder.build().unwrap())
                         .unwrap();
                 }
-                let story = scene.story(1, FRAME);
+                let words = scene.event_words(1, FRAME);
                 seen.push((
-                    story,
+                    words,
                     scene.x(instance),
                     scene.stage.root_motion(instance).unwrap().translation[2],
                 ));
@@ -79,7 +79,7 @@ fn a_reload_in_mid_fade_changes_nothing() -> Result<()> {
             assert_eq!(plain.0, reloaded.0);
             assert_at([plain.1, plain.2, 0.0], [reloaded.1, reloaded.2, 0.0], 1e-5);
         }
-        assert!(plain.iter().any(|(story, ..)| !story.is_empty()));
+        assert!(plain.iter().any(|(words, ..)| !words.is_empty()));
     }
     Ok(())
 }
@@ -103,7 +103,7 @@ fn each_layer_keeps_its_own_time_and_events() -> Result<()> {
     scene.step(0.1);
     assert_near(scene.x(instance), 0.6, 1e-3);
     scene.stage.jump(instance, None, 0.9)?;
-    assert_eq!(scene.story(1, 0.2), "breath");
+    assert_eq!(scene.event_words(1, 0.2), "breath");
     assert_near(scene.x(instance), 0.8, 1e-3);
     scene
         .stage
@@ -214,7 +214,12 @@ fn each_event_comes_once_a_cycle_while_the_weights_move() -> Result<()> {
         let (mut rng, mut words) = (fastrand::Rng::with_seed(seed), Vec::new());
         for _ in 0..600 {
             scene.set(instance, "x", rng.f32() * 2.0);
-            words.extend(scene.story(1, 0.05).split_whitespace().map(String::from));
+            words.extend(
+                scene
+                    .event_words(1, 0.05)
+                    .split_whitespace()
+                    .map(String::from),
+            );
         }
         for name in ["left", "dust", "right", "(plant", ")plant"] {
             assert_eq!(
@@ -261,7 +266,7 @@ fn a_walk_of_two_steps_blends_with_a_run_of_four() {
         scene.set(instance, "x", x);
         let before = feet;
         for _ in 0..2000 {
-            for foot in scene.story(1, 0.003).split_whitespace() {
+            for foot in scene.event_words(1, 0.003).split_whitespace() {
                 assert_eq!(foot, ["left", "right"][feet % 2]);
                 assert_near(scene.x(instance), [1.0, -1.0][feet % 2], 0.04);
                 feet += 1;

@@ -48,17 +48,17 @@ fn machines_are_left_from_the_inside_and_entered_from_the_outside() -> Result<()
         ["alive", "upright", "walk"]
     );
     scene.set(instance, "fast", true);
-    assert_eq!(scene.story(1, FRAME), "<walk >run");
+    assert_eq!(scene.event_words(1, FRAME), "<walk >run");
     // The outermost machine's transition is tried first.
     scene.set(instance, "low", true);
     scene.set(instance, "hit", Trigger(true));
-    assert_eq!(scene.story(1, FRAME), "<run <upright <alive >dead");
+    assert_eq!(scene.event_words(1, FRAME), "<run <upright <alive >dead");
     scene.set(instance, "low", false);
     scene.set(instance, "mend", Trigger(true));
-    assert_eq!(scene.story(1, 0.5), "<dead >alive >upright >run");
+    assert_eq!(scene.event_words(1, 0.5), "<dead >alive >upright >run");
     assert_near(scene.x(instance), 0.5, 1e-3);
     scene.set(instance, "low", true);
-    assert_eq!(scene.story(1, FRAME), "<run <upright >crawl");
+    assert_eq!(scene.event_words(1, FRAME), "<run <upright >crawl");
     assert_eq!(
         scene
             .definition
@@ -150,12 +150,12 @@ fn a_state_can_start_part_way() {
         timer("b", 2.0, &[("early", 0.2), ("late", 1.6)]),
     ]);
     let (mut scene, instance) = leaving(&model, 0.0, "start_at = 0.75");
-    assert_eq!(scene.story(1, 0.25), "<a >b late");
+    assert_eq!(scene.event_words(1, 0.25), "<a >b late");
     assert_near(scene.x(instance), 1.75, 1e-3);
 }
 
 #[test]
-fn a_fade_is_interrupted_only_as_its_rule_allows() {
+fn a_fade_is_interrupted_only_as_its_transition_allows() {
     for (rule, by_own, by_any) in [
         ("always", true, true),
         ("from_outside", false, true),
@@ -230,7 +230,7 @@ fn the_time_scale_slows_clips_fades_and_travel_at_every_tier() -> Result<()> {
             scene.play(instance, Play::looping(scene.clip("b")).fade(0.4));
             scene.run(2, 0.1);
             scene.stage.set_time_scale(instance, 0.0).unwrap();
-            assert_eq!(scene.story(30, 0.1), "");
+            assert_eq!(scene.event_words(30, 0.1), "");
             assert!(scene.playback(instance).fading);
             assert_eq!(
                 scene.stage.root_motion(instance).unwrap(),

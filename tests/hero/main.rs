@@ -14,6 +14,8 @@ mod ragdolls;
 mod random;
 mod real_rig;
 mod rigs;
+#[path = "../import/shared_data.rs"]
+mod shared_data;
 mod springs;
 #[allow(dead_code, reason = "the stage's tests use the rest")]
 #[path = "../stage/support.rs"]

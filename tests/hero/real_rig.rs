@@ -4,17 +4,10 @@ use crate::rigs::*;
 use crate::support::*;
 use animstage::*;
 use glam::{Quat, Vec3};
-use std::path::Path;
 
 /// `None` if the shared data is not there.
 fn hero() -> Option<Definition> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data/gltf/characters");
-    // In WebAssembly the standard library sees no files, so the data must be there.
-    if cfg!(not(target_family = "wasm")) && !folder.exists() {
-        assert!(std::env::var_os("CI").is_none(), "CI needs ../shared/data");
-        eprintln!("skipped: ../shared/data is missing");
-        return None;
-    }
+    let folder = crate::shared_data::shared("gltf/characters")?;
     let builder = DefinitionBuilder::from_toml(
         "hero.toml",
         include_bytes!("../../benches/hero.toml"),
@@ -145,9 +138,9 @@ fn a_warped_jump_lands_on_its_target() -> Result<()> {
         scene.act(instance, action, ActionOptions::new());
         scene.stage.warp(instance, flight, target, None)?;
         let has_landed = |_| {
-            let story = scene.story(1, step);
+            let words = scene.event_words(1, step);
             walker.follow(&mut scene.stage, instance);
-            story.contains(")flight")
+            words.contains(")flight")
         };
         assert!((0..100).any(has_landed));
         assert_at(walker.position.into(), target.into(), 0.01);
@@ -161,7 +154,7 @@ fn the_hero_fights_falls_and_gets_up_with_its_bones_whole() -> Result<()> {
     let mut scene = Scene::new(&hero, 1);
     let (instance, mut states) = (scene.spawn(), [JointState::default(); 11]);
     scene.act(instance, "combo", ActionOptions::new());
-    assert_eq!(scene.story(180, FRAME).matches("(hit").count(), 3);
+    assert_eq!(scene.event_words(180, FRAME).matches("(hit").count(), 3);
     scene
         .stage
         .stop_action(instance, hero.action("combo")?, None)?;

@@ -119,7 +119,7 @@ impl Scene {
     }
 
     /// Runs `count` steps, and gives their events as words.
-    pub fn story(&mut self, count: usize, seconds: f64) -> String {
+    pub fn event_words(&mut self, count: usize, seconds: f64) -> String {
         let events = self.run(count, seconds);
         events
             .iter()

@@ -61,7 +61,7 @@ fn a_choice_fades_from_what_it_shows_and_changes_its_events_at_once() {
     scene.step(0.2);
     assert_near(scene.x(instance), 4.0, 0.01);
     scene.set(instance, "stance", 99);
-    assert_eq!(scene.story(1, 0.1), "c");
+    assert_eq!(scene.event_words(1, 0.1), "c");
     assert_near(scene.x(instance), 4.0 * 0.75 - 8.0 * 0.25, 0.01);
     scene.step(0.5);
     assert_near(scene.x(instance), -8.0, 0.01);
@@ -218,7 +218,7 @@ fn a_mirror_swaps_names_and_root_motion() -> Result<()> {
         "blends.other.mirror.clip = 'strafe'\nstates.other.blend = 'other'",
     );
     assert_eq!(
-        scene.story(1, 1.0),
+        scene.event_words(1, 1.0),
         "step_right (plant.R )plant.R step_left (plant.L )plant.L"
     );
     let motion = scene.stage.root_motion(instance)?;

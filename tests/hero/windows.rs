@@ -91,7 +91,7 @@ fn whatever_takes_playback_out_of_a_window_ends_it() -> Result<()> {
                 .is_window_open(instance, scene.model.window("guard")?)?
         );
         change(&mut scene, instance)?;
-        assert_eq!(scene.story(1, 0.1), wanted);
+        assert_eq!(scene.event_words(1, 0.1), wanted);
     }
     Ok(())
 }
@@ -100,7 +100,7 @@ fn whatever_takes_playback_out_of_a_window_ends_it() -> Result<()> {
 fn a_one_shot_leaves_no_window_open() {
     let (mut scene, _) = one(&swing(), "states.swing = { clip = 'swing', loop = false }");
     assert_eq!(
-        scene.story(1, 3.0),
+        scene.event_words(1, 3.0),
         "(guard )guard (hit )hit (guard end )guard"
     );
 }

@@ -9,6 +9,7 @@ mod bvh;
 mod cases;
 mod file;
 mod parts;
+mod shared_data;
 mod support;
 mod vrm;
 

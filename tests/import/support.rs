@@ -1,23 +1,12 @@
 //! Posing a model, and a humanoid to pose.
 
+pub use crate::shared_data::shared;
 use animstage::jobs::Inline;
 use animstage::*;
 use glam::{Affine3A, Mat4, Quat, Vec3, vec3};
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub const RIG: &str = "gltf/characters/quaternius-ual/AnimationLibrary_Godot_Standard.gltf";
-
-pub fn shared(file: &str) -> Option<PathBuf> {
-    let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data");
-    // In WebAssembly the standard library sees no files, so the data must be there.
-    if cfg!(not(target_family = "wasm")) && !data.exists() {
-        assert!(std::env::var_os("CI").is_none(), "CI needs ../shared/data");
-        eprintln!("skipped: ../shared/data does not exist");
-        return None;
-    }
-    Some(data.join(file))
-}
 
 /// One instance on a stage of its own.
 pub struct Solo {

@@ -7,6 +7,8 @@ use pages::{Page, root, shared_character};
 use std::fs;
 use std::path::Path;
 
+#[path = "../import/shared_data.rs"]
+mod shared_data;
 #[allow(dead_code)]
 #[path = "../../examples/tutorial.rs"]
 mod tutorial;

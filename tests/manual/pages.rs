@@ -57,11 +57,5 @@ impl Page {
 
 /// The path of a public character. Without the shared data a test is skipped, except in CI.
 pub fn shared_character(file: &str) -> Option<PathBuf> {
-    let path = root().join("../shared/data/gltf/characters").join(file);
-    if !path.exists() {
-        assert!(std::env::var_os("CI").is_none(), "CI needs ../shared/data");
-        eprintln!("skipped: ../shared/data is missing");
-        return None;
-    }
-    Some(path)
+    Some(crate::shared_data::shared("gltf/characters")?.join(file))
 }

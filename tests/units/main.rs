@@ -7,3 +7,5 @@ extern crate animstage_node_test;
 mod common;
 mod life;
 mod parts;
+#[path = "../import/shared_data.rs"]
+mod shared_data;

@@ -194,13 +194,7 @@ fn a_hull_pitches_tracks_counter_turn_and_an_aircraft_banks() -> Result<()> {
 
 #[test]
 fn the_milk_truck_is_a_vehicle_by_its_file_alone() -> Result<()> {
-    // In WebAssembly the standard library sees no files, so the data must be there.
-    if cfg!(not(target_family = "wasm")) && !std::path::Path::new("../shared/data").exists() {
-        assert!(
-            std::env::var_os("CI").is_none(),
-            "../shared/data is missing"
-        );
-        eprintln!("skipped: ../shared/data is missing");
+    if crate::shared_data::shared("").is_none() {
         return Ok(());
     }
     let (mut units, truck) = (
