@@ -59,12 +59,12 @@ impl Stage {
     pub fn jump_to_section(
         &mut self,
         instance: Instance,
-        action: Action,
+        action: impl Into<Action>,
         section: Section,
     ) -> Result<bool> {
         self.instances.find(instance)?;
         self.logic.command(instance, |record, now, fire| {
-            record.jump_to_section(action, section, now, fire)
+            record.jump_to_section(action.into(), section, now, fire)
         })
     }
 

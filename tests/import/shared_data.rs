@@ -1,4 +1,4 @@
-//! Finds the public models that tests read. The suites `hero`, `units` and `manual` use this too.
+//! Finds the public models that tests read. Other suites use this too.
 
 use std::path::{Path, PathBuf};
 

@@ -5,12 +5,10 @@ use animstage::*;
 
 #[test]
 fn a_hundred_models_hold_the_benchmark_rigs_clips_once() {
-    let path = "../shared/data/gltf/characters/quaternius-ual/AnimationLibrary_Godot_Standard.gltf";
-    // In WebAssembly the standard library sees no files, so the data must be there.
-    if cfg!(not(target_family = "wasm")) && !std::path::Path::new("../shared/data").exists() {
-        assert!(std::env::var_os("CI").is_none(), "CI needs ../shared/data");
-        return eprintln!("skipped: ../shared/data does not exist");
-    }
+    let rig = "gltf/characters/quaternius-ual/AnimationLibrary_Godot_Standard.gltf";
+    let Some(path) = crate::shared_data::shared(rig) else {
+        return;
+    };
     let mut file = ModelBuilder::load(path).unwrap();
     let rig = file.build().unwrap();
     let (set, baked) = (

@@ -10,6 +10,8 @@ mod clips;
 mod dimensions;
 mod frames;
 mod growth;
+#[path = "../import/shared_data.rs"]
+mod shared_data;
 mod shortage;
 #[allow(dead_code)]
 #[path = "../stage/support.rs"]

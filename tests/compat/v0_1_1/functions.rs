@@ -210,7 +210,7 @@ signatures! {
     Stage::for_each_open_window(this: &Stage, instance: Instance, visit: impl FnMut(WindowName)) -> Result<()>;
     Stage::is_window_open(this: &Stage, instance: Instance, window: WindowName) -> Result<bool>;
     Stage::joint_errors(this: &Stage, instance: Instance) -> Result<Vec<f32>>;
-    Stage::jump_to_section(this: &mut Stage, instance: Instance, action: Action, section: Section) -> Result<bool>;
+    Stage::jump_to_section(this: &mut Stage, instance: Instance, action: impl Into<Action>, section: Section) -> Result<bool>;
     Stage::palettes(this: &Stage) -> Palettes<'_>;
     Stage::play_action(this: &mut Stage, instance: Instance, action: impl Into<Action>, options: ActionOptions) -> Result<bool>;
     Stage::recall ['s](this: &'s mut Stage, saved: &[u8], instance: Instance) -> Result<Recalled<'s>>;
