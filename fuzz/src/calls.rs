@@ -1,7 +1,7 @@
 //! Any call may be refused. None may panic, or put a NaN into a pose.
 
 use crate::dice::Dice;
-use crate::{exercise, hero_calls, unit_calls};
+use crate::{builder_calls, exercise, hero_calls, unit_calls};
 use animstage::jobs::{Inline, Pool};
 use animstage::*;
 use std::sync::{Arc, LazyLock};
@@ -51,12 +51,13 @@ struct Host {
     reader: Option<SnapshotReader>,
 }
 
-/// Makes the calls that `data` spells, on robots, on heroes or on units.
+/// Makes the calls that `data` spells, on robots, on heroes, on units or on a builder.
 pub fn run(data: &[u8]) {
     let dice = &mut Dice(data);
-    match dice.below(4) {
+    match dice.below(5) {
         0 => unit_calls::run(dice),
         1 => run_robots(dice),
+        2 => _ = builder_calls::run(dice),
         _ => hero_calls::run(dice),
     }
 }
@@ -207,6 +208,11 @@ pub(crate) fn check(pose: &Pose) {
         numbers.all(f32::is_finite) && pose.age() >= 0.0,
         "a pose is not finite"
     );
+    let attachment = pose.attachment().into_iter().flat_map(|matrix| matrix.rows);
+    assert!(!attachment.flatten().any(f32::is_nan));
+    let corners = pose.bounds().into_iter().flat_map(|it| [it.min, it.max]);
+    assert!(!corners.flatten().any(f32::is_nan));
+    assert!(pose.previous_offset().is_none_or(|at| at % 16 == 0));
 }
 
 fn tier(dice: &mut Dice) -> Tier {

@@ -5,6 +5,7 @@
 use crate::dice::Dice;
 use crate::{calls, exercise};
 use animstage::*;
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
@@ -67,6 +68,7 @@ struct Host {
     saved_stage: Vec<u8>,
     saved_instance: Vec<u8>,
     recording: Option<Recording>,
+    reader: Option<SnapshotReader>,
     mapped: Vec<u8>,
     is_between_phases: bool,
 }
@@ -98,6 +100,7 @@ impl Host {
             saved_stage: Vec::new(),
             saved_instance: Vec::new(),
             recording: None,
+            reader: None,
             mapped: Vec::new(),
             is_between_phases: false,
             stage,
@@ -107,7 +110,7 @@ impl Host {
     fn stream(&mut self, instance: Instance, dice: &mut Dice) -> Result<()> {
         let (stage, kind) = (&mut self.stage, dice.pick(&self.kinds));
         let (definition, other) = (&DEFINITIONS[dice.below(3)], dice.pick(&self.instances));
-        match dice.below(11) {
+        match dice.below(12) {
             0 => self.kinds.push(stage.add_kind(definition, dice.below(4))?),
             1 => stage.remove_kind(kind)?,
             2 => stage.reload(kind, definition)?,
@@ -117,6 +120,7 @@ impl Host {
             6 => stage.despawn(instance)?,
             7 => stage.attach_to_socket(instance, other, DEFINITIONS[0].socket("head")?)?,
             8 => stage.attach(instance, dice.maybe(&[other]))?,
+            9 => self.reader = dice.flag().then(|| stage.try_snapshots()).transpose()?,
             _ => self.instances.push(stage.spawn(kind, dice.numbers())?),
         }
         self.definitions.push(stage.definition(kind)?.clone());
@@ -146,6 +150,7 @@ impl Host {
             5 => stage.set_time_scale(instance, number)?,
             6 => stage.set_speed(instance, number)?,
             7 => stage.scrub(instance, None, number)?,
+            8 if dice.flag() => stage.sender(1)?.set(instance, float, number)?,
             8 => stage.set(instance, float, number)?,
             9 => stage.set(instance, hero.parameter("airborne")?, dice.flag())?,
             10 => {
@@ -178,7 +183,7 @@ impl Host {
         let vector = hero.parameter::<[f32; 3]>(dice.pick(&vectors))?;
         match dice.below(10) {
             0 => stage.set_position(instance, dice.numbers()),
-            1 => stage.set_rotation(instance, dice.numbers::<4>()),
+            1 => stage.set_rotations([(instance, dice.numbers::<4>())]),
             2 => stage.set_scale(instance, number),
             3 => stage.set_hidden([(instance, dice.flag())]),
             4 => stage.force_tier(instance, dice.maybe(&[0, 1, 2])),
@@ -240,6 +245,12 @@ impl Host {
                 let action =
                     stage.action_playback(instance, dice.maybe(&[hero.layer("upper_body")?]))?;
                 assert!(action.is_none_or(|action| (0.0..=1.0).contains(&action.weight)));
+                let mut open = Vec::new();
+                stage.for_each_open_window(instance, |window| open.push(window))?;
+                assert!(
+                    open.iter()
+                        .all(|it| stage.is_window_open(instance, *it) == Ok(true))
+                );
                 let motion = stage.root_motion(instance)?;
                 assert!(motion.translation.into_iter().all(f32::is_finite));
             }
@@ -271,6 +282,18 @@ impl Host {
         }
         self.is_between_phases = choice < 2;
         stage.poses().for_each(|(_, pose)| calls::check(&pose));
+        let ids: BTreeSet<_> = stage.events().iter().map(Event::id).collect();
+        assert_eq!(ids.len(), stage.events().len(), "two events have one id");
+        if let Some(reader) = self.reader.as_mut().filter(|_| dice.flag()) {
+            let snapshot = reader.latest();
+            snapshot.poses().for_each(|(_, pose)| calls::check(&pose));
+            let palettes = snapshot.palettes();
+            assert!(
+                palettes
+                    .changes()
+                    .all(|it| it.offset + it.len <= palettes.byte_len())
+            );
+        }
         let palettes = stage.palettes();
         for range in palettes.changes().chain(palettes.all()) {
             assert!(range.offset + range.len <= palettes.byte_len());

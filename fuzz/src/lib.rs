@@ -1,5 +1,6 @@
 //! What the fuzz targets share.
 
+mod builder_calls;
 pub mod calls;
 mod dice;
 pub mod exercise;
