@@ -152,7 +152,7 @@ impl Schedule {
             ) * each;
             self.frames_off = 0;
         }
-        // Half of what was put off is made up for on each frame, so that a backlog drains.
+        // Each frame leaves room for half of the work that was put off, so that a backlog drains.
         let expected = load + (forecast.due - forecast.load) + self.costs.put_off / 2.0;
         self.plan.trim = match is_afresh {
             true => 0.0,

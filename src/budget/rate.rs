@@ -36,7 +36,7 @@ pub(super) const QUARTER_RATE: f32 = 0.25;
 /// measures its real speed. The first applies after a parameter has changed, and the second after a
 /// state has begun or a playhead has jumped.
 pub(super) const SPEED_AFTER_CHANGE: f32 = 0.5;
-const SPEED_AFTER_RESTATING: f32 = 2.0;
+const SPEED_AFTER_RESTART: f32 = 2.0;
 
 /// The rate from which an instance is interpolated on every frame instead. Interpolating costs
 /// about nine tenths as much as evaluating and has no lag, so from this rate up it removes more
@@ -155,8 +155,7 @@ impl Candidates<'_> {
         let speed = load_part(simd, &block.columns.speed, part);
         let changed =
             lanes(simd, self.disturbed(), part).select(speed.max(SPEED_AFTER_CHANGE), speed);
-        lanes(simd, self.lod.flags.restarted, part)
-            .select(speed.max(SPEED_AFTER_RESTATING), changed)
+        lanes(simd, self.lod.flags.restarted, part).select(speed.max(SPEED_AFTER_RESTART), changed)
     }
 
     /// The terms of the `entries` of one `part`, and a mask of the entries that are oversized.

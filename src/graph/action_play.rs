@@ -342,7 +342,7 @@ impl RecordMut<'_> {
         } else {
             *self.current_mut(track) = playhead;
             self.hold_inputs(self.view().current(track).at, now, true);
-            self.faders[track].flags |= Fader::RESTATED;
+            self.faders[track].flags |= Fader::RESTARTED;
         }
         if running.id.action != NONE {
             let what = RawEventKind::SectionEntered {

@@ -203,7 +203,7 @@ impl<'a> Translation<'a> {
             count: all.len() as u8,
             vacant: u8::from(all.len() == 1 && current.1.playable == NONE),
             announced: announced.unwrap_or(NONE),
-            flags: fader.flags | Fader::RESTATED,
+            flags: fader.flags | Fader::RESTARTED,
             ..fader
         };
         if let Some(running) = running {

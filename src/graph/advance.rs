@@ -74,12 +74,12 @@ impl RecordMut<'_> {
     ) -> Outcome {
         self.rebase(from);
         let (to, scale) = (self.view().own_time(end), self.header.time_scale);
-        let fire = &mut |occurrence: RawEvent| {
-            let time = stage_time(occurrence.time, from, scale).min(end);
-            fire(RawEvent { time, ..occurrence });
+        let fire = &mut |raw: RawEvent| {
+            let time = stage_time(raw.time, from, scale).min(end);
+            fire(RawEvent { time, ..raw });
         };
         let mut outcome = Outcome {
-            redirected: self.faders[0].take(Fader::STEERED),
+            redirected: self.faders[0].take(Fader::REDIRECTED),
             ..Outcome::default()
         };
         if outcome.redirected {
@@ -158,7 +158,7 @@ impl RecordMut<'_> {
                     .min(self.follow_inputs(track, now))
                     .min(self.faders[track].end());
                 self.update_windows(track, now, fire);
-                outcome.restarted |= self.faders[track].take(Fader::RESTATED);
+                outcome.restarted |= self.faders[track].take(Fader::RESTARTED);
             }
             // A transition on one layer may wait for a window that another has just opened.
             if self.view().open_windows() == open_before {

@@ -231,7 +231,7 @@ pub(crate) enum Effect {
     /// Only a constraint can read the new value, so the pose may differ but the logic does not.
     Retargeted,
     /// The record must be advanced.
-    Steered,
+    Redirected,
 }
 
 impl RecordMut<'_> {
@@ -266,7 +266,7 @@ impl RecordMut<'_> {
                 count: 1,
                 announced: playhead.state,
                 vacant: u8::from(playhead.playable == NONE),
-                flags: Fader::RESTATED,
+                flags: Fader::RESTARTED,
                 ..Fader::zeroed()
             };
         }
@@ -341,7 +341,7 @@ impl RecordMut<'_> {
         self.move_anchor(now);
         self.header.speed = speed;
         self.derive_rates(now);
-        self.faders[0].flags |= Fader::STEERED;
+        self.faders[0].flags |= Fader::REDIRECTED;
         Ok(())
     }
 
@@ -353,11 +353,11 @@ impl RecordMut<'_> {
         for (stored, word) in self.words[slot.word..].iter_mut().zip(words) {
             changed |= std::mem::replace(stored, *word) != *word;
         }
-        self.faders[0].flags |= Fader::STEERED * u8::from(changed && slot.steers);
+        self.faders[0].flags |= Fader::REDIRECTED * u8::from(changed && slot.steers);
         Ok(match (changed, slot.steers) {
             (false, _) => Effect::None,
             (true, false) => Effect::Retargeted,
-            (true, true) => Effect::Steered,
+            (true, true) => Effect::Redirected,
         })
     }
 
@@ -409,7 +409,7 @@ impl RecordMut<'_> {
         self.playheads[at].position = within(&cycle);
         self.choose_leader(layer, at);
         self.set_free_clock(layer, target);
-        self.faders[layer].flags |= Fader::RESTATED;
+        self.faders[layer].flags |= Fader::RESTARTED;
         Ok(())
     }
 }

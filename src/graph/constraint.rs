@@ -1,4 +1,4 @@
-//! Constraints, which change single joints after the layers, redirected by parameters.
+//! Constraints, which change single joints after the layers, driven by parameters.
 
 use super::Graph;
 use super::bound_constraint::Bound;

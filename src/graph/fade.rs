@@ -219,7 +219,7 @@ impl RecordMut<'_> {
             shape: if fades { shape.0 } else { 0 },
             inner_shape: if runs_on { before.shape } else { 0 },
             interruption: 0,
-            flags: before.flags | Fader::ENTERING | Fader::RESTATED,
+            flags: before.flags | Fader::ENTERING | Fader::RESTARTED,
             ..before
         };
         if end + 1 == room.end {

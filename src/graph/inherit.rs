@@ -111,7 +111,7 @@ impl RecordMut<'_> {
             count: all.len() as u8,
             vacant: u8::from(all.len() == 1 && current.1.playable == NONE),
             announced: announced.map_or(NONE, |state| state as u16),
-            flags: fader.flags | Fader::RESTATED,
+            flags: fader.flags | Fader::RESTARTED,
             ..fader
         };
         self.set_free_clock(track, old.free_clock(old_track, 0).position);

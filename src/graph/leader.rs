@@ -1,4 +1,4 @@
-//! Following a blend's parameters: what a playhead holds of them, and which member leads.
+//! Keeping a playhead's copy of its blend's parameters current, and choosing the blend's leader.
 //!
 //! The events and windows of a blend come from its *leader*, which is the heaviest member. Two
 //! clips may have the same event at different phases. If the lead passed between those phases, the
@@ -112,7 +112,7 @@ impl RecordMut<'_> {
         }
         let at = self.view().current(track).at;
         if self.hold_inputs(at, now, false) {
-            self.faders[track].flags |= Fader::RESTATED;
+            self.faders[track].flags |= Fader::RESTARTED;
         }
         let (record, current) = (self.view(), self.view().current(track));
         let next = record.next_choice_end(track, now);

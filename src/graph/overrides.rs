@@ -185,7 +185,7 @@ impl RecordMut<'_> {
         if before != bits {
             let count = &mut self.part_mut::<u64>(layout.morph_count)[0];
             *count = *count + u64::from(bits != NOT_SET) - u64::from(before != NOT_SET);
-            self.faders[0].flags |= Fader::RESTATED;
+            self.faders[0].flags |= Fader::RESTARTED;
         }
         Ok(())
     }
@@ -213,7 +213,7 @@ impl RecordMut<'_> {
             is_set: 1,
             ..RagdollState::zeroed()
         };
-        self.faders[0].flags |= Fader::RESTATED;
+        self.faders[0].flags |= Fader::RESTARTED;
         Ok(())
     }
 
@@ -228,7 +228,7 @@ impl RecordMut<'_> {
                 is_set: 1,
             };
         }
-        self.faders[0].flags |= Fader::RESTATED;
+        self.faders[0].flags |= Fader::RESTARTED;
         Ok(())
     }
 

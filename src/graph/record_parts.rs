@@ -42,10 +42,10 @@ impl Fader {
     /// The current playhead's start has not been announced.
     pub(super) const ENTERING: u8 = 1;
     /// The current playhead was replaced or moved since the last advance.
-    pub(super) const RESTATED: u8 = 2;
+    pub(super) const RESTARTED: u8 = 2;
     /// A parameter has changed since the rates were derived. The base layer holds this flag for all
     /// tracks.
-    pub(super) const STEERED: u8 = 4;
+    pub(super) const REDIRECTED: u8 = 4;
 
     /// Forgets the fade. The caller drops the older playheads.
     #[inline]

@@ -80,7 +80,7 @@ impl RecordMut<'_> {
             self.move_anchor(now);
             self.header.time_scale = scale.abs();
             // A pose that was evaluated ahead, or shared, would run on at the old pace.
-            self.faders[0].flags |= Fader::RESTATED;
+            self.faders[0].flags |= Fader::RESTARTED;
         }
         Ok(())
     }

@@ -106,7 +106,7 @@ struct MatchedRigs<'a> {
     is_top: Vec<bool>,
     /// The topmost bone that has the most descendants.
     hips: Pair,
-    /// The bones below the topmost ones that have a length in both rigs.
+    /// The bones that have a length in both rigs, except for the topmost bones.
     bones: Vec<Pair>,
 }
 

@@ -91,11 +91,11 @@ impl Event {
     }
 
     #[inline(always)]
-    pub(super) fn new(graph: &Graph, instance: Instance, occurrence: RawEvent) -> Self {
+    pub(super) fn new(graph: &Graph, instance: Instance, raw: RawEvent) -> Self {
         let model = &graph.model.0;
-        let layer = || Layer(graph.layers.key(occurrence.layer.into()));
+        let layer = || Layer(graph.layers.key(raw.layer.into()));
         let window = |name: u16| WindowName(model.window_names.key(name.into()));
-        let kind = match occurrence.what {
+        let kind = match raw.what {
             RawEventKind::Clip { clip, name } => EventKind::Clip {
                 clip: Clip(model.clips.key(clip.into())),
                 name: EventName(model.event_names.key(name.into())),
@@ -119,8 +119,8 @@ impl Event {
         Self {
             instance,
             kind,
-            time: time::seconds(occurrence.time),
-            weight: occurrence.weight,
+            time: time::seconds(raw.time),
+            weight: raw.weight,
             repeat: 0,
         }
     }

@@ -201,10 +201,10 @@ impl Logic {
         let page = self.segments[number / PAGES].get_mut().page_mut(number);
         let mut record = page.edit(instance.slot.lane(), &self.timeline);
         let graph = record.graph;
-        let mut fire = |occurrence| {
+        let mut fire = |raw| {
             self.fired[0]
                 .get_mut()
-                .push(Event::new(graph, instance, occurrence))
+                .push(Event::new(graph, instance, raw))
         };
         record.rebase(self.timeline.now);
         let outcome = apply(&mut record, self.timeline.now, &mut fire)?;
@@ -222,7 +222,7 @@ impl Logic {
             self.displaced.insert(slot.index());
         }
         match effect {
-            Effect::Steered => self.wake(slot),
+            Effect::Redirected => self.wake(slot),
             Effect::Retargeted if !graph.constraints.is_empty() => {
                 segment.retarget(slot);
                 self.timers.set(slot.page() / PAGES, 0);

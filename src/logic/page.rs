@@ -295,7 +295,7 @@ impl LogicPage {
     ) -> EventCursor {
         let mut record = self.record_mut(lane);
         let graph = record.graph;
-        let fire = &mut |occurrence| fire(graph, occurrence);
+        let fire = &mut |raw| fire(graph, raw);
         let outcome = record.advance(timeline.previous, timeline.now, fire);
         if !self.root_motions.is_empty() {
             let ground = self.definition.model().0.ground;

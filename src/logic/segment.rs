@@ -105,12 +105,12 @@ impl LogicSegment {
         let live = (owners.iter().enumerate()).fold(0, |live, (lane, owner)| {
             live | u64::from(*owner != 0) << lane
         });
-        let fire = |lane: usize, graph: &Graph, occurrence| {
+        let fire = |lane: usize, graph: &Graph, raw| {
             let instance = Instance {
                 slot: Slot::new(page, lane),
                 generation: owners[lane],
             };
-            events.push(Event::new(graph, instance, occurrence));
+            events.push(Event::new(graph, instance, raw));
         };
         *self.page_mut(page) =
             self.page_mut(page)
@@ -227,8 +227,7 @@ impl LogicSegment {
         let (at, lane, first_event) = (slot.page() % PAGES, slot.lane(), events.len());
         let generation = self.owners[at][lane];
         let instance = Instance { slot, generation };
-        let mut fire =
-            |graph: &Graph, occurrence| events.push(Event::new(graph, instance, occurrence));
+        let mut fire = |graph: &Graph, raw| events.push(Event::new(graph, instance, raw));
         let page = self.pages[at].as_mut().expect(EXISTS);
         let cursor = &mut self.cursors[at][lane];
         let needs_record = cursor.deadline <= timeline.now;

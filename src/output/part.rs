@@ -34,10 +34,10 @@ enum Source {
 /// # let hero = stage.spawn(kind, [0.0; 3])?;
 /// # let armour = Model::load("examples/hero.glb")?;
 /// let armour = Part::new(&body, &armour)?;
-/// let mut palette = vec![Mat3x4::IDENTITY; armour.model().palette_len()];
 /// stage.update(0.1)?;
 /// if let Some(pose) = stage.pose(hero)? {
-///     armour.write_palette(&pose, &mut palette)?;
+///     let palette: Vec<Mat3x4> = armour.matrices(&pose)?.collect();
+///     assert_eq!(palette.len(), armour.model().palette_len());
 /// }
 /// # Ok::<(), Error>(())
 /// ```

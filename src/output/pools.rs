@@ -169,7 +169,7 @@ impl PoseMemory {
             .saturating_add(sizes.histories.saturating_mul(history))
     }
 
-    /// Raises what `kind` has to `sizes`.
+    /// Grows the pools of `kind` until they have at least `sizes`.
     pub(crate) fn fill(&mut self, kind: usize, sizes: PoolSizes) {
         let pools = &mut self.kinds[kind];
         let places = exclusive(&mut pools.places);

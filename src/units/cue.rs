@@ -1,4 +1,4 @@
-//! What effects and sound hear.
+//! Cues, which tell the game when to play a sound or an effect for a unit.
 
 use super::Unit;
 use crate::{EventName, Socket};

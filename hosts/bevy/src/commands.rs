@@ -1,6 +1,6 @@
 //! Steering actions and warps through entity commands.
 
-use crate::{Animstage, OnStage, sight};
+use crate::{Animstage, OnStage, visibility};
 use animstage::{Action, ActionOptions, Definition, Instance, Stage};
 use bevy::prelude::*;
 
@@ -81,7 +81,7 @@ impl AnimstageCommands for EntityCommands<'_> {
     ) -> &mut Self {
         let (entity, window) = (self.id(), window.into());
         // A warp starts from the instance's place, and the game may have moved the entity in this frame.
-        (self.commands()).run_system_cached_with(sight::place_one, entity);
+        (self.commands()).run_system_cached_with(visibility::place_one, entity);
         queue(self, "warp", move |stage, instance, definition| {
             let window = definition.model().window(&window)?;
             stage.warp(instance, window, position, rotation.map(Quat::to_array))

@@ -27,8 +27,8 @@ mod resource;
 mod root_motion;
 mod save;
 mod scene_imports;
-mod sight;
 mod sockets;
+mod visibility;
 
 pub use animated::{Animated, OnStage};
 pub use animstage;
@@ -40,8 +40,8 @@ pub use jointless::{Jointless, Skins};
 pub use resource::Animstage;
 pub use root_motion::{ApplyRootMotion, RootDelta};
 pub use save::Save;
-pub use sight::ExtraViews;
 pub use sockets::AtSocket;
+pub use visibility::ExtraViews;
 
 use bevy::app::AnimationSystems;
 use bevy::camera::visibility::VisibilitySystems;
@@ -67,14 +67,14 @@ impl Plugin for AnimstagePlugin {
             binding::bind,
             (jointless::flatten::respawn, jointless::flatten::flatten),
             kinds::add_locals,
-            sight::set_views,
-            sight::place_instances,
+            visibility::set_views,
+            visibility::place_instances,
             frame::begin,
             root_motion::apply,
             events::send,
         );
         let second = (
-            (sight::place_instances, frame::finish)
+            (visibility::place_instances, frame::finish)
                 .chain()
                 .run_if(frame::is_between_phases),
             binding::write_poses,

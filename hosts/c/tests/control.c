@@ -1,4 +1,4 @@
-// Parameters, playback, sight and sockets reach the stage as they were given.
+// Parameters, playback, visibility and sockets reach the stage as they were given.
 #include "expect.h"
 
 static void parameters(void) {
@@ -83,7 +83,7 @@ static AnimstageInstanceReport after_a_frame(Scene scene) {
     return report;
 }
 
-static void sight(Scene scene) {
+static void visibility(Scene scene) {
     AnimstageView view = {sizeof view, ANIMSTAGE_PROJECTION_ORTHOGRAPHIC, {0, 0, 20}, {0, 0, -1}, {0, 1, 0}, 0, 20, 1};
     const AnimstageView matrix = {sizeof matrix, ANIMSTAGE_PROJECTION_MATRIX,
                                   .view_projection = {[0] = 0.1f, [5] = 0.1f, [15] = 1}, .weight = 2};
@@ -152,7 +152,7 @@ int main(void) {
     const Scene playing = robot_scene(), watched = robot_scene();
     parameters();
     playback(playing);
-    sight(watched);
+    visibility(watched);
     sockets(robot_scene());
     close_scene(playing);
     close_scene(watched);

@@ -193,10 +193,10 @@ impl Viewer {
         if controls.population != self.world.population {
             let world = World::new(&self.source, controls.population);
             let world = world.inspect_err(|_| controls.population = self.world.population)?;
-            let is_new_sight = [&world, &self.world]
+            let is_new_scene = [&world, &self.world]
                 .iter()
                 .any(|world| world.places().len() == 1);
-            self.enter(world, is_new_sight)?;
+            self.enter(world, is_new_scene)?;
         }
         Ok(())
     }

@@ -51,7 +51,7 @@ pub struct Crowd {
     settings: Settings,
     members: Vec<Member>,
     rng: Rng,
-    changes_owed: f64,
+    changes_due: f64,
     facing: f32,
 }
 
@@ -113,7 +113,7 @@ impl Crowd {
             settings: settings.clone(),
             members,
             rng,
-            changes_owed: 0.0,
+            changes_due: 0.0,
             facing: 0.0,
         })
     }
@@ -201,9 +201,9 @@ impl Scene for Crowd {
             ASPECT,
         )])?;
         if let Role::Person(person) = self.role {
-            self.changes_owed += self.members.len() as f64 * step / SECONDS_BETWEEN_CHANGES;
-            while self.changes_owed >= 1.0 {
-                self.changes_owed -= 1.0;
+            self.changes_due += self.members.len() as f64 * step / SECONDS_BETWEEN_CHANGES;
+            while self.changes_due >= 1.0 {
+                self.changes_due -= 1.0;
                 let member = self.members[self.rng.usize(..self.members.len())];
                 person.direct(&mut self.stage, member.instance, &mut self.rng)?;
             }
@@ -217,12 +217,12 @@ impl Scene for Crowd {
 
     fn save(&self, into: &mut Checkpoint) {
         self.stage.save(&mut into.saved);
-        *into.host() = (self.rng.get_seed(), self.changes_owed);
+        *into.host() = (self.rng.get_seed(), self.changes_due);
     }
 
     fn restore(&mut self, from: &mut Checkpoint) -> Result<()> {
-        let (seed, changes_owed) = *from.host();
-        (self.rng, self.changes_owed) = (Rng::with_seed(seed), changes_owed);
+        let (seed, changes_due) = *from.host();
+        (self.rng, self.changes_due) = (Rng::with_seed(seed), changes_due);
         self.stage.restore(&from.saved)
     }
 
