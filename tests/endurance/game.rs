@@ -38,6 +38,9 @@ impl Game {
                 self.despawn(stage, at)?;
             }
         }
+        if self.rng.u16(..500) == 0 {
+            stage.shrink_to_fit();
+        }
         self.spawn(stage)?;
         self.act(stage)?;
         self.attach(stage)?;

@@ -1,7 +1,7 @@
 //! The limits on a definition file and on its `[unit]` table.
 
 use crate::support::*;
-use crate::{chain, names, play, reaches};
+use crate::{chain, names, play, reaches, spans};
 use animstage::units::{UnitDefinition, UnitSnapshot, Units};
 use animstage::*;
 
@@ -63,13 +63,18 @@ fn parts() {
 
 #[test]
 fn entries_in_a_table() {
-    reaches(4096, |count| {
-        let entries = names(count).map(|name| format!("{name} = 'float'\n"));
-        load(&format!(
-            "{HEAD}[parameters]\n{}",
-            String::from_iter(entries)
-        ))
-    });
+    spans(
+        4096,
+        4097,
+        "entries are more than the limit of 4096",
+        |count| {
+            let entries = names(count).map(|name| format!("{name} = 'float'\n"));
+            load(&format!(
+                "{HEAD}[parameters]\n{}",
+                String::from_iter(entries)
+            ))
+        },
+    );
 }
 
 #[test]
