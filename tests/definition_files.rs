@@ -325,6 +325,7 @@ fn a_small_file_cannot_multiply_its_parts() {
     assert!(refusal(transitions(20_000, 20_000)).contains("20000 conditions are more than"));
     assert!(refusal(transitions(20_000, 1)).contains("16385 transitions are more than"));
 
+    // `tests/limits` checks the number of imports. These imports are within it, but their keys are not.
     let imports = |count: usize, keys: u32| {
         let mut model = ModelBuilder::new();
         let joint = model.add_joint("joint", None, Transform::IDENTITY);
@@ -337,6 +338,5 @@ fn a_small_file_cannot_multiply_its_parts() {
         let text = format!("{HEAD}imports = [{}]", "{ file = 'more' },".repeat(count));
         DefinitionBuilder::from_toml("test.toml", text.as_bytes(), |_| Ok(model.clone()))?.build()
     };
-    assert!(refusal(imports(2000, 1)).contains("1025 imports are more than"));
     assert!(refusal(imports(1000, 1 << 20)).contains("keys are more than"));
 }

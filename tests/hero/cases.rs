@@ -411,7 +411,7 @@ fn an_aim_with_an_up_axis_does_not_roll() {
 }
 
 #[test]
-fn a_chain_shares_an_aim_within_its_limit_and_weight() {
+fn a_chain_splits_an_aim_within_its_limit_and_weight() {
     let (mut scene, instance) = one(
         &figure(Transform::IDENTITY),
         r#"

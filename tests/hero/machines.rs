@@ -156,7 +156,7 @@ fn a_state_can_start_part_way() {
 
 #[test]
 fn a_fade_is_interrupted_only_as_its_transition_allows() {
-    for (rule, by_own, by_any) in [
+    for (interruption, by_own, by_any) in [
         ("always", true, true),
         ("from_outside", false, true),
         ("never", false, false),
@@ -165,7 +165,7 @@ fn a_fade_is_interrupted_only_as_its_transition_allows() {
             let (mut scene, instance) = leaving(
                 &stills(),
                 0.0,
-                &format!("fade = 1, interruption = '{rule}'"),
+                &format!("fade = 1, interruption = '{interruption}'"),
             );
             scene.step(0.25);
             scene.set(instance, trigger, Trigger(true));

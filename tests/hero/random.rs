@@ -269,7 +269,7 @@ fn no_call_makes_the_pose_jump() -> Result<()> {
             at_call < 2e-3 && in_frame < 0.25,
             "seed {seed}: {at_call} at a call, {in_frame} in a frame"
         );
-        // Sooner ones drop a faint motion, which shows no more than a frame of motion does.
+        // Closer calls drop a faint motion, and that jump is no larger than one frame of motion.
         let (_, [at_call, in_frame]) = play(seed, 2, 1, false)?;
         assert!(
             at_call.max(in_frame) < 0.25,

@@ -38,7 +38,7 @@ fn toe(scene: &Scene, instance: Instance, side: &str) -> Vec3 {
         .into()
 }
 
-/// The walk with no IK: the height of a toe that stands, and the speed at which the ground passes it.
+/// Plays the walk without IK, and returns the height of a planted toe and the speed of the walk.
 fn survey(hero: &Definition) -> (f32, f32) {
     let mut scene = Scene::new(hero, 1);
     let instance = scene.spawn();

@@ -10,7 +10,7 @@ pub fn read(model: &ModelBuilder, text: &str) -> Result<DefinitionBuilder> {
     DefinitionBuilder::from_toml("rig.toml", text.as_bytes(), |_| Ok(model.clone()))
 }
 
-/// One instance of such a definition.
+/// A scene with one instance of the definition that [`read`] gives.
 #[track_caller]
 pub fn one(model: &ModelBuilder, text: &str) -> (Scene, Instance) {
     let mut scene = Scene::built(&read(model, text).unwrap(), 1);
@@ -118,14 +118,14 @@ impl Scene {
         format!("{mark}{}", name.unwrap_or("?"))
     }
 
+    pub fn words(&self, events: &[Event]) -> String {
+        Vec::from_iter(events.iter().map(|event| self.word(event))).join(" ")
+    }
+
     /// Runs `count` steps, and gives their events as words.
     pub fn event_words(&mut self, count: usize, seconds: f64) -> String {
         let events = self.run(count, seconds);
-        events
-            .iter()
-            .map(|event| self.word(event))
-            .collect::<Vec<_>>()
-            .join(" ")
+        self.words(&events)
     }
 }
 

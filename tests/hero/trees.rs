@@ -241,9 +241,9 @@ fn a_curve_blends_as_the_pose_does_at_every_tier() -> Result<()> {
         clips.a.curves.effort = [[0, 0], [1, 8]]
         clips.c.curves.effort = 10
         clips.e.curves.effort = { keys = [[0, 1], [0.25, 3]], step = true }
-        parameters = { x = { type = "float", default = 0.25 }, cover = "float", add = "float" }
+        parameters = { x = { type = "float", default = 0.25 }, override = "float", add = "float" }
         blends.mix = { x = "x", clips = [{ clip = "a", at = 0 }, { clip = "b", at = 1 }] }
-        layers = { has.weight = "cover", lacks = {}, adds = { additive = true, weight = "add" } }
+        layers = { has.weight = "override", lacks = {}, adds = { additive = true, weight = "add" } }
         [states]
         mix.blend = "mix"
         has = { layer = "has", clip = "c" }
@@ -259,7 +259,7 @@ fn a_curve_blends_as_the_pose_does_at_every_tier() -> Result<()> {
         };
         scene.run(30, FRAME);
         assert_near(effort(scene), 3.0, 1e-4);
-        scene.set(instance, "cover", 0.5);
+        scene.set(instance, "override", 0.5);
         assert_near(effort(scene), 6.5, 1e-4);
         scene.set(instance, "add", 0.5);
         assert_near(effort(scene), 7.5, 1e-4);

@@ -19,14 +19,7 @@ fn a_window_begins_and_ends_once_however_playback_crosses_it() -> Result<()> {
             at_every_tier(&read(&swing(), "")?.build()?, |scene, instance| {
                 scene.play(instance, Play::looping(scene.clip("swing")).speed(speed));
                 let events = scene.run(steps, 2.0 / steps as f64);
-                assert_eq!(
-                    events
-                        .iter()
-                        .map(|event| scene.word(event))
-                        .collect::<Vec<_>>()
-                        .join(" "),
-                    wanted
-                );
+                assert_eq!(scene.words(&events), wanted);
                 assert_near(events[2].time, hit[0], 1e-8);
                 assert_near(events[3].time, hit[1], 1e-8);
             });

@@ -187,7 +187,7 @@ fn a_baked_file_gives_the_same_model_and_bakes_to_itself() {
             );
             assert!(Bake::new(&model).to_bytes().unwrap() == bytes);
 
-            // Through a builder no clip is baked twice.
+            // A builder that reads a baked file keeps its clips, and does not compress them again.
             let rebuilt = Importer::new()
                 .read("any name", &bytes, |_| unreachable!())
                 .unwrap()

@@ -1,5 +1,6 @@
 //! A small glTF file for the tests to vary.
 
+use crate::support::{assert_error, has_warning};
 use animstage::{Model, ModelBuilder, Result};
 use serde_json::{Value, json};
 use std::io;
@@ -125,22 +126,13 @@ impl File {
 
     #[track_caller]
     pub fn assert_refused(&self, cause: &str) {
-        let error = self
-            .import()
-            .and_then(|builder| builder.build())
-            .map(drop)
-            .unwrap_err();
-        assert!(error.to_string().contains(cause), "{error}");
+        assert_error(self.import().and_then(|builder| builder.build()), cause);
     }
 
     #[track_caller]
     pub fn warned(&self, about: &str) -> Model {
         let model = self.model();
-        let warnings = model.warnings();
-        assert!(
-            warnings.iter().any(|warning| warning.contains(about)),
-            "{warnings:?}"
-        );
+        assert!(has_warning(&model, about), "{:?}", model.warnings());
         assert_eq!(duration(&model), 2.0);
         model
     }

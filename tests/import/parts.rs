@@ -154,7 +154,7 @@ fn a_definition_file_lists_parts() {
     );
 }
 
-/// A rigid helmet of radius 0.5, on a head that is so high.
+/// A rigid helmet of radius 0.5, on a head at the given `height`.
 fn helmet(height: f32) -> Model {
     let (mut part, mut mesh) = (ModelBuilder::new(), Mesh::default());
     let head = part.add_joint(

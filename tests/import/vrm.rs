@@ -6,7 +6,7 @@ use animstage::*;
 use glam::Vec3;
 use serde_json::{Value, json};
 
-/// VRM's names for [`BONES`], which are nodes 3 and on under names that say nothing.
+/// VRM's names for [`BONES`], which are the nodes from 3 on. The nodes' own names are just numbers.
 const HUMANOID: [&str; 11] = [
     "hips",
     "spine",
@@ -47,7 +47,7 @@ fn character(extensions: Value) -> File {
     file
 }
 
-/// Both have a ball under the hair, where it would hang.
+/// The character in VRM 0.x and in 1.0. Each has a sphere collider where the hair would hang.
 fn versions() -> [File; 2] {
     let bones = HUMANOID.into_iter().zip(3..);
     let old = json!({"VRM": {

@@ -16,7 +16,7 @@ fn a_hundred_models_hold_the_benchmark_rigs_clips_once() {
         Bake::new(&rig).without_meshes().to_bytes().unwrap(),
     );
     file.clips_mut().clear();
-    // Each has a mesh of its own, and every other one a morph too.
+    // Each body has a mesh of its own, and every second body also has a morph.
     let body = |number: usize| {
         let (mut body, mut hat) = (file.clone(), Mesh::default());
         hat.positions.push([0.0, number as f32, 0.0]);

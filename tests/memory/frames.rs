@@ -10,16 +10,6 @@ fn runner() -> Definition {
     builder.tiers(Tiers::off()).build().unwrap()
 }
 
-fn populate(stage: &mut Stage, count: usize) -> (Kind, Vec<Instance>) {
-    let kind = stage.add_kind(&runner(), count).unwrap();
-    (
-        kind,
-        (0..count)
-            .map(|_| spawn_playing(stage, kind, ORIGIN))
-            .collect(),
-    )
-}
-
 /// The reader takes snapshots at uneven gaps, so that every buffer is in use at some time.
 #[track_caller]
 fn assert_frames_allocate_nothing(stage: &mut Stage, mut reader: Option<&mut SnapshotReader>) {
@@ -39,7 +29,7 @@ fn assert_frames_allocate_nothing(stage: &mut Stage, mut reader: Option<&mut Sna
 #[test]
 fn frames_into_the_hosts_memory_allocate_nothing() {
     let mut stage = empty_stage();
-    populate(&mut stage, 3000);
+    populate(&mut stage, &runner(), 3000);
     let mut memory = vec![0; stage.palettes().byte_len()];
     let ((), usage) = measure(|| {
         for _ in 0..5 {
@@ -54,7 +44,7 @@ fn frames_into_the_hosts_memory_allocate_nothing() {
 fn a_second_reader_makes_no_frame_allocate() {
     for keeps_the_first in [false, true] {
         let mut stage = empty_stage();
-        populate(&mut stage, 100);
+        populate(&mut stage, &runner(), 100);
         let mut first = stage.snapshots();
         assert_frames_allocate_nothing(&mut stage, Some(&mut first));
         let _first = keeps_the_first.then_some(first);
@@ -68,7 +58,7 @@ fn kinds_that_change_after_the_reader_make_no_frame_allocate() -> Result<()> {
     let mut stage = empty_stage();
     let mut reader = stage.snapshots();
     for count in [10, 300, 3000] {
-        let (kind, mut all) = populate(&mut stage, count);
+        let (kind, mut all) = populate(&mut stage, &runner(), count);
         assert_frames_allocate_nothing(&mut stage, Some(&mut reader));
         stage.reserve(kind, 2 * count)?;
         all.extend((0..count).map(|_| spawn_playing(&mut stage, kind, ORIGIN)));
@@ -86,7 +76,7 @@ fn kinds_that_change_after_the_reader_make_no_frame_allocate() -> Result<()> {
 fn frames_allocate_nothing_after_shrinking() -> Result<()> {
     for has_reader in [false, true] {
         let mut stage = empty_stage();
-        let (_, mut all) = populate(&mut stage, 5000);
+        let (_, mut all) = populate(&mut stage, &runner(), 5000);
         let mut reader = has_reader.then(|| stage.snapshots());
         assert_frames_allocate_nothing(&mut stage, reader.as_mut());
         fastrand::Rng::with_seed(1).shuffle(&mut all);
@@ -105,7 +95,7 @@ fn frames_allocate_nothing_after_shrinking() -> Result<()> {
 #[test]
 fn riding_sleeping_and_waking_allocate_nothing() -> Result<()> {
     let mut stage = empty_stage();
-    let (_, all) = populate(&mut stage, 2000);
+    let (_, all) = populate(&mut stage, &runner(), 2000);
     let hand = runner().socket("hand")?;
     let (result, usage) = measure(|| -> Result<()> {
         for (pair, at) in all.chunks(2).zip(0..) {

@@ -11,13 +11,7 @@ fn runner() -> Definition {
 
 /// Adds a kind with a model of its own, and fills it.
 fn load(stage: &mut Stage, count: usize) -> (Kind, Vec<Instance>) {
-    let kind = stage.add_kind(&runner(), count).unwrap();
-    (
-        kind,
-        (0..count)
-            .map(|_| spawn_playing(stage, kind, ORIGIN))
-            .collect(),
-    )
+    populate(stage, &runner(), count)
 }
 
 fn unload(stage: &mut Stage, (kind, instances): (Kind, Vec<Instance>)) {
@@ -148,10 +142,7 @@ fn a_model_is_freed_with_its_last_user() -> Result<()> {
     let joint = source.add_joint(name(), None, Transform::IDENTITY);
     source.add_skin(name(), [(joint, Mat3x4::IDENTITY)]);
     let definition = Definition::new(&baked(source, [timer("run", 1.0, &[])]));
-    let [first, second] = [(); 2].map(|()| {
-        let kind = stage.add_kind(&definition, 1).unwrap();
-        (kind, vec![spawn_playing(&mut stage, kind, ORIGIN)])
-    });
+    let [first, second] = [(); 2].map(|()| populate(&mut stage, &definition, 1));
     drop(definition);
     let mut held_after_frames = |stage: &mut Stage| {
         for _ in 0..5 {
@@ -177,13 +168,9 @@ fn removing_a_kind_frees_its_model_and_poses_at_once() -> Result<()> {
     let start = held();
     let mut source = skeleton(&[(None, ORIGIN)]);
     source.add_skin("x".repeat(8 * MIB as usize), [(0, Mat3x4::IDENTITY); 2000]);
-    let kind = stage.add_kind(
-        &Definition::new(&baked(source, [timer("run", 1.0, &[])])),
-        100,
-    )?;
-    let instances = (0..100)
-        .map(|_| spawn_playing(&mut stage, kind, ORIGIN))
-        .collect();
+    let definition = Definition::new(&baked(source, [timer("run", 1.0, &[])]));
+    let (kind, instances) = populate(&mut stage, &definition, 100);
+    drop(definition);
     stage.update(FRAME)?;
     assert!(held() - start > 16 * MIB);
     unload(&mut stage, (kind, instances));
@@ -200,10 +187,7 @@ fn removing_a_kind_frees_its_poses_after_they_have_moved() -> Result<()> {
         let mut scene = Scene::new(&runner(), 1);
         scene.spawn_looping("run", ORIGIN);
         let (stage, start) = (&mut scene.stage, held());
-        let kind = stage.add_kind(&large, 200)?;
-        let instances = (0..200)
-            .map(|_| spawn_playing(stage, kind, ORIGIN))
-            .collect();
+        let (kind, instances) = populate(stage, &large, 200);
         let _reader = has_reader.then(|| stage.snapshots());
         stage.shrink_to_fit();
         assert!(held() - start > 16 * MIB);

@@ -44,25 +44,32 @@ fn attempt<T>(
     result.ok().map(|_| usage.held)
 }
 
-/// Checks that `capacity` is refused without room, and is refused or granted within two gigabytes.
-fn assert_never_aborts(capacity: Capacity) {
-    let scene = || Scene::new(&rig(7), 1);
-    let reserve = |scene: &mut Scene| scene.stage.reserve(scene.kind, capacity);
-    let add_kind = |scene: &mut Scene| scene.stage.add_kind(&scene.definition, capacity.poses(1));
-    attempt(scene(), PLENTY, reserve);
-    assert_eq!(attempt(scene(), 100 * MIB, reserve), None);
-    assert_eq!(attempt(scene(), 100 * MIB, add_kind), None);
+/// Measures the bytes that `call` keeps, and checks that it is refused with `percents` of that room.
+#[track_caller]
+fn assert_refused_with_less(percents: &[isize], call: impl Fn(isize) -> Option<isize>) {
+    let needed = call(PLENTY).unwrap();
+    for percent in percents {
+        let kept = call(needed / 100 * percent);
+        assert_eq!(kept, None, "with {percent}% of the room");
+    }
 }
 
 #[test]
-fn too_many_instances_are_refused() {
-    // This stays under the limit beside the scene's own kind, so only the allocator can refuse it.
-    assert_never_aborts(Capacity::new(MOST_INSTANCES - 4096));
-}
-
-#[test]
-fn too_many_events_are_refused() {
-    assert_never_aborts(Capacity::new(1).events(MOST_EVENTS));
+fn too_many_instances_or_events_are_refused() {
+    // The instances stay under the limit beside the scene's own kind, so only the allocator can refuse.
+    for capacity in [
+        Capacity::new(MOST_INSTANCES - 4096),
+        Capacity::new(1).events(MOST_EVENTS),
+    ] {
+        let scene = || Scene::new(&rig(7), 1);
+        let reserve = |scene: &mut Scene| scene.stage.reserve(scene.kind, capacity);
+        let add_kind =
+            |scene: &mut Scene| scene.stage.add_kind(&scene.definition, capacity.poses(1));
+        // With two gigabytes the call may be granted or refused, but it must not abort.
+        attempt(scene(), PLENTY, reserve);
+        assert_eq!(attempt(scene(), 100 * MIB, reserve), None);
+        assert_eq!(attempt(scene(), 100 * MIB, add_kind), None);
+    }
 }
 
 #[test]
@@ -72,14 +79,7 @@ fn a_reservation_that_nearly_fits_is_refused() {
             scene.stage.reserve(scene.kind, 500_000)
         })
     };
-    let needed = reserve(PLENTY).unwrap();
-    for percent in [30, 60, 90, 99] {
-        assert_eq!(
-            reserve(needed / 100 * percent),
-            None,
-            "with {percent}% of the room"
-        );
-    }
+    assert_refused_with_less(&[30, 60, 90, 99], reserve);
 }
 
 #[test]
@@ -92,14 +92,7 @@ fn a_reload_to_a_model_that_does_not_fit_is_refused() {
             scene.stage.reload(scene.kind, &large)
         })
     };
-    let needed = reload(PLENTY).unwrap();
-    for percent in [30, 99] {
-        assert_eq!(
-            reload(needed / 100 * percent),
-            None,
-            "with {percent}% of the room"
-        );
-    }
+    assert_refused_with_less(&[30, 99], reload);
 }
 
 #[test]
@@ -111,7 +104,7 @@ fn rigs_that_do_not_fit_beside_their_snapshots_are_refused() {
             scene.stage.reserve(scene.kind, 170_000)
         })
     };
-    // This is room for their poses, but not for those that snapshots hold.
+    // This is room for the instances' poses, but not for the copies that snapshots hold.
     assert_eq!(reserve(700 * MIB), None);
     reserve(PLENTY);
 }
@@ -166,8 +159,5 @@ fn units_that_nearly_fit_are_refused() {
         assert!(kind.is_ok() || usage.held < MIB, "{usage:?}");
         kind.ok().map(|_| usage.held)
     };
-    let needed = add_kind(PLENTY).unwrap();
-    for percent in [50, 70, 80, 90, 99] {
-        assert_eq!(add_kind(needed / 100 * percent), None, "{percent}%");
-    }
+    assert_refused_with_less(&[50, 70, 80, 90, 99], add_kind);
 }

@@ -74,7 +74,7 @@ fn random_play_goes_on_as_if_no_clips_came_or_went() {
     }
 }
 
-/// Of one member of the cast: its root motion and exact joints, and then its drawn palette.
+/// Returns the exact joints and root motion of one member of the cast, and then its drawn palette.
 fn numbers(game: &mut Game, member: usize) -> [Vec<f32>; 2] {
     let (instance, which) = game.host.cast[member];
     let joints = Vec::from_iter(0..DEFINITIONS[which].model().joints().len());

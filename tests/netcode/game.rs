@@ -32,7 +32,7 @@ pub fn saved(stage: &Stage) -> Vec<u8> {
 #[derive(Clone)]
 pub struct Host {
     rng: Rng,
-    /// Each with its place in [`DEFINITIONS`].
+    /// Each instance, with the index of its definition in [`DEFINITIONS`].
     pub cast: Vec<(Instance, usize)>,
 }
 
@@ -43,7 +43,7 @@ pub struct Game {
 }
 
 impl Game {
-    /// Its kinds have room for so many instances at first.
+    /// Each kind starts with room for `capacity` instances.
     pub fn new(seed: u64, capacity: usize) -> Self {
         let mut stage = empty_stage();
         let kinds = DEFINITIONS
@@ -59,7 +59,7 @@ impl Game {
         }
     }
 
-    /// A game that has run for so many `frames`.
+    /// A game that has run the given number of `frames`.
     pub fn after(seed: u64, frames: usize) -> Self {
         let mut game = Self::new(seed, 4);
         (0..frames).for_each(|_| game.frame(false));
@@ -179,7 +179,7 @@ impl Game {
             31 => stage
                 .teleport(one, point)
                 .and(stage.set_scale(one, 0.5 + fraction))?,
-            // One that would make a cycle is refused.
+            // An attachment that would make a cycle is refused.
             32 => _ = stage.attach_to_socket(other, one, pick(rng, definition.sockets()).0),
             33 => _ = stage.attach(one, (rng.u8(..4) == 0).then_some(other)),
             34 => stage

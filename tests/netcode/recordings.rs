@@ -6,7 +6,7 @@ use animstage::*;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 
-/// A file in memory that holds up to so many bytes.
+/// A file in memory, and the most bytes that it can hold.
 #[derive(Clone)]
 struct Disk(Arc<Mutex<Vec<u8>>>, usize);
 

@@ -80,7 +80,7 @@ fn despawning_parents_releases_their_own_children_alone() {
             _ => {}
         }
     }
-    // These take over the freed places, and must inherit neither parents nor children.
+    // New instances take over the freed slots, and must inherit neither parents nor children.
     let newcomers: Vec<_> = (0..4000)
         .map(|_| scene.spawn_looping("run", AHEAD))
         .collect();
@@ -99,9 +99,7 @@ fn a_parent_is_priced_with_its_child() {
         let own_cost = if has_children { 500 } else { 10_500 };
         let clock = PricedClock::install(&mut scene.stage, own_cost);
         scene.budget(2000);
-        let parents: Vec<_> = (0..3000)
-            .map(|at| scene.spawn_looping("run", [0.0, 0.0, -5.0 - at as f32]))
-            .collect();
+        let parents = scene.spawn_queue("run", 3000);
         for parent in parents.iter().filter(|_| has_children) {
             clock.set_cost(spawn_child(&mut scene, *parent), 10_000);
         }
@@ -212,7 +210,7 @@ fn children_count_in_every_figure_of_the_report() {
     }
     scene.run(60, FRAME);
     // A preemption makes the frame put work off.
-    clock.preempt(400);
+    clock.preempt(400_000);
     let report = scene.step(FRAME);
     assert_eq!((report.registered, report.visible), (500, 400));
     assert_eq!(report.tiers[..2], [400, 100]);

@@ -1,19 +1,15 @@
-//! Kinds of an equal skeleton are posed in the same batches, and no pose shows who was beside it.
+//! Kinds of an equal skeleton are posed in the same batches, and a batch does not affect its poses.
 
+use crate::reference::random_vector;
 use crate::support::*;
 use animstage::*;
 use fastrand::Rng;
-use glam::Vec3;
 
 const JOINTS: usize = 11;
 const KINDS: u64 = 18;
 
-fn vector(rng: &mut Rng) -> [f32; 3] {
-    [(); 3].map(|()| rng.f32() - 0.5)
-}
-
 fn rotation(rng: &mut Rng) -> [f32; 4] {
-    turn(Vec3::from(vector(rng)).normalize(), 170.0 * rng.f32())
+    turn(random_vector(rng).normalize(), 170.0 * rng.f32())
 }
 
 /// Animates some channels of some joints, so that clips differ in what they leave at rest.
@@ -35,11 +31,14 @@ fn clip(name: &str, morphs: usize, is_compact: bool, rng: &mut Rng) -> ClipBuild
             );
         }
         if moves && rng.bool() {
-            clip.translation(joint, Keys::linear(times.map(|time| (time, vector(rng)))));
+            clip.translation(
+                joint,
+                Keys::linear(times.map(|time| (time, random_vector(rng)))),
+            );
         }
         if scales && rng.bool() {
             let scale = |[x, y, z]: [f32; 3]| if is_compact { [x; 3] } else { [x, y, z] };
-            let keys = times.map(|time| (time, scale(vector(rng).map(|x| 1.0 + x / 2.0))));
+            let keys = times.map(|time| (time, scale((1.0 + random_vector(rng) / 2.0).into())));
             clip.scale(joint, Keys::linear(keys));
         }
     }
@@ -60,7 +59,7 @@ fn definition(seed: u64) -> Result<Definition> {
             rest,
         );
     }
-    let offset = |rng: &mut Rng| Transform::new(vector(rng), rotation(rng), [1.0; 3]);
+    let offset = |rng: &mut Rng| Transform::new(random_vector(rng), rotation(rng), [1.0; 3]);
     for skin in 0..1 + seed % 2 {
         let joints =
             (0..rng.usize(1..=JOINTS)).map(|_| (rng.usize(..JOINTS), offset(rng).to_matrix()));

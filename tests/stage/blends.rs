@@ -14,7 +14,7 @@ fn passers_by() -> Model {
     ])
 }
 
-/// The x of each millisecond of a second, with each of `plays` at its millisecond.
+/// Returns the x drawn at each millisecond of a second. Each of `plays` starts at its millisecond.
 fn path(
     model: &Model,
     plays: &[(usize, Play)],

@@ -1,5 +1,6 @@
 //! A pose's bounds hold its skinned vertices, and little more.
 
+use crate::reference::random_vector;
 use crate::support::*;
 use animstage::*;
 use fastrand::Rng;
@@ -14,7 +15,7 @@ fn worm(rng: &mut Rng) -> Model {
         Mesh::default(),
         ClipBuilder::new("bend"),
     );
-    let mut around = |size: f32| Vec3::from([(); 3].map(|()| rng.f32() - 0.5)) * size;
+    let mut around = |size: f32| random_vector(rng) * size;
     let mut bulge = MorphTarget::default();
     for joint in 0..JOINTS {
         model.add_joint(

@@ -1,4 +1,4 @@
-//! The fit, on an injected clock, where every figure is exact.
+//! How the stage fits its work to the budget, on an injected clock, where every figure is exact.
 
 use crate::support::*;
 use animstage::*;
@@ -6,19 +6,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 /// A queue of instances that cost 10 µs each and ask for every frame, nearest first.
-fn queue(count: usize, budget: u64) -> (Scene, Arc<TestClock>, Vec<Instance>) {
+fn queue(count: usize, budget: u64) -> (Scene, Arc<PricedClock>, Vec<Instance>) {
     let mut scene = Scene::of(&dot([timer("run", 100.0, &[])]), count).tiers([Tier::every(1)]);
     let clock = scene.inject_cost(10);
     scene.budget(budget);
-    scene.stage.set_views(&[camera(ORIGIN)]).unwrap();
-    let all = (0..count)
-        .map(|at| scene.spawn_looping("run", [0.0, 0.0, -5.0 - at as f32]))
-        .collect();
+    let all = scene.spawn_queue("run", count);
     scene.step(FRAME);
     (scene, clock, all)
 }
 
-/// Runs frames that must all fit the budget, and returns the mean evaluations in one.
+/// Runs frames that must all fit the budget, and returns the mean number of evaluations in a frame.
 #[track_caller]
 fn run_within_budget(scene: &mut Scene, frames: u32) -> f64 {
     let mut evaluated = 0;
@@ -111,7 +108,7 @@ fn a_steady_scene_changes_no_tier() {
 fn a_threefold_jump_in_cost_is_absorbed() {
     let (mut scene, clock, _) = queue(100, 500);
     run_within_budget(&mut scene, 60);
-    clock.set_cost(30);
+    clock.set_usual_cost(30_000);
     // No clock check can see the new cost before a batch has paid it.
     let overruns = (0..4)
         .filter(|_| scene.step(FRAME).overrun.is_some())
@@ -119,7 +116,7 @@ fn a_threefold_jump_in_cost_is_absorbed() {
     assert!(overruns <= 1, "{overruns}");
     let mean = run_within_budget(&mut scene, 200);
     assert!(mean * 30.0 >= 0.75 * 500.0, "{mean}");
-    clock.set_cost(10);
+    clock.set_usual_cost(10_000);
     run_within_budget(&mut scene, 100);
     assert!(run_within_budget(&mut scene, 100) >= 0.75 * 50.0);
 }
@@ -128,7 +125,7 @@ fn a_threefold_jump_in_cost_is_absorbed() {
 fn one_preemption_does_not_wreck_the_averages() {
     let (mut scene, clock, all) = queue(100, 1400);
     run_within_budget(&mut scene, 30);
-    clock.preempt(50_000);
+    clock.preempt(50_000_000);
     let report = scene.step(FRAME);
     assert_eq!(report.overrun, Some(Overrun::Other));
     assert!(report.put_off > 0 && report.put_off + report.evaluated == 100);

@@ -1,12 +1,13 @@
 //! Compact palettes match matrices, and what they cannot hold is refused.
 
+use crate::reference::random_vector;
 use crate::support::*;
 use animstage::*;
 use fastrand::Rng;
 use glam::Vec3;
 
 fn similarity(rng: &mut Rng, size: f32) -> Transform {
-    let mut vector = || Vec3::from([(); 3].map(|()| rng.f32() - 0.5));
+    let mut vector = || random_vector(rng);
     let (translation, axis) = (vector() * size, vector().normalize());
     let scale = if rng.bool() {
         1.0
@@ -71,7 +72,7 @@ fn random_builder(rng: &mut Rng) -> Result<DefinitionBuilder> {
     Ok(builder)
 }
 
-/// The error as the pose limit counts it.
+/// The largest error of a matrix element, relative to its basis or to the longest translation.
 fn error(found: Pose, expected: Pose) -> f32 {
     let length = |matrix: &Mat3x4| Vec3::from(matrix.translation()).length();
     let longest = expected.palette().iter().map(length).fold(0.0, f32::max);

@@ -40,7 +40,7 @@ fn crowd() -> (Scene, Arc<PricedClock>) {
     crowd_of(&Definition::new(&walker()))
 }
 
-/// How often each instance is posed in so many `frames`, with `before` called before each.
+/// Runs `frames`, calling `before` ahead of each. Returns the fraction of them that posed an instance.
 fn count_poses(
     scene: &mut Scene,
     clock: &PricedClock,
@@ -62,15 +62,15 @@ fn count_poses(
 #[test]
 fn a_rate_goes_with_the_root_of_size_and_speed_over_cost() {
     let (mut scene, clock) = crowd();
-    let [plain, biased, hurried, dear] = [0; 4].map(|_| scene.spawn_looping("walk", AHEAD));
+    let [plain, biased, hurried, costly] = [0; 4].map(|_| scene.spawn_looping("walk", AHEAD));
     let far = scene.spawn_looping("walk", [0.0, 0.0, -80.0]);
     let [idle, sprinter] = ["idle", "sprint"].map(|clip| scene.spawn_looping(clip, AHEAD));
     scene.stage.set_bias(biased, 0.25).unwrap();
     scene.stage.set_speed(hurried, -0.25).unwrap();
-    clock.set_cost(dear, 40_000);
+    clock.set_cost(costly, 40_000);
     scene.run(60, FRAME);
     let rate = count_poses(&mut scene, &clock, 600, |_, _| {});
-    for slower in [biased, hurried, dear, far, idle] {
+    for slower in [biased, hurried, costly, far, idle] {
         assert_near(rate(slower) / rate(plain), 0.5, 0.04);
         assert_near(scene.report(slower).rate, rate(slower), 0.01);
     }
@@ -246,9 +246,7 @@ fn queue(budget: u64) -> (Scene, Vec<Instance>) {
     let mut scene = Scene::of(&walker(), 300).tiers([Tier::every(1)]);
     scene.inject_cost(10);
     scene.budget(budget);
-    scene.stage.set_views(&[camera(ORIGIN)]).unwrap();
-    let spawn = |at| scene.spawn_looping("sprint", [0.0, 0.0, -5.0 - at as f32]);
-    let all = (0..300).map(spawn).collect();
+    let all = scene.spawn_queue("sprint", 300);
     scene.run(60, FRAME);
     (scene, all)
 }
@@ -360,7 +358,7 @@ fn joint_errors_are_distances_on_screen() -> Result<()> {
     scene.step(0.0);
     assert_eq!(scene.stage.joint_errors(seen)?, [0.0, 0.0]);
     scene.step(0.5);
-    // The hand is 60° and so 2 units on, and 20 units fill the screen at that distance.
+    // The hand has turned 60°, which moves it 2 units. At that distance 20 units fill the screen.
     let errors = scene.stage.joint_errors(seen)?;
     assert_near(errors[0], 0.0, 1e-6);
     assert_near(errors[1], 0.1, 1e-3);
@@ -378,7 +376,7 @@ fn a_backlog_is_worked_off_in_turn_and_then_the_rates_return() {
     let (mut scene, all) = queue(4000);
     let clock = scene.inject_cost(10);
     scene.run(10, FRAME);
-    clock.preempt(50_000);
+    clock.preempt(50_000_000);
     assert!(scene.step(FRAME).put_off > 280);
     scene.budget(400);
     scene.run(20, FRAME);
@@ -408,7 +406,7 @@ fn a_hero_at_rest_is_posed_in_time_for_a_punch_at_any_speed() {
         for _ in 0..400 {
             scene.step(FRAME);
             let error = scene.stage.joint_errors(hero).unwrap()[0];
-            // Missing the punch errs by 1. The smallest budget fits four poses a frame for 201.
+            // A missed punch is an error of 1. The smallest budget poses 4 of the 201 instances a frame.
             let most = if budget == 50 { 0.35 } else { 0.2 };
             assert!(error < most, "{error} at speed {speed} and {budget} µs");
         }
@@ -419,8 +417,8 @@ fn a_hero_at_rest_is_posed_in_time_for_a_punch_at_any_speed() {
 fn many_poses_that_fit_no_frame_take_turns_and_leave_most_frames_to_the_others() {
     let (mut scene, clock) = crowd();
     let hero = scene.spawn_looping("sprint", [0.0, 0.0, -2.0]);
-    let dear = [0; 40].map(|_| scene.spawn_looping("walk", AHEAD));
-    dear.iter().for_each(|it| clock.set_cost(*it, 500_000));
+    let costly = [0; 40].map(|_| scene.spawn_looping("walk", AHEAD));
+    costly.iter().for_each(|it| clock.set_cost(*it, 500_000));
     scene.run(60, FRAME);
     let mut overruns = 0;
     let rate = count_poses(&mut scene, &clock, 400, |scene, _| {
@@ -428,7 +426,7 @@ fn many_poses_that_fit_no_frame_take_turns_and_leave_most_frames_to_the_others()
         assert!(scene.pose(hero).age() < 0.06);
     });
     assert!(overruns <= 101, "{overruns}");
-    assert!(dear.iter().all(|it| rate(*it) > 0.0));
+    assert!(costly.iter().all(|it| rate(*it) > 0.0));
 }
 
 #[test]

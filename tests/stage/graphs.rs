@@ -6,7 +6,7 @@ use crate::support::*;
 use animstage::*;
 use fastrand::Rng;
 
-/// Changes some of `inputs`, and tells the stage of just those. `all` changes every number.
+/// Changes some of `inputs`, and sets the changed ones on the stage. With `all`, every float changes.
 fn steer(
     rng: &mut Rng,
     scene: &mut Scene,

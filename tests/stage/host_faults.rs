@@ -104,8 +104,8 @@ fn events(scene: &Scene, all: &[Instance]) -> Vec<(Option<usize>, String, f64)> 
     scene.stage.events().iter().map(describe).collect()
 }
 
-/// Runs `frames` on which the `failing` calls panic beside a stage without faults, and compares the
-/// frames after them. Returns whether any call panicked.
+/// Makes the `failing` calls panic for a number of `frames`, and compares the results with those of a
+/// stage without faults. Returns whether any call panicked.
 fn survives(faulty: Call, failing: Range<usize>, frames: usize, workers: usize) -> bool {
     println!("{faulty:?} fails on calls {failing:?} of {frames} frames, with {workers} workers");
     let host = Arc::new(Host {
@@ -170,39 +170,19 @@ fn survives(faulty: Call, failing: Range<usize>, frames: usize, workers: usize) 
     has_panicked
 }
 
-/// Lets each call of a frame panic in turn: alone, then with all later calls on two frames running.
-fn survives_every_fault_of(faulty: Call) {
-    let has_call = |call: &usize| {
-        survives(faulty, *call..*call + 1, 1, 1) && survives(faulty, *call..usize::MAX, 2, 1)
-    };
-    assert!(
-        (0..200).take_while(has_call).count() > 0,
-        "{faulty:?} was never called"
-    );
-}
-
+/// Each call of a frame panics in turn: first alone, and then with all later calls for two frames.
 #[test]
 #[cfg_attr(target_family = "wasm", ignore = "panics abort")]
-fn a_panic_in_reading_the_clock_loses_nothing() {
-    survives_every_fault_of(Call::Now);
-}
-
-#[test]
-#[cfg_attr(target_family = "wasm", ignore = "panics abort")]
-fn a_panic_in_telling_the_clock_of_a_pose_loses_nothing() {
-    survives_every_fault_of(Call::Posed);
-}
-
-#[test]
-#[cfg_attr(target_family = "wasm", ignore = "panics abort")]
-fn a_panic_in_asking_the_executor_for_its_threads_loses_nothing() {
-    survives_every_fault_of(Call::Threads);
-}
-
-#[test]
-#[cfg_attr(target_family = "wasm", ignore = "panics abort")]
-fn a_panic_in_spawning_a_ticket_loses_nothing() {
-    survives_every_fault_of(Call::Spawn);
+fn a_panic_in_any_call_to_the_clock_or_the_executor_loses_nothing() {
+    for faulty in [Call::Now, Call::Posed, Call::Threads, Call::Spawn] {
+        let has_call = |call: &usize| {
+            survives(faulty, *call..*call + 1, 1, 1) && survives(faulty, *call..usize::MAX, 2, 1)
+        };
+        assert!(
+            (0..200).take_while(has_call).count() > 0,
+            "{faulty:?} was never called"
+        );
+    }
 }
 
 #[test]

@@ -259,7 +259,7 @@ fn attachments_are_bounded_in_whichever_order_they_are_made() {
             .for_each(|pair| link(pair).unwrap());
         assert_eq!(link(&chain[64..]).unwrap_err().kind(), ErrorKind::Limit);
 
-        // A chain that was taken apart leaves no mark.
+        // After a chain is taken apart, its instances can form a chain of the full depth again.
         chain
             .iter()
             .for_each(|it| scene.stage.attach(*it, None).unwrap());

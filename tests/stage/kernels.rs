@@ -13,7 +13,7 @@ fn random_rig(seed: u64, most_joints: usize) -> (Rng, Rig, Vec<SourceClip>) {
     (rng, rig, clips.into())
 }
 
-/// The error over random moments, posed in groups of every size up to the widest batch and one.
+/// The largest error at random times, in groups of 1 to 17 instances. The widest batch holds 16.
 fn error_of(
     rng: &mut Rng,
     rig: &Rig,

@@ -8,11 +8,7 @@ fn three_states() -> (DefinitionBuilder, [State; 3]) {
     let places = [("a", 0.0), ("b", 10.0), ("c", -10.0)];
     let model = dot(places.map(|(name, x)| ramp(name, 1.0, x, x)));
     let mut builder = Definition::builder(&model);
-    let states = places.map(|(name, _)| {
-        builder
-            .add_state(name, StateSettings::looping(model.clip(name).unwrap()))
-            .unwrap()
-    });
+    let states = add_clip_states(&mut builder, ["a", "b", "c"], StateSettings::looping);
     (builder, states)
 }
 
@@ -40,32 +36,23 @@ fn a_standing_condition_enters_once_and_outranks_later_ones() {
 
 #[test]
 fn conditions_that_hold_both_ways_do_not_hang() {
-    let (mut builder, [a, b, _]) = three_states();
-    let on = builder.add_parameter("on", true).unwrap();
-    for (from, to) in [(a, b), (b, a)] {
-        builder
-            .add_transition(Transition::new(from, to).when_bool(on, true).fade(0.1))
-            .unwrap();
-    }
-    at_every_tier(&builder.build().unwrap(), |scene, _| {
-        assert_eq!(scene.run(10, FRAME).len(), 10 * 8 * 2);
-    });
-}
-
-#[test]
-fn a_ring_of_tiny_fades_or_exit_times_does_not_hang() {
-    let shapes: [fn(Transition) -> Transition; 2] =
-        [|plain| plain.inertialize(1e-9), |plain| plain.exit_at(1e-8)];
-    for shape in shapes {
+    type Shape = fn(Transition) -> Transition;
+    let cases: [(Shape, f64); 3] = [
+        (|plain| plain.fade(0.1), FRAME),
+        (|plain| plain.inertialize(1e-9), 1.0),
+        (|plain| plain.exit_at(1e-8), 1.0),
+    ];
+    for (shape, step) in cases {
         let (mut builder, [a, b, _]) = three_states();
         let on = builder.add_parameter("on", true).unwrap();
         for (from, to) in [(a, b), (b, a)] {
             let transition = shape(Transition::new(from, to).when_bool(on, true));
             builder.add_transition(transition).unwrap();
         }
-        let mut scene = Scene::built(&builder, 1);
-        scene.spawn();
-        assert_eq!(scene.run(10, 1.0).len(), 10 * 8 * 2);
+        // A step takes eight transitions at most, and each has an exit event and an entry event.
+        at_every_tier(&builder.build().unwrap(), |scene, _| {
+            assert_eq!(scene.run(10, step).len(), 10 * 8 * 2);
+        });
     }
 }
 
@@ -129,11 +116,7 @@ fn a_state_entered_at_an_age_skips_what_came_before() {
         timer("death", 2.0, &[("cry", 0.2), ("thud", 1.5)]),
     ]);
     let mut builder = Definition::builder(&model);
-    let [_, death] = ["idle", "death"].map(|name| {
-        builder
-            .add_state(name, StateSettings::once(model.clip(name).unwrap()))
-            .unwrap()
-    });
+    let [_, death] = add_clip_states(&mut builder, ["idle", "death"], StateSettings::once);
     at_every_tier(&builder.build().unwrap(), |scene, instance| {
         for (age, wanted) in [(0.0, "cry thud"), (1.0, "thud"), (1.5, "thud"), (9.0, "")] {
             scene.play(instance, Play::state(death).age(age));

@@ -5,7 +5,7 @@ use animstage::*;
 use glam::Vec3;
 
 const UNTURNED: [f32; 4] = [0.0, 0.0, 0.0, 1.0];
-/// 20° about y, on the far side of the sphere.
+/// A turn of 20° about y, written as the negated quaternion.
 const NEGATED: [f32; 4] = [0.0, -0.173648, 0.0, -0.984808];
 
 fn turning(name: &str, keys: &[(f32, [f32; 4])]) -> ClipBuilder {
@@ -202,11 +202,7 @@ fn a_despawned_handle_is_refused_and_the_others_go_on() {
 fn a_machine_starts_in_its_first_state_unless_told() {
     let model = dot([ramp("a", 1.0, 1.0, 1.0), ramp("b", 1.0, 2.0, 2.0)]);
     let mut builder = Definition::builder(&model);
-    let states = ["a", "b"].map(|name| {
-        builder
-            .add_state(name, StateSettings::looping(model.clip(name).unwrap()))
-            .unwrap()
-    });
+    let states = add_clip_states(&mut builder, ["a", "b"], StateSettings::looping);
     for (state, x) in states.into_iter().zip([1.0, 2.0]) {
         let mut scene = Scene::built(&builder, 1);
         let instance = scene.spawn();

@@ -1,4 +1,4 @@
-//! The fit prices the work that runs, whatever the costs and however coarse the clock.
+//! The budget predicts the cost of the work that runs, however uneven the costs or coarse the clock.
 
 use crate::support::*;
 use animstage::*;
@@ -8,10 +8,7 @@ fn queue(count: usize) -> (Scene, Vec<Instance>) {
     let model = dot([timer("run", 100.0, &[]), timer("walk", 100.0, &[])]);
     let mut scene = Scene::of(&model, count).tiers([Tier::every(1)]);
     scene.budget(2000);
-    scene.stage.set_views(&[camera(ORIGIN)]).unwrap();
-    let all = (0..count)
-        .map(|at| scene.spawn_looping("run", [0.0, 0.0, -5.0 - at as f32]))
-        .collect();
+    let all = scene.spawn_queue("run", count);
     (scene, all)
 }
 
@@ -57,7 +54,7 @@ fn a_pose_that_exceeds_the_budget_leaves_the_budget_to_the_others() {
         let used = cheap_poses as f64 * 10.0 / (300.0 * 2000.0);
         assert!(
             used > 0.65,
-            "with the dear pose at {place}, the others use {used}"
+            "with the costly pose at {place}, the others use {used}"
         );
     }
 }
@@ -121,7 +118,7 @@ fn true_spending(scene: &mut Scene, clock: &PricedClock, rng: &mut fastrand::Rng
 #[test]
 fn the_budget_holds_in_true_time_with_a_browsers_timer() {
     let mut faults = Vec::new();
-    // The tick and the budget are in microseconds. The last number is of the frames that may overrun
+    // The tick and the budget are in microseconds. The last number is how many frames may overrun
     // while the stage learns that the machine has become half as fast.
     for (tick, budget, most_late) in [
         (100, 500, 30),

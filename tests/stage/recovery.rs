@@ -12,8 +12,8 @@ fn runners(count: usize, cost: u64, budget: u64, preemption: u64) -> (Scene, imp
     for _ in 0..count {
         scene.spawn_looping("run", ORIGIN);
     }
-    clock.preempt(preemption);
-    (scene, move |cost| clock.set_cost(cost))
+    clock.preempt(preemption * 1000);
+    (scene, move |cost| clock.set_usual_cost(cost * 1000))
 }
 
 fn oldest_pose(scene: &Scene) -> f32 {
@@ -92,7 +92,7 @@ fn a_shared_pose_that_is_put_off_keeps_up() {
     waiting.retain(|instance| scene.pose(*instance).shared().is_some());
     assert!(waiting.len() > 100);
     assert_eq!(scene.stage.report().shared as usize, waiting.len());
-    // They show the new state at once, and never go back into the fade.
+    // The waiting instances show the new state at once, and never go back into the fade.
     for _ in 0..25 {
         for instance in &waiting {
             let time = scene.playback(*instance).time;

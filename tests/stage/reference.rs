@@ -10,6 +10,11 @@ pub fn between(rng: &mut Rng, low: f32, high: f32) -> f32 {
     low + (high - low) * rng.f32()
 }
 
+/// Each component lies between −0.5 and 0.5.
+pub fn random_vector(rng: &mut Rng) -> glam::Vec3 {
+    [(); 3].map(|()| rng.f32() - 0.5).into()
+}
+
 fn wide<const N: usize>(numbers: [f32; N]) -> DVec4 {
     DVec4::from_array(std::array::from_fn(|at| {
         numbers.get(at).map_or(0.0, |x| f64::from(*x))
@@ -89,7 +94,7 @@ pub struct Rig {
     pub parents: Vec<Option<usize>>,
     rest: Vec<Transform>,
     skins: Vec<Vec<(usize, Mat3x4)>>,
-    /// The joint and the rest weight of each.
+    /// The joint and the rest weight of each morph.
     pub morphs: Vec<(usize, f32)>,
 }
 

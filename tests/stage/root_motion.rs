@@ -1,5 +1,6 @@
 //! What root motion takes out of a clip, and that the pose and the travel still add up to the clip.
 
+use crate::reference::random_vector;
 use crate::support::*;
 use animstage::*;
 use fastrand::Rng;
@@ -122,7 +123,7 @@ fn a_model_with_z_up_travels_along_y_and_turns_about_z() {
 fn the_travel_and_the_pose_add_up_to_the_clip_on_any_armature() {
     let mut rng = Rng::with_seed(1);
     for case in 0..48 {
-        let mut vector = || Vec3::from([(); 3].map(|()| rng.f32() - 0.5)) * 2.0;
+        let mut vector = || random_vector(&mut rng) * 2.0;
         let up = [Vec3::Y, Vec3::Z, Vec3::NEG_Y, vector().normalize()][case % 4];
         let scale = [[1.0; 3], [0.5; 3], [-1.0, 1.0, 1.0]][case % 3];
         let armature = Transform::new(vector(), Quat::from_scaled_axis(vector()), scale);

@@ -159,7 +159,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Half of the picks come from a few live instances, so that calls meet and chains form.
+    /// Half of the picks come from a few live instances, so that calls interact and attachments chain.
     fn any_instance(&mut self) -> Instance {
         let among = if self.rng.bool() { 12 } else { usize::MAX };
         match self.rng.choice(self.plain.instances.keys().take(among)) {
@@ -459,7 +459,7 @@ fn random_calls_agree_with_a_plain_model() -> Result<()> {
                 }
                 run.frame();
             }
-            // Few calls come in this spell, so that most instances out of view fall asleep.
+            // These frames get few calls, so that most instances out of view fall asleep.
             for _ in 0..2 * FRAMES_TO_SLEEP {
                 if run.rng.u8(..15) == 0 {
                     run.call();

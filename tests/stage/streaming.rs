@@ -28,10 +28,7 @@ fn the_handles_of_a_removed_kind_stay_refused_when_its_place_is_reused() -> Resu
     let (mut stage, definition) = (empty_stage(), runner());
     let (mut kinds, mut instances) = (Vec::new(), Vec::<Instance>::new());
     for round in 0..20 {
-        let kind = stage.add_kind(&definition, 10)?;
-        let live: Vec<_> = (0..10)
-            .map(|_| spawn_playing(&mut stage, kind, ORIGIN))
-            .collect();
+        let (kind, live) = populate(&mut stage, &definition, 10);
         assert_eq!(stage.update(FRAME)?.evaluated, 10);
         assert_eq!(stage.kind(live[0])?, kind);
         for removed in kinds.iter().copied().map(Kind::from_bits) {
@@ -68,7 +65,7 @@ fn the_handles_of_a_removed_kind_stay_refused_when_its_place_is_reused() -> Resu
 #[test]
 fn removed_kinds_do_not_count_against_the_limits() -> Result<()> {
     let (mut stage, definition) = (empty_stage(), runner());
-    // Together these pass the limits on both kinds and instances.
+    // If removed kinds counted, this loop would pass the limits on both kinds and instances.
     for _ in 0..17_000 {
         let kind = stage.add_kind(&definition, Capacity::new(256).poses(1).interpolated(0))?;
         stage.remove_kind(kind)?;

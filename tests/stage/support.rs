@@ -87,6 +87,18 @@ pub fn mix_of_three(model: &Model) -> DefinitionBuilder {
     builder
 }
 
+/// Adds a state for each of the named `clips`, under the clip's name.
+pub fn add_clip_states<const N: usize>(
+    builder: &mut DefinitionBuilder,
+    clips: [&str; N],
+    settings: fn(Clip) -> StateSettings,
+) -> [State; N] {
+    clips.map(|name| {
+        let clip = builder.model().clip(name).unwrap();
+        builder.add_state(name, settings(clip)).unwrap()
+    })
+}
+
 pub fn turn(axis: glam::Vec3, degrees: f32) -> [f32; 4] {
     glam::Quat::from_axis_angle(axis, degrees.to_radians()).to_array()
 }
@@ -113,47 +125,7 @@ pub fn executor(workers: usize) -> Arc<dyn Executor> {
     }
 }
 
-/// A clock that moves only when an instance is posed.
-#[derive(Default)]
-pub struct TestClock(Mutex<Ledger>);
-
-#[derive(Default)]
-struct Ledger {
-    now: Duration,
-    cost: Duration,
-    preemption: Duration,
-    posed: Vec<Instance>,
-}
-
-impl TestClock {
-    pub fn set_cost(&self, micros: u64) {
-        self.0.lock().unwrap().cost = Duration::from_micros(micros);
-    }
-
-    /// Adds to the cost of the next pose alone.
-    pub fn preempt(&self, micros: u64) {
-        self.0.lock().unwrap().preemption = Duration::from_micros(micros);
-    }
-
-    /// The instances posed since the last call.
-    pub fn take_posed(&self) -> Vec<Instance> {
-        std::mem::take(&mut self.0.lock().unwrap().posed)
-    }
-}
-
-impl Clock for TestClock {
-    fn now(&self) -> Duration {
-        self.0.lock().unwrap().now
-    }
-
-    fn posed(&self, instance: Instance) {
-        let ledger = &mut *self.0.lock().unwrap();
-        ledger.now += ledger.cost + std::mem::take(&mut ledger.preemption);
-        ledger.posed.push(instance);
-    }
-}
-
-/// A clock on which each instance has a cost of its own, and which can tick coarsely.
+/// A clock that moves only by the costs that a test gives it, and which can tick coarsely.
 #[derive(Default)]
 pub struct PricedClock(Mutex<Prices>);
 
@@ -163,6 +135,7 @@ struct Prices {
     tick: u64,
     per_reading: u64,
     per_pose: u64,
+    preemption: u64,
     by_instance: HashMap<Instance, u64>,
     posed: Vec<Instance>,
 }
@@ -171,9 +144,19 @@ impl PricedClock {
     /// Gives `stage` a clock on which a pose costs `nanos`, unless its instance has its own cost.
     pub fn install(stage: &mut Stage, nanos: u64) -> Arc<Self> {
         let clock = Arc::new(Self::default());
-        clock.0.lock().unwrap().per_pose = nanos;
+        clock.set_usual_cost(nanos);
         stage.set_clock(Some(clock.clone()));
         clock
+    }
+
+    /// Sets the cost of posing any instance that has no cost of its own.
+    pub fn set_usual_cost(&self, nanos: u64) {
+        self.0.lock().unwrap().per_pose = nanos;
+    }
+
+    /// Adds to the cost of the next pose alone.
+    pub fn preempt(&self, nanos: u64) {
+        self.0.lock().unwrap().preemption = nanos;
     }
 
     pub fn set_cost(&self, instance: Instance, nanos: u64) {
@@ -219,6 +202,7 @@ impl Clock for PricedClock {
             .by_instance
             .get(&instance)
             .unwrap_or(&prices.per_pose);
+        prices.now += std::mem::take(&mut prices.preemption);
         prices.posed.push(instance);
     }
 }
@@ -236,6 +220,13 @@ pub fn spawn_playing(stage: &mut Stage, kind: Kind, position: [f32; 3]) -> Insta
     let instance = stage.spawn(kind, position).unwrap();
     stage.play(instance, Play::looping(clip.unwrap())).unwrap();
     instance
+}
+
+/// Adds a kind with room for `count` instances, and fills it with instances that loop its first clip.
+pub fn populate(stage: &mut Stage, definition: &Definition, count: usize) -> (Kind, Vec<Instance>) {
+    let kind = stage.add_kind(definition, count).unwrap();
+    let spawn = |_| spawn_playing(stage, kind, ORIGIN);
+    (kind, (0..count).map(spawn).collect())
 }
 
 /// The class of the error, if the call was refused.
@@ -256,8 +247,7 @@ pub struct Scene {
 
 impl Scene {
     pub fn new(definition: &Definition, capacity: impl Into<Capacity>) -> Self {
-        let mut stage = Stage::with_executor(executor(1));
-        stage.set_budget(Budget::Unlimited);
+        let mut stage = empty_stage();
         let kind = stage.add_kind(definition, capacity).unwrap();
         Self {
             stage,
@@ -281,11 +271,8 @@ impl Scene {
     }
 
     /// Makes every pose cost `micros`, and nothing else cost anything.
-    pub fn inject_cost(&mut self, micros: u64) -> Arc<TestClock> {
-        let clock = Arc::new(TestClock::default());
-        clock.set_cost(micros);
-        self.stage.set_clock(Some(clock.clone()));
-        clock
+    pub fn inject_cost(&mut self, micros: u64) -> Arc<PricedClock> {
+        PricedClock::install(&mut self.stage, micros * 1000)
     }
 
     pub fn budget(&mut self, micros: u64) {
@@ -305,6 +292,14 @@ impl Scene {
         let instance = self.stage.spawn(self.kind, position).unwrap();
         self.play(instance, Play::looping(self.clip(clip)));
         instance
+    }
+
+    /// Puts a camera at the origin, and spawns `count` instances in a row away from it, nearest first.
+    pub fn spawn_queue(&mut self, clip: &str, count: usize) -> Vec<Instance> {
+        self.stage.set_views(&[camera(ORIGIN)]).unwrap();
+        (0..count)
+            .map(|at| self.spawn_looping(clip, [0.0, 0.0, -5.0 - at as f32]))
+            .collect()
     }
 
     pub fn play(&mut self, instance: Instance, play: Play) {

@@ -17,14 +17,7 @@ fn what_other_threads_send_applies_at_the_next_frame() {
     let mut builder = long_run();
     let stop = builder.add_parameter("stop", Trigger(false)).unwrap();
     let mood = builder.add_parameter("mood", 0.0_f32).unwrap();
-    let [run, stand] = ["run", "stand"].map(|name| {
-        builder
-            .add_state(
-                name,
-                StateSettings::looping(builder.model().clip(name).unwrap()),
-            )
-            .unwrap()
-    });
+    let [run, stand] = add_clip_states(&mut builder, ["run", "stand"], StateSettings::looping);
     builder
         .add_transition(Transition::new(run, stand).on(stop))
         .unwrap();

@@ -95,7 +95,7 @@ fn an_exact_socket_works_at_every_tier() {
     });
 }
 
-/// A queue from the camera, each at its own phase and speed, in a table of one `tier`.
+/// Instances in a row away from the camera, all in one `tier`, each at its own phase and speed.
 fn sharing_queue(count: usize, keep_private: usize, tier: Tier) -> (Scene, Vec<Instance>) {
     let model = dot([timer("run", 1.0, &[("step", 0.5)]), timer("fall", 0.5, &[])]);
     let mut builder = Definition::builder(&model);
@@ -201,7 +201,7 @@ fn going_to_and_from_a_shared_pose_does_not_pop() {
 }
 
 #[test]
-fn those_that_the_budget_freezes_share_and_keep_moving() {
+fn instances_that_the_budget_freezes_share_poses_and_keep_moving() {
     let (mut scene, all) = sharing_queue(3000, 40, Tier::every(1));
     scene.inject_cost(10);
     scene.budget(1000);

@@ -1,4 +1,4 @@
-//! Significance, the host's say in it, and what each tier draws.
+//! Significance, the host's overrides of it, and what each tier draws.
 
 use crate::support::*;
 use animstage::*;
@@ -16,7 +16,7 @@ fn ahead(distance: f32) -> [f32; 3] {
     [0.0, 0.0, -distance]
 }
 
-/// What `views` make of a model of size 1 at `position`.
+/// The report on an instance of size 1 at `position`, as `views` see it.
 fn seen_by(views: &[View], position: [f32; 3]) -> InstanceReport {
     let mut scene = runners(1);
     scene.stage.set_views(views).unwrap();

@@ -182,11 +182,7 @@ fn a_fading_clip_fires_with_its_weight() {
         timer("idle", 1.0, &[]),
     ]);
     let mut builder = Definition::builder(&model);
-    let [attack, idle] = ["attack", "idle"].map(|name| {
-        builder
-            .add_state(name, StateSettings::once(model.clip(name).unwrap()))
-            .unwrap()
-    });
+    let [attack, idle] = add_clip_states(&mut builder, ["attack", "idle"], StateSettings::once);
     builder
         .add_transition(Transition::new(attack, idle).exit_at(0.8).fade(0.2))
         .unwrap();

@@ -1,7 +1,8 @@
-use animstage::jobs::Inline;
+//! Small unit definitions, and ways to run them.
+
+use crate::support::empty_stage;
 use animstage::units::{UnitDefinition, Units};
-use animstage::{Budget, Mesh, ModelBuilder, Stage, Transform};
-use std::sync::Arc;
+use animstage::{Mesh, ModelBuilder, Transform};
 
 pub const TANK: &str = r#"
 kind = "vehicle"
@@ -48,9 +49,7 @@ pub fn sentry(from: &str, to: &str) -> UnitDefinition {
 }
 
 pub fn units() -> Units {
-    let mut stage = Stage::with_executor(Arc::new(Inline));
-    stage.set_budget(Budget::Unlimited);
-    Units::new(stage, 10.0).unwrap()
+    Units::new(empty_stage(), 10.0).unwrap()
 }
 
 /// Runs a frame, and gives its cues by name.

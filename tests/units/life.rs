@@ -1,10 +1,9 @@
 //! States, firing, construction, growth, death, and their cues.
 
 use crate::common::*;
+use crate::support::PricedClock;
 use animstage::units::*;
-use animstage::{Budget, Clock, Instance, Result};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use animstage::{Budget, Instance, Result};
 use std::time::Duration;
 
 fn here() -> UnitSnapshot {
@@ -250,28 +249,12 @@ fn a_plant_grows_pulses_and_cues_once_at_each_end() -> Result<()> {
     Ok(())
 }
 
-/// Each pose takes a microsecond, and nothing else takes any time.
-#[derive(Default)]
-struct PoseClock(AtomicU64);
-
-impl Clock for PoseClock {
-    fn now(&self) -> Duration {
-        Duration::from_micros(self.0.load(Relaxed))
-    }
-
-    fn posed(&self, _: Instance) {
-        self.0.fetch_add(1, Relaxed);
-    }
-}
-
 #[test]
 fn an_order_to_all_breaks_neither_budget_nor_cues() -> Result<()> {
     let run = |budget: Budget, tier| -> Result<_> {
         let (mut units, mut cues) = (units(), Vec::new());
         units.stage_mut().set_budget(budget);
-        units
-            .stage_mut()
-            .set_clock(Some(Arc::new(PoseClock::default())));
+        PricedClock::install(units.stage_mut(), 1000);
         let kinds = [
             units.add_kind(&sentry("", ""), 1000)?,
             units.add_kind(&machine(TANK)?, 1000)?,

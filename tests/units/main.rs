@@ -9,3 +9,6 @@ mod life;
 mod parts;
 #[path = "../import/shared_data.rs"]
 mod shared_data;
+#[allow(dead_code, reason = "the stage's tests use the rest")]
+#[path = "../stage/support.rs"]
+mod support;

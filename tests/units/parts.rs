@@ -35,7 +35,7 @@ fn a_wheel_turns_by_distance_over_radius_at_every_tier_and_frame_rate() -> Resul
         units.set_hidden([(unit, tier == 3)])?;
         for frame in 1..=8 * frame_rate {
             let tick = f64::from(frame * 10) / f64::from(frame_rate);
-            // Every tick so far, again and again.
+            // Each frame sends every tick so far again, and the repeats must change nothing.
             (1..=tick.ceil() as u32).try_for_each(|tick| units.sync(tick, [(unit, at(tick))]))?;
             assert_eq!(units.update(tick)?.tiers[tier], 1);
             let view = units.appearance(unit)?;
@@ -181,7 +181,7 @@ fn a_hull_pitches_tracks_counter_turn_and_an_aircraft_banks() -> Result<()> {
     units.update(41.0)?;
     is_level(&units);
 
-    // Left out of the snapshots, both settle.
+    // The racer and the plane level out once no more snapshots of them arrive.
     units.force_tier(racer, Some(0))?;
     units.update(60.0)?;
     is_level(&units);

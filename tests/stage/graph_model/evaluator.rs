@@ -6,11 +6,11 @@ use glam::DQuat;
 #[derive(Clone, Copy)]
 struct Voice {
     state: usize,
-    /// In laps, which go on counting.
+    /// The laps played, which do not wrap.
     phase: f64,
-    /// When the fade began.
+    /// The weight that the voice had when the current fade began.
     weight: f64,
-    /// As it last was while this was the current voice.
+    /// The value that the pace parameter last had while this was the current voice.
     pace: f32,
     /// The member whose events fire. It is chosen once the voice has begun.
     marking_clip: Option<usize>,
@@ -83,7 +83,7 @@ impl<'a> Evaluator<'a> {
         self.machines[layer].voices.last().unwrap().state
     }
 
-    /// The stage draws the faintest motion of such a layer fading early, to make room.
+    /// In a full layer the stage fades the faintest motion out early, so its pose differs from this one.
     pub fn has_a_full_layer(&self) -> bool {
         self.machines
             .iter()
@@ -131,8 +131,8 @@ impl<'a> Evaluator<'a> {
         f64::from(self.graph.marks[clip]) / self.seconds(clip)
     }
 
-    /// Has the current voice follow the pace. The lead passes to its heavier member unless the voice is
-    /// between the members' events, and then this returns the seconds until it comes to one of them.
+    /// Gives the current voice the pace, and lets its heavier clip fire the events. While the voice is
+    /// between the two clips' events that change must wait, and this returns the seconds to wait.
     fn follow_pace(&mut self, layer: usize) -> f64 {
         let mut voice = self.machines[layer].voices.pop().unwrap();
         let state = &self.graph.layers[layer].states[voice.state];

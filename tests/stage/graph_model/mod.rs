@@ -42,7 +42,7 @@ struct LayerSpec {
     /// The joints given a weight.
     mask: Vec<(usize, f32)>,
     states: Vec<StateSpec>,
-    /// Those from any state first.
+    /// The transitions from any state come first.
     transitions: Vec<TransitionSpec>,
 }
 

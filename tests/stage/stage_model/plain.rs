@@ -46,9 +46,9 @@ pub const SOCKETS: [(&str, f32); 2] = [("hand", 1.0), ("head", 2.0)];
 
 pub struct PlainKind {
     pub handle: Kind,
-    /// Which of the test's definitions it has.
+    /// The index of the kind's definition among the test's definitions.
     pub definition: usize,
-    /// It scales how far the clips move joint 0.
+    /// The factor on how far the clips move joint 0.
     pub reach: f32,
     pub radius: f32,
 }
@@ -167,7 +167,7 @@ impl PlainStage {
             }
             above = self.instance(ancestor)?.parent;
         }
-        // A rider that is let go starts from where the host placed what carried it.
+        // A detached rider takes the position of the instance at the root of its chain of sockets.
         let mut placed = &self.instances[&child];
         let is_change = (placed.parent, placed.socket) != (parent, socket);
         while let Some(carrier) = placed.socket.and(placed.parent).filter(|_| is_change) {
