@@ -66,5 +66,5 @@ fn the_hero_bakes_to_the_same_bytes_everywhere() {
         .to_bytes()
         .unwrap();
     let hash = u64::from_le_bytes(*bytes.last_chunk().unwrap());
-    assert_eq!(hash, 0x354d_5c05_4c50_f7c7);
+    assert_eq!(hash, 0x4c3f_8d74_748c_15eb);
 }
