@@ -5,7 +5,7 @@
 use crate::dice::Dice;
 use crate::{calls, exercise};
 use animstage::*;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
@@ -282,8 +282,11 @@ impl Host {
         }
         self.is_between_phases = choice < 2;
         stage.poses().for_each(|(_, pose)| calls::check(&pose));
-        let ids: BTreeSet<_> = stage.events().iter().map(Event::id).collect();
-        assert_eq!(ids.len(), stage.events().len(), "two events have one id");
+        let mut by_id = BTreeMap::new();
+        for event in stage.events() {
+            let facts = (event.instance.index(), event.kind, event.time);
+            assert_eq!(*by_id.entry(event.id()).or_insert(facts), facts);
+        }
         if let Some(reader) = self.reader.as_mut().filter(|_| dice.flag()) {
             let snapshot = reader.latest();
             snapshot.poses().for_each(|(_, pose)| calls::check(&pose));

@@ -77,6 +77,9 @@ impl Event {
     /// which peers agree. A step that is simulated again after a [restore](crate::Stage::restore)
     /// gives the same event the same id, so a host can avoid playing its sound twice. An event that
     /// a corrected input has moved in time gets a different id.
+    ///
+    /// Equal events of one step are numbered, so their ids differ. If the host's calls cause the
+    /// same event twice at one moment, as two scrubs can, the two may have the same id.
     pub fn id(&self) -> u64 {
         Digest::of(|sink| {
             sink.put(&Self {
