@@ -15,7 +15,8 @@ pub struct Mesh {
     pub name: String,
     /// The joint that carries a rigid mesh, and whose morphs weigh [`Self::targets`].
     pub joint: usize,
-    /// The skin that deforms the mesh, if any.
+    /// The skin that deforms the mesh, if any. Without a skin, the model drops the mesh's joints and
+    /// weights.
     pub skin: Option<usize>,
     /// Where the mesh's matrices start in a palette. Building the model sets this field.
     pub palette_start: usize,
@@ -187,6 +188,12 @@ impl Geometry {
         for (index, mesh) in meshes.iter_mut().enumerate() {
             (mesh.check(skeleton))
                 .map_err(|error| error.within(format_args!("mesh {index} {:?}", mesh.name)))?;
+            if mesh.skin.is_none() {
+                // No skin bounds these, so a renderer that used them could read past the palette.
+                mesh.skin_joints = Vec::new();
+                mesh.skin_weights = Vec::new();
+                mesh.dual_quaternion_weights = Vec::new();
+            }
             mesh.palette_start = match mesh.skin {
                 Some(skin) => skeleton.skins[skin].palette_start,
                 None => rigid_entry(mesh.joint),

@@ -366,3 +366,19 @@ fn a_set_of_clips_serves_a_model_that_numbers_the_skeleton_otherwise() {
         "is not in this model",
     );
 }
+
+#[test]
+fn a_mesh_with_no_skin_has_no_joints_that_could_lie_past_the_palette() -> Result<()> {
+    let (mut source, mut mesh) = (ModelBuilder::new(), Mesh::default());
+    source.add_joint("root", None, Transform::IDENTITY);
+    mesh.positions = vec![[0.0, 1.0, 0.0]];
+    mesh.skin_joints = vec![[9; 4]];
+    mesh.skin_weights = vec![[0.25; 4]];
+    let built = source.add_mesh(mesh).build()?;
+    for model in [&Model::from_baked(&Bake::new(&built).to_bytes()?)?, &built] {
+        let mesh = &model.meshes()[0];
+        assert!(mesh.skin_joints.is_empty() && mesh.skin_weights.is_empty());
+        assert_eq!(mesh.positions.len(), 1);
+    }
+    Ok(())
+}
