@@ -3,6 +3,18 @@
 use crate::error::{Error, ErrorKind, Result};
 use std::collections::HashMap;
 
+#[cfg(test)]
+thread_local! {
+    /// How many names this thread has read in scans, which tests take as a measure of work.
+    pub(crate) static SCANNED: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
+/// Counts one name towards `SCANNED` in a test, and does nothing otherwise.
+fn count_scanned(_: &&str) {
+    #[cfg(test)]
+    SCANNED.set(SCANNED.get() + 1);
+}
+
 /// The index of the one entry of `names` that equals `wanted`. `what` is the noun for messages.
 pub(crate) fn find<'a>(
     what: &str,
@@ -11,6 +23,7 @@ pub(crate) fn find<'a>(
 ) -> Result<usize> {
     let mut matches = names
         .clone()
+        .inspect(count_scanned)
         .enumerate()
         .filter(|(_, name)| *name == wanted);
     match (matches.next(), matches.next()) {
@@ -93,7 +106,7 @@ pub(crate) struct Table<T> {
     /// The index for each name's hash. It resolves a handle that has lost its index, as happens in
     /// `to_bits`.
     by_name_hash: HashMap<u64, u16>,
-    /// The scope of the last entry.
+    /// The scope of the entries.
     scope: u64,
     /// Whether any two entries have the same name.
     has_twins: bool,
@@ -113,14 +126,8 @@ impl<T> Default for Table<T> {
 }
 
 impl<T> Table<T> {
-    /// Adds an entry. Its key differs from the key of an entry with the same name in another
-    /// `scope`.
-    pub(crate) fn push(&mut self, scope: u64, name: &str, item: T) -> Key {
-        let twins = self.names().filter(|other| *other == name).count();
-        self.push_twin(scope, name, twins, item)
-    }
-
-    /// As [`Self::push`] for each of `entries`, but in linear time.
+    /// Adds `entries`, whose names may repeat. Their keys differ from the keys of entries with the
+    /// same names in another `scope`. All entries of one table must have the same scope.
     pub(crate) fn extend<'a>(
         &mut self,
         scope: u64,
@@ -151,10 +158,20 @@ impl<T> Table<T> {
     /// Adds an entry, refusing a name that is taken or a table that is full.
     pub(crate) fn insert(&mut self, what: &str, scope: u64, name: &str, item: T) -> Result<Key> {
         crate::limits::check(&format!("{what}s"), self.keys.len() + 1, 4096)?;
-        if self.names().any(|taken| taken == name) {
+        if self.position(name).is_some() {
             return Err(Error::invalid(format!("two {what}s are named {name:?}")));
         }
-        Ok(self.push(scope, name, item))
+        Ok(self.push_twin(scope, name, 0, item))
+    }
+
+    /// The index of the first entry that is called `name`.
+    fn position(&self, name: &str) -> Option<usize> {
+        let index = self.resolve_by_name_hash(Key::new(self.scope, name, 0, 0))?;
+        if self.names[index] == name {
+            return Some(index);
+        }
+        // Another name has the same hash.
+        self.names().position(|known| known == name)
     }
 
     #[inline]
@@ -173,9 +190,8 @@ impl<T> Table<T> {
     }
 
     pub(crate) fn find(&self, what: &str, name: &str) -> Result<Key> {
-        let hashed = self.resolve_by_name_hash(Key::new(self.scope, name, 0, 0));
-        let index = match hashed {
-            Some(index) if !self.has_twins && self.names[index] == name => index,
+        let index = match self.position(name) {
+            Some(index) if !self.has_twins => index,
             // Only a scan can name a twin, or suggest the nearest name.
             _ => find(what, name, self.names())?,
         };
@@ -204,18 +220,25 @@ impl<T> Table<T> {
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> + Clone {
-        self.names.iter().map(String::as_str)
+        self.names.iter().map(String::as_str).inspect(count_scanned)
     }
 }
 
 impl Table<()> {
     /// The index of `name`, which is added if it is new and there are fewer than `limit`.
     pub(crate) fn intern(&mut self, what: &str, name: &str, limit: usize) -> Result<u16> {
-        if let Some(index) = self.names().position(|known| known == name) {
-            return Ok(index as u16);
+        if self.position(name).is_none() {
+            crate::limits::check(&format!("{what}s"), self.keys.len() + 1, limit)?;
         }
-        crate::limits::check(&format!("{what}s"), self.keys.len() + 1, limit)?;
-        Ok(self.push(0, name, ()).index() as u16)
+        Ok(self.key_or_insert(name).index() as u16)
+    }
+
+    /// The key of `name`, which is added if it is new.
+    pub(crate) fn key_or_insert(&mut self, name: &str) -> Key {
+        match self.position(name) {
+            Some(index) => self.keys[index],
+            None => self.push_twin(0, name, 0, ()),
+        }
     }
 }
 
@@ -276,6 +299,16 @@ mod tests {
             assert_eq!(table.resolve(Key(key.name_hash() << 16)), Some(index));
         }
         assert_eq!(table.resolve(Key::new(7, "swim", 0, 0)), None);
+    }
+
+    #[test]
+    fn names_with_the_same_hash_are_told_apart() {
+        let mut table = table(&["idle", "walk"]);
+        for name in ["walk", "swim"] {
+            (table.by_name_hash).insert(Key::new(7, name, 0, 0).name_hash(), 0);
+        }
+        assert_eq!(table.position("walk"), Some(1));
+        assert_eq!(table.position("swim"), None);
     }
 
     #[test]

@@ -154,7 +154,7 @@ impl Graph {
             has_root_motion: has_root_motion(model),
             needs: Default::default(),
         };
-        graph.layers.push(0, "base", layer::LayerData::base());
+        graph.layers.extend(0, [("base", layer::LayerData::base())]);
         graph.finished()
     }
 

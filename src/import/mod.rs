@@ -11,6 +11,8 @@ mod fbx;
 mod file;
 #[cfg(not(animstage_no_import))]
 mod gltf;
+#[cfg(all(test, not(animstage_no_import)))]
+mod growth_tests;
 mod importer;
 mod influences;
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]

@@ -1,7 +1,7 @@
 //! Kinds of unit, and the memory that they reserve.
 
 use super::Units;
-use super::definition::{self, UnitDefinition};
+use super::definition::UnitDefinition;
 use super::motion::Swing;
 use super::unit_table::{Archetype, Body, EventState, Gun};
 use crate::error::{Error, Result};
@@ -95,7 +95,7 @@ impl Units {
 
     fn learn_names(&mut self, definition: &UnitDefinition) {
         for name in definition.0.cues.names() {
-            definition::intern(&mut self.cue_names, name);
+            self.cue_names.key_or_insert(name);
         }
     }
 }

@@ -276,7 +276,7 @@ fn a_name_without_its_namespace_suggests_the_whole_name() {
     );
 }
 
-/// `bench assets` times this, and `tests/memory` counts its work.
+/// `bench assets` times this, and `src/import/growth_tests.rs` counts its work.
 #[test]
 fn sixteen_thousand_animations_of_one_name_each_get_a_handle() {
     let mut file = File::new();

@@ -5,6 +5,7 @@ use crate::asset::Clip;
 use crate::error::Result;
 use crate::graph::{Easing, Motion, Parameter, ParameterValue, Reference};
 use crate::{DefinitionBuilder, Model, limits, names};
+use std::collections::HashMap;
 
 /// Orders the `entries` of a table as in the file, but puts each entry after the entries that it
 /// names. `uses` gives the names in an entry.
@@ -14,6 +15,7 @@ pub(super) fn in_order_of_use<'a>(
     uses: impl Fn(Node<'a>) -> Result<Vec<Node<'a>>>,
 ) -> Result<Vec<Node<'a>>> {
     let (mut ordered, mut is_listed) = (Vec::new(), vec![false; entries.len()]);
+    let indices: HashMap<_, _> = entries.iter().map(|entry| entry.key).zip(0..).collect();
     for first in 0..entries.len() {
         // The stack of a depth-first search: each entry, with the names that it still waits for.
         let mut path = Vec::new();
@@ -27,8 +29,11 @@ pub(super) fn in_order_of_use<'a>(
                 path.pop();
                 continue;
             };
-            let used =
-                name.named(|name| names::find(what, name, entries.iter().map(|entry| entry.key)))?;
+            let used = name.named(|name| match indices.get(name) {
+                Some(index) => Ok(*index),
+                // The scan suggests the nearest name.
+                None => names::find(what, name, entries.iter().map(|entry| entry.key)),
+            })?;
             if let Some(start) = path.iter().position(|(entry, _)| *entry == used) {
                 let cycle = path[start..].iter().map(|(entry, _)| *entry).chain([used]);
                 let cycle: Vec<_> = cycle

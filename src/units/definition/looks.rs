@@ -102,13 +102,8 @@ pub(super) fn modules(
         }
         let weapon =
             |node: Node| node.named(|name| names::find("weapon", name, weapons.iter().copied()));
-        modules.push(
-            0,
-            node.key,
-            fields
-                .read("weapons", |list| list.each(weapon))?
-                .unwrap_or_default(),
-        );
+        let enabled = fields.read("weapons", |list| list.each(weapon))?;
+        node.at(modules.insert("module", 0, node.key, enabled.unwrap_or_default()))?;
     }
     Ok(modules)
 }

@@ -258,20 +258,10 @@ struct Reader {
 
 impl Reader {
     fn cue(&mut self, name: &str) -> EventName {
-        intern(&mut self.cues, name)
+        EventName(self.cues.key_or_insert(name))
     }
 
     fn named_cue(&mut self, node: Option<Node>, default: &str) -> Result<EventName> {
         Ok(self.cue(node.map_or(Ok(default), Node::text)?))
     }
-}
-
-/// Adds `name` to `names` if it is new, and returns its handle. A model gives the same handle to an
-/// event of that name.
-pub(super) fn intern(names: &mut Table<()>, name: &str) -> EventName {
-    let known = names.names().position(|known| known == name);
-    EventName(match known {
-        Some(index) => names.key(index),
-        None => names.push(0, name, ()),
-    })
 }
