@@ -7,10 +7,10 @@ mod attachments;
 mod capacity;
 mod dense_table;
 mod handles;
+mod links;
 mod pages;
 mod restore;
 
-pub(crate) use attachments::Mount;
 pub use capacity::Capacity;
 pub(crate) use capacity::Sizing;
 pub(crate) use dense_table::{
@@ -18,12 +18,13 @@ pub(crate) use dense_table::{
     whole_parts,
 };
 pub use handles::{Instance, Kind};
+pub(crate) use links::Mount;
 pub(crate) use pages::{PAGE, Pages, Slot};
 
 use crate::definition::Definition;
 use crate::error::{Error, Result};
 use crate::limits;
-use attachments::Links;
+use links::Links;
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU32, Ordering};
 

@@ -7,6 +7,7 @@ mod part;
 mod place;
 mod pools;
 mod pose;
+mod publish;
 mod published;
 mod publisher;
 mod slot;

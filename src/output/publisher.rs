@@ -1,12 +1,9 @@
-//! The stage's end of the snapshots: copying each frame's pose slots for the reader.
+//! The stage's end of the snapshots: the triple buffer, and the room in its frames.
 
-use super::SnapshotReader;
 use super::change_list::Placed;
 use super::published::{Entry, Frame, Listing};
-use super::{Output, PoseOutput, PoseSource};
-use crate::instances::{Instances, Sizing};
-use crate::time::Timeline;
-use crate::visibility::Visibility;
+use super::snapshot::SnapshotReader;
+use crate::instances::Sizing;
 use std::sync::Arc;
 
 /// Spare lists of equal capacity. The stage can reach only one frame at a time. So when the
@@ -53,97 +50,42 @@ pub(super) struct Publisher {
 }
 
 impl Publisher {
-    pub(super) fn reserve(&mut self, in_view: usize, sizing: &mut Sizing) {
-        self.entries.reserve(3, in_view, sizing);
-        self.indexes.reserve(4, in_view, sizing);
-        self.changes.reserve(3, in_view, sizing);
-    }
-}
-
-impl Output {
-    /// The bytes that the snapshots' lists take with `in_view` instances in view.
-    pub(crate) fn snapshot_bytes(in_view: usize) -> usize {
-        in_view * (3 * (size_of::<Entry>() + size_of::<Placed>()) + 4 * size_of::<Listing>())
-    }
-
-    /// Starts publishing for a new reader. The poses must have just moved to a buffer with planes,
-    /// since an earlier reader may keep its frames for ever.
-    pub(crate) fn start_snapshots(&mut self) -> SnapshotReader {
+    pub(super) fn new() -> (Self, SnapshotReader) {
         let (input, output) = triple_buffer::triple_buffer(&Frame::default());
         let reader = Arc::new(());
-        self.publisher = Some(Publisher {
+        let publisher = Self {
             reader: reader.clone(),
             input,
             entries: Spares::EMPTY,
             indexes: Spares::EMPTY,
             changes: Spares::EMPTY,
-        });
-        SnapshotReader::new(output, reader)
-    }
-
-    /// Stops publishing if the reader is gone. Returns whether there is still a reader.
-    pub(crate) fn stop_unread_snapshots(&mut self) -> bool {
-        (self.publisher).take_if(|publisher| Arc::strong_count(&publisher.reader) == 1);
-        self.publisher.is_some()
-    }
-
-    /// Hands the frame's poses to the reader, if there is one. Returns whether a list had to grow.
-    pub(crate) fn publish(
-        &mut self,
-        instances: &Instances,
-        visibility: &Visibility,
-        timeline: &Timeline,
-    ) -> bool {
-        let Some(mut publisher) = self.publisher.take() else {
-            return false;
         };
-        let frame = publisher.input.input_buffer_mut();
-        let Frame { entries, index, .. } = frame;
-        entries.truncate(self.slots.len());
-        index.clear();
-        publisher.entries.renew(entries);
-        publisher.indexes.renew(index);
-        publisher.changes.renew(frame.changes.reset());
-        let grew = entries.capacity().min(index.capacity()) < self.slots.len();
-        let version = |output: &PoseOutput| (output.instance, output.frame, output.is_still);
-        for (at, output) in self.slots.iter().map(|slot| &slot.output).enumerate() {
-            let pools = self.memory.kinds[output.kind.into()].id;
-            match entries.get_mut(at) {
-                Some(entry) if entry.pools == pools => {
-                    if version(&entry.output) != version(output) {
-                        entry.output = output.clone();
-                    }
-                }
-                stale => {
-                    let entry = Entry {
-                        output: output.clone(),
-                        definition: instances.definition(output.kind.into()).clone(),
-                        pools,
-                    };
-                    match stale {
-                        Some(stale) => *stale = entry,
-                        None => entries.push(entry),
-                    }
-                }
-            }
-        }
-        self.entries(visibility).for_each(|entry| {
-            let output = &self.slots[entry].output;
-            index.push(Listing {
-                instance: output.instance,
-                entry: entry as u32,
-                frame: output.frame,
-                shared: match output.source {
-                    PoseSource::Shared(place) => place.at(timeline.now - output.time).0,
-                    _ => u32::MAX,
-                },
-            });
-        });
-        frame.timeline = *timeline;
-        frame.map = self.memory.map.clone();
-        frame.address_bytes = self.memory.address_bytes();
-        publisher.input.publish();
-        self.publisher = Some(publisher);
-        grew
+        (publisher, SnapshotReader::new(output, reader))
+    }
+
+    pub(super) fn has_reader(&self) -> bool {
+        Arc::strong_count(&self.reader) > 1
+    }
+
+    /// The frame to fill next. It keeps at most `in_view` of its old entries, and its other lists are empty.
+    pub(super) fn next_frame(&mut self, in_view: usize) -> &mut Frame {
+        let frame = self.input.input_buffer_mut();
+        frame.entries.truncate(in_view);
+        frame.index.clear();
+        self.entries.renew(&mut frame.entries);
+        self.indexes.renew(&mut frame.index);
+        self.changes.renew(frame.changes.reset());
+        frame
+    }
+
+    /// Hands the frame that was filled to the reader.
+    pub(super) fn publish(&mut self) {
+        self.input.publish();
+    }
+
+    pub(super) fn reserve(&mut self, in_view: usize, sizing: &mut Sizing) {
+        self.entries.reserve(3, in_view, sizing);
+        self.indexes.reserve(4, in_view, sizing);
+        self.changes.reserve(3, in_view, sizing);
     }
 }

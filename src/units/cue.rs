@@ -1,6 +1,6 @@
 //! Cues, which tell the game when to play a sound or an effect for a unit.
 
-use super::Unit;
+use super::handle::Unit;
 use crate::{EventName, Socket};
 
 /// A moment for an effect or a sound. Each cue comes exactly once, whether or not the unit is in

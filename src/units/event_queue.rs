@@ -1,7 +1,8 @@
 //! The queue of what is due to happen to units, in the order of time.
 
 use super::definition::Stock;
-use super::{Unit, UnitEvent};
+use super::handle::Unit;
+use super::input::UnitEvent;
 use crate::bytes::variants;
 use crate::instances::Sizing;
 use std::cmp::Ordering;

@@ -26,6 +26,7 @@ mod definition;
 mod event_queue;
 mod events;
 mod footing;
+mod handle;
 mod infantry;
 mod input;
 mod kinds;
@@ -38,12 +39,13 @@ mod unit_table;
 pub use appearance::{Appearance, ShaderValues};
 pub use cue::{Cue, CueKind};
 pub use definition::UnitDefinition;
+pub use handle::Unit;
 pub use input::{UnitEvent, UnitSnapshot};
 
 use crate::error::{Result, require};
 use crate::names::Table;
 use crate::output::{HostMemory, PoseTarget, Stripes};
-use crate::{EventName, FrameReport, Instance, Stage};
+use crate::{EventName, FrameReport, Stage};
 use animstage_profiling::named_span;
 use event_queue::EventQueue;
 use motion::Clock;
@@ -51,22 +53,6 @@ use std::time::Duration;
 use tracing::Span;
 use unit_table::UnitTable;
 use web_time::Instant;
-
-/// An entity that is bound to a [`UnitDefinition`]. Once it is unbound, every call refuses it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Unit(Instance);
-
-impl Unit {
-    /// Undoes [`Self::instance`]. Any other instance gives a unit that every call refuses.
-    pub fn from_instance(instance: Instance) -> Self {
-        Self(instance)
-    }
-
-    /// The unit on the [stage](Units::stage), for its reports and the parameters of its file.
-    pub fn instance(self) -> Instance {
-        self.0
-    }
-}
 
 /// A [`Stage`] that a simulation drives. Time is counted in the simulation's ticks.
 #[derive(Debug)]

@@ -1,8 +1,8 @@
 //! The units' columns, by kind.
 
-use super::Unit;
 use super::definition::{Sort, UnitData, UnitDefinition};
 use super::footing::Footing;
+use super::handle::Unit;
 use super::motion::{Clock, Path, Swing};
 use crate::bytes::fields;
 use crate::error::{Error, Result};

@@ -1,11 +1,12 @@
 //! Typed arrays: strided, quantized, sparse or all zero.
 
 use super::json::Index;
+use super::json::entry;
 use super::schema::{Accessor, SparsePart};
 use super::store::Store;
-use super::{entry, malformed};
 use crate::asset::warnings::quoted;
 use crate::error::Result;
+use crate::import::file::malformed;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Component {

@@ -2,14 +2,15 @@
 
 use super::accessor::Integers;
 use super::json::Index;
+use super::json::entry;
 use super::schema::{self, Document, Sampler, Target};
 use super::store::Store;
-use super::{entry, malformed};
 use crate::asset::curve::{Curve, Interpolation};
 use crate::asset::warnings::{quoted, warn};
 use crate::asset::{Channel, ClipBuilder, ModelBuilder, Track};
 use crate::error::Result;
 use crate::import::cut::cut_at_zero;
+use crate::import::file::malformed;
 use crate::limits;
 use crate::math::Transform;
 use crate::time::{self, Ticks};

@@ -1,9 +1,9 @@
 //! From the bytes of a `.gltf` or `.glb` file to its parsed JSON and its binary chunk.
 
-use super::malformed;
 use super::schema::{Asset, Document, Header};
 use crate::asset::warnings::{quoted, warn};
 use crate::error::Result;
+use crate::import::file::malformed;
 use crate::import::file::refuse_lfs_pointer;
 use crate::limits;
 use std::borrow::Cow;

@@ -1,5 +1,6 @@
 //! JSON values in types that forgive what exporters write.
 
+use crate::import::file::malformed;
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
@@ -8,6 +9,11 @@ use std::ops::Deref;
 /// An index, count or offset. `3.0` is as good as `3`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Index(pub(super) usize);
+
+/// The entry of a list of `what`s that the file refers to.
+pub(super) fn entry<'a, T>(list: &'a [T], what: &str, Index(index): Index) -> crate::Result<&'a T> {
+    (list.get(index)).ok_or_else(|| malformed(format!("{what} {index} does not exist")))
+}
 
 impl<'de> Deserialize<'de> for Index {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

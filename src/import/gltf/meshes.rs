@@ -2,12 +2,13 @@
 
 use super::accessor::Integers;
 use super::json::Index;
+use super::json::entry;
 use super::schema::{Attributes, Document, Primitive, TextureUse};
 use super::store::Store;
-use super::{entry, malformed};
 use crate::asset::warnings::warn;
 use crate::asset::{Mesh, ModelBuilder, MorphTarget};
 use crate::error::Result;
+use crate::import::file::malformed;
 use crate::import::influences::Influences;
 use glam::{Vec2, Vec3};
 use std::sync::Arc;

@@ -1,9 +1,9 @@
 //! `EXT_meshopt_compression` and `KHR_meshopt_compression`.
 
-use super::malformed;
 use super::schema::Meshopt;
 use crate::asset::warnings::quoted;
 use crate::error::Result;
+use crate::import::file::malformed;
 use bytemuck::{cast_slice, cast_slice_mut};
 use optimesh::indexcodec::{self, IndexWrite};
 use optimesh::{vertexcodec, vertexfilter};

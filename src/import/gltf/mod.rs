@@ -16,12 +16,11 @@ mod uri;
 mod vrm;
 mod vrm_schema;
 
-use super::file::{Resolver, io_error, malformed};
+use super::file::Resolver;
 use crate::asset::ModelBuilder;
 use crate::asset::warnings::{quoted, warn};
 use crate::error::Result;
 use crate::limits;
-use json::Index;
 use std::io;
 use store::Store;
 
@@ -101,9 +100,4 @@ fn is_harmless(extension: &str) -> bool {
     vrm::EXTENSIONS.contains(&extension)
         || known.contains(&name)
         || shading.iter().any(|prefix| name.starts_with(prefix))
-}
-
-/// The entry of a list of `what`s that the file refers to.
-fn entry<'a, T>(list: &'a [T], what: &str, Index(index): Index) -> Result<&'a T> {
-    (list.get(index)).ok_or_else(|| malformed(format!("{what} {index} does not exist")))
 }

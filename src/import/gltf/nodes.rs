@@ -2,12 +2,13 @@
 
 use super::accessor::Integers;
 use super::json::Index;
+use super::json::entry;
 use super::schema::{Document, Node, Skin};
 use super::store::Store;
-use super::{entry, malformed};
 use crate::asset::ModelBuilder;
 use crate::asset::warnings::warn;
 use crate::error::Result;
+use crate::import::file::malformed;
 use crate::limits;
 use crate::math::{Mat3x4, Transform, decompose};
 use std::ops::Range;

@@ -1,11 +1,11 @@
 //! Buffers, views and images, each read once and only when needed, and the memory allowance.
 
-use super::json::Index;
+use super::json::{Index, entry};
 use super::schema::Document;
-use super::{entry, io_error, malformed, meshopt, uri};
+use super::{meshopt, uri};
 use crate::asset::warnings::quoted;
 use crate::error::{Error, Result};
-use crate::import::file::{Allowance, Resolver, check_image};
+use crate::import::file::{Allowance, Resolver, check_image, io_error, malformed};
 use crate::limits;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::{Deref, Range};

@@ -1,7 +1,7 @@
 //! What a URI in a file may name: its own data, or a relative path.
 
-use super::malformed;
 use crate::error::Result;
+use crate::import::file::malformed;
 use crate::import::file::relative_path;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use base64::{Engine, alphabet};

@@ -1,6 +1,6 @@
 //! The counting sort that puts the tasks in order: by band, then by skeleton and skin.
 
-use super::Pass;
+use super::pass::Pass;
 use super::scratch::ScratchSize;
 use super::task::{HistoryUse, Task};
 use crate::budget::{Band, Measurement, Schedule};

@@ -1,6 +1,8 @@
 //! Running the graph once: choosing the number of threads, and lending the modules to the jobs.
 
-use super::{Frame, Pass, Tally, WorkerContext};
+use super::join::Tally;
+use super::pass::Pass;
+use super::{Frame, WorkerContext};
 use crate::budget::{Clock, Meter};
 use crate::definition::tiers::MOST_TIERS;
 use crate::lod::Moment;

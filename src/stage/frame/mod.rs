@@ -17,6 +17,7 @@ mod evaluate;
 mod groups;
 mod join;
 mod launch;
+mod pass;
 mod requests;
 mod scratch;
 mod slots;
@@ -43,21 +44,12 @@ use atomic_refcell::AtomicRefCell;
 use crossbeam_utils::CachePadded;
 use evaluate::Evaluator;
 use join::Tally;
+use pass::Pass;
 use requests::Work;
 use scratch::Scratch;
 use task::Batching;
 
 const PLANNED_ONCE: &str = "a frame is planned once, after the fit and before the poses";
-
-/// Which run of the graph this is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Pass {
-    Whole,
-    /// The first phase of two, which leaves out the constraints that wait for the host's physics.
-    First,
-    /// The second phase, which poses the instances that have such constraints again from the start.
-    Second,
-}
 
 #[derive(Clone, Copy, Debug)]
 enum Job {

@@ -1,6 +1,6 @@
 //! One instance to pose, and how such tasks are put together into batches and runs.
 
-use super::Pass;
+use super::pass::Pass;
 use crate::budget::Measurement;
 use crate::graph::{Detail, JointMotion};
 use crate::instances::Slot;

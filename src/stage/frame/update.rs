@@ -1,7 +1,7 @@
 //! The public calls that run a frame, whole or in two phases.
 
-use super::Pass;
 use super::launch::{Order, Progress, WORK_PER_THREAD};
+use super::pass::Pass;
 use crate::budget::nanoseconds;
 use crate::error::{Error, Result};
 use crate::lod::Moment;

@@ -4,7 +4,7 @@ use super::Evaluator;
 use crate::definition::DefinitionData;
 use crate::graph::{Phase, Record};
 use crate::pose::{Op, OpList};
-use crate::stage::frame::Pass;
+use crate::stage::frame::pass::Pass;
 use crate::stage::frame::task::{HistoryUse, Task};
 use crate::time::Ticks;
 

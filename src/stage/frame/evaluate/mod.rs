@@ -4,8 +4,8 @@ mod emit;
 mod prefetch;
 mod spending;
 
-use super::Pass;
 use super::join::Tally;
+use super::pass::Pass;
 use super::requests::Work;
 use super::scratch::Scratch;
 use super::staging::Staging;

@@ -2,8 +2,8 @@
 
 use super::Evaluator;
 use crate::budget::{Band, Measurement, Reading, Spending, Times};
-use crate::stage::frame::Pass;
 use crate::stage::frame::join::Tally;
+use crate::stage::frame::pass::Pass;
 use crate::stage::frame::task::Task;
 use std::sync::atomic::Ordering::Relaxed;
 
