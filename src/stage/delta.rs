@@ -90,3 +90,44 @@ pub(super) fn apply(earlier: &[u8], delta: &[u8], into: &mut Vec<u8>) -> Result<
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn image(bytes: Vec<u8>) -> Image {
+        let starts = vec![(Section::Start, 0)];
+        Image { bytes, starts }
+    }
+
+    #[test]
+    fn a_delta_rebuilds_the_later_image_and_holds_only_what_changed() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..200 {
+            let earlier = image((0..rng.usize(1..2000)).map(|_| rng.u8(..)).collect());
+            let mut bytes = earlier.bytes.clone();
+            bytes[rng.usize(..earlier.bytes.len())] ^= 1;
+            bytes.resize(rng.usize(..bytes.len() + BLOCK), 0);
+            let (later, mut delta, mut rebuilt) = (image(bytes), Vec::new(), vec![7]);
+            later.write_delta(&earlier, &mut delta);
+            apply(&earlier.bytes, &delta, &mut rebuilt).unwrap();
+            assert_eq!(rebuilt, later.bytes);
+            assert!(delta.len() <= 6 * BLOCK, "{} bytes", delta.len());
+        }
+    }
+
+    #[test]
+    fn a_delta_cannot_copy_more_than_the_earlier_image_has() {
+        let apply_copies = |lengths: &[usize]| {
+            let mut delta = Vec::new();
+            for len in lengths {
+                delta.put(&[0, *len]);
+                delta.blob(&[]);
+            }
+            apply(&[0; 100], &delta, &mut Vec::new()).map_err(|error| error.to_string())
+        };
+        assert_eq!(apply_copies(&[100]), Ok(()));
+        assert!(apply_copies(&[101]).unwrap_err().contains("lacks"));
+        assert!(apply_copies(&[100, 100]).unwrap_err().contains("twice"));
+    }
+}

@@ -130,17 +130,7 @@ impl Stage {
         let records = capacity
             .instances
             .saturating_mul(graph.record_len() * size_of::<u64>());
-        let mebibytes = poses.saturating_add(records) >> 20;
-        limits::check(
-            "MiB for a kind's instances and poses",
-            mebibytes,
-            limits::RESERVED_MEBIBYTES,
-        )?;
-        limits::check(
-            "MiB for the poses of all kinds",
-            self.output.memory.address_bytes().saturating_add(poses) >> 20,
-            limits::POSE_MEBIBYTES,
-        )?;
+        check_reserved(poses, records, self.output.memory.address_bytes())?;
 
         totals += Totals::new(definition, capacity);
         let pages =
@@ -291,5 +281,43 @@ impl Stage {
         let reader = self.output.start_snapshots();
         self.resize_lists();
         Ok(reader)
+    }
+}
+
+/// Checks the bytes that a kind reserves for its `poses` and `records`, on a stage whose kinds
+/// already have `earlier_poses`.
+fn check_reserved(poses: usize, records: usize, earlier_poses: usize) -> Result<()> {
+    limits::check(
+        "MiB for a kind's instances and poses",
+        poses.saturating_add(records) >> 20,
+        limits::RESERVED_MEBIBYTES,
+    )?;
+    limits::check(
+        "MiB for the poses of all kinds",
+        earlier_poses.saturating_add(poses) >> 20,
+        limits::POSE_MEBIBYTES,
+    )
+}
+
+#[cfg(all(test, target_pointer_width = "64"))]
+mod tests {
+    use super::*;
+
+    /// No test can afford to reserve this much.
+    #[test]
+    fn reservations_reach_their_limits_and_no_further() {
+        let (mebibyte, gibibyte) = (1 << 20, 1 << 30);
+        assert_eq!(
+            check_reserved(3 * gibibyte, gibibyte, 29 * gibibyte),
+            Ok(())
+        );
+        for (records, earlier_poses, cause) in [
+            (gibibyte + mebibyte, 0, "limit of 4096"),
+            (0, 29 * gibibyte + mebibyte, "limit of 32768"),
+            (0, usize::MAX, "limit of 32768"),
+        ] {
+            let error = check_reserved(3 * gibibyte, records, earlier_poses).unwrap_err();
+            assert!(error.to_string().contains(cause), "{error}");
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Each limit of `docs/limits.md` can be reached within 2 GiB, and input just past it is refused.
+//! Each limit of `docs/limits.md` and `docs/import.md` can be reached within 2 GiB, and input just past it is refused.
 //!
 //! `.ci/endurance` runs each of these tests under a cap on time, and adds the slow ones.
 
@@ -7,6 +7,7 @@
 mod allocator;
 mod definitions;
 mod files;
+mod imports;
 mod models;
 mod stages;
 #[allow(dead_code)]
