@@ -22,6 +22,7 @@ struct Author {
     point: Parameter<[f32; 3]>,
     motions: Vec<Motion>,
     states: Vec<State>,
+    layers: Vec<Layer>,
     /// How many names were made, so that each is new.
     names: usize,
 }
@@ -35,6 +36,7 @@ pub(crate) fn run(dice: &mut Dice) -> Result<()> {
         point: builder.add_parameter("point", dice.numbers())?,
         motions: ROBOT.clips().map(Motion::from).collect(),
         states: vec![builder.add_state("walk", idle)?],
+        layers: vec![builder.layer("base")?],
         names: 0,
         builder,
     };
@@ -90,12 +92,14 @@ impl Author {
     fn add_to_graph(&mut self, dice: &mut Dice) -> Result<()> {
         let (name, motion) = (self.name(), dice.pick(&self.motions));
         let [from, to] = [(); 2].map(|()| dice.pick(&self.states));
-        match dice.below(5) {
+        match dice.below(8) {
             0 => {
                 let settings = match dice.below(3) {
                     0 => StateSettings::machine(),
                     1 => StateSettings::once(motion).within(from),
-                    _ => StateSettings::looping(motion).speed(dice.number()),
+                    _ => StateSettings::looping(motion)
+                        .speed(dice.number())
+                        .layer(dice.pick(&self.layers)),
                 };
                 self.states.push(self.builder.add_state(&name, settings)?);
             }
@@ -116,11 +120,19 @@ impl Author {
                     .next(dice.pick(&["first", "second", "none"]));
                 let sections = [first, second].into_iter().take(dice.below(3));
                 let options = [ActionOptions::fade_in, ActionOptions::speed];
-                let options = tune(ActionOptions::new(), &options, dice);
+                let options =
+                    tune(ActionOptions::new(), &options, dice).layer(dice.pick(&self.layers));
                 self.builder.add_action(&name, sections, options)?;
             }
             3 => self.builder.mirror_axis(dice.numbers::<3>())?,
-            _ => self.builder.mirror_pair(joint(dice), joint(dice))?,
+            4 => self.builder.mirror_pair(joint(dice), joint(dice))?,
+            5 => {
+                let settings = LayerSettings::default().mask(joint(dice), dice.number());
+                self.layers
+                    .push(self.builder.add_layer(&name, settings.weight(self.float))?);
+            }
+            6 => self.builder.allow_actions(dice.pick(&self.layers))?,
+            _ => _ = self.builder.without_model_springs(),
         }
         Ok(())
     }

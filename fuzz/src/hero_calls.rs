@@ -315,5 +315,6 @@ impl Host {
         let mut replay = Replay::new(&bytes[..], exercise::stage()).expect("the recording opens");
         self.definitions.iter().for_each(|it| replay.offer(it));
         while replay.step().expect("the recording replays") {}
+        assert!(!replay.is_truncated());
     }
 }

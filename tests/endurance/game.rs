@@ -1,33 +1,51 @@
 //! The game's own state and its random calls. A rollback puts back a clone of it.
 
-use crate::walker::{Announcement, Walker, announcement};
+use crate::faults::FaultyHost;
+use crate::walker::{self, Announcement, Walker, announcement};
 use animstage::*;
 use fastrand::Rng;
 use std::collections::VecDeque;
+use std::sync::Arc;
 
-pub const MOST_INSTANCES: usize = 100;
+pub const MOST_KINDS: usize = 4;
+const MOST_INSTANCES: usize = 100;
 
 #[derive(Clone)]
 pub struct Game {
     /// The kinds that are loaded, from the oldest.
     pub kinds: VecDeque<Kind>,
+    /// The definition that handles are looked up in.
     names: Definition,
+    host: Arc<FaultyHost>,
     rng: Rng,
     walkers: Vec<Walker>,
     /// The events that have happened, and that the stage has not delivered yet.
     expected: Vec<Announcement>,
 }
 
+fn definition(is_variant: bool, host: &Arc<FaultyHost>) -> Result<Definition> {
+    let host = host.clone();
+    walker::definition(is_variant, move |_: &mut PoseEditor| host.called())
+}
+
 impl Game {
-    /// Makes a game that looks its handles up in `names`, and has no kinds yet.
-    pub fn new(names: Definition, seed: u64) -> Self {
-        Self {
+    /// Makes a game, and loads its first kinds. Their pose operation calls `host`.
+    pub fn new(stage: &mut Stage, host: Arc<FaultyHost>, seed: u64) -> Result<Self> {
+        let mut game = Self {
             kinds: VecDeque::new(),
-            names,
+            names: definition(false, &host)?,
+            host,
             rng: Rng::with_seed(seed),
             walkers: Vec::new(),
             expected: Vec::new(),
-        }
+        };
+        (0..MOST_KINDS).try_for_each(|_| game.load_kind(stage))?;
+        Ok(game)
+    }
+
+    /// Builds one of the two definitions afresh, so that a leak of it would show.
+    pub fn definition(&self, is_variant: bool) -> Result<Definition> {
+        definition(is_variant, &self.host)
     }
 
     /// Makes the calls of one frame, and predicts the events of the step that must follow.
@@ -40,6 +58,9 @@ impl Game {
         }
         if self.rng.u16(..500) == 0 {
             stage.shrink_to_fit();
+        }
+        if self.kinds.len() < MOST_KINDS && self.rng.u8(..20) == 0 {
+            self.load_kind(stage)?;
         }
         self.spawn(stage)?;
         self.act(stage)?;
@@ -69,6 +90,13 @@ impl Game {
             self.despawn(stage, at)?;
         }
         stage.remove_kind(kind)
+    }
+
+    fn load_kind(&mut self, stage: &mut Stage) -> Result<()> {
+        let definition = definition(self.rng.bool(), &self.host)?;
+        let capacity = self.rng.usize(1..MOST_INSTANCES);
+        self.kinds.push_back(stage.add_kind(&definition, capacity)?);
+        Ok(())
     }
 
     fn spawn(&mut self, stage: &mut Stage) -> Result<()> {

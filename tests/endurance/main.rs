@@ -18,7 +18,7 @@ use animstage::*;
 use animstage_profiling::{CountingAllocator, live_bytes};
 use fastrand::Rng;
 use faults::{Fault, FaultyHost};
-use game::{Game, MOST_INSTANCES};
+use game::{Game, MOST_KINDS};
 use renderer::Renderer;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, mpsc};
@@ -28,7 +28,6 @@ use std::time::Duration;
 static ALLOCATOR: CountingAllocator = CountingAllocator;
 
 const STEP: f64 = 1.0 / 60.0;
-const LOADED_KINDS: usize = 4;
 /// WebAssembly has no threads, and its panics abort.
 const IS_NATIVE: bool = cfg!(not(target_family = "wasm"));
 
@@ -36,7 +35,9 @@ const IS_NATIVE: bool = cfg!(not(target_family = "wasm"));
 #[derive(Debug, Default)]
 struct Counts {
     events: usize,
-    loads: usize,
+    unloads: usize,
+    /// The loads that a rollback undid, and then made again.
+    repeated_loads: usize,
     reloads: usize,
     rollbacks: usize,
     panics: usize,
@@ -62,49 +63,35 @@ struct Engine {
     counts: Counts,
 }
 
-fn definition(is_variant: bool, host: &Arc<FaultyHost>) -> Result<Definition> {
-    let host = host.clone();
-    walker::definition(is_variant, move |_: &mut PoseEditor| host.called())
-}
-
 impl Engine {
     fn new() -> Result<Self> {
         let host = Arc::new(FaultyHost::default());
-        let mut engine = Self {
-            stage: Stage::with_executor(host.clone()),
-            game: Game::new(definition(false, &host)?, 10),
+        let mut stage = Stage::with_executor(host.clone());
+        Ok(Self {
+            game: Game::new(&mut stage, host.clone(), 10)?,
+            stage,
             host,
             rng: Rng::with_seed(11),
             checkpoint: None,
             has_panicked: false,
             counts: Counts::default(),
-        };
-        (0..LOADED_KINDS).try_for_each(|_| engine.load_kind())?;
-        Ok(engine)
+        })
     }
 
-    fn load_kind(&mut self) -> Result<()> {
-        let definition = definition(self.rng.bool(), &self.host)?;
-        let capacity = self.rng.usize(1..MOST_INSTANCES);
-        let kind = self.stage.add_kind(&definition, capacity)?;
-        self.game.kinds.push_back(kind);
-        self.counts.loads += 1;
-        Ok(())
-    }
-
-    /// Now and then changes which kinds there are. A save is for certain kinds, so this waits for the rollback.
+    /// Now and then unloads a kind, reloads one, or saves. A save can be restored only while its
+    /// kinds are on the stage as they were, so this waits for the rollback. Loading does not wait.
     fn stream(&mut self, frame: usize) -> Result<()> {
         match self.rng.u32(..150) {
-            0 => {
+            0 if self.game.kinds.len() == MOST_KINDS => {
                 self.game.unload_oldest(&mut self.stage)?;
                 if self.rng.bool() {
                     self.stage.shrink_to_fit();
                 }
-                self.load_kind()?;
+                self.counts.unloads += 1;
             }
             1 => {
-                let kind = self.game.kinds[self.rng.usize(..LOADED_KINDS)];
-                let definition = definition(self.rng.bool(), &self.host)?;
+                let kind = self.game.kinds[self.rng.usize(..self.game.kinds.len())];
+                let definition = self.game.definition(self.rng.bool())?;
                 self.stage.reload(kind, &definition)?;
                 self.counts.reloads += 1;
             }
@@ -123,6 +110,10 @@ impl Engine {
         let (mut before, mut after) = (Vec::new(), Vec::new());
         self.stage.save(&mut before);
         self.stage.restore(&checkpoint.save)?;
+        for loaded_since in self.game.kinds.range(checkpoint.game.kinds.len()..) {
+            self.stage.remove_kind(*loaded_since)?;
+            self.counts.repeated_loads += 1;
+        }
         self.game = checkpoint.game;
         for frame in checkpoint.frame..frame {
             self.game.play(&mut self.stage)?;
@@ -246,7 +237,7 @@ fn nothing_is_lost_doubled_or_leaked() -> Result<()> {
     println!("{frames} frames: {counts:?}, {riders} riders drawn, {late_tickets} late tickets");
     println!("The mean bytes held in each fifth: {held:?}");
     assert!(counts.events > frames && counts.demotions > 0 && riders > 0);
-    assert!(counts.loads > LOADED_KINDS && counts.reloads > 0 && counts.rollbacks > 0);
+    assert!(counts.unloads > 0 && counts.reloads > 0 && counts.repeated_loads > 0);
     assert!(!IS_NATIVE || (counts.panics > 0 && counts.helpers > 0 && late_tickets > 0));
     // What is held swings with the pool and with the kinds that happen to be loaded.
     assert!(held[4] <= held[0].max(held[1]) * 11 / 10);
