@@ -1,4 +1,6 @@
 //! What ten times the usual number of kinds, clips, joints, states or attachments costs.
+//!
+//! `--once NAME FACTOR` only loads one scene and plays it for a second, for a tool that counts instructions.
 
 #[path = "../../tests/memory/dimensions.rs"]
 mod dimensions;
@@ -7,7 +9,7 @@ use animstage::Stage;
 use animstage_benches::race;
 use animstage_profiling::{CountingAllocator, Percentiles, live_bytes};
 use animstage_scenes::STEP;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use dimensions::{Size, USUAL};
 use std::time::Instant;
 
@@ -29,12 +31,27 @@ fn frames_of(mut stage: Stage) -> impl FnMut() {
     move || _ = stage.update(STEP).expect("the step is valid")
 }
 
+fn play_once(name: &str, factor: f32) -> Result<()> {
+    let (_, size) = (dimensions::scaled(factor).into_iter())
+        .find(|(dimension, _)| *dimension == name)
+        .with_context(|| format!("a scene has no dimension {name:?}"))?;
+    let mut frame = frames_of(dimensions::load(size)?);
+    (0..60).for_each(|_| frame());
+    Ok(())
+}
+
 fn main() -> Result<()> {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    if let [flag, name, factor, ..] = &arguments[..]
+        && flag == "--once"
+    {
+        return play_once(name, factor.parse()?);
+    }
     println!(
         "{:<14} {:>7} {:>7} {:>7}",
         "ten times the", "load", "frame", "memory"
     );
-    for (name, size) in dimensions::tenfold() {
+    for (name, size) in dimensions::scaled(10.0) {
         let (mut loads, mut memory) = (Vec::new(), 0.0);
         for _ in 0..LOADS {
             let (usual_time, usual_bytes) = load_cost(USUAL)?;

@@ -1,4 +1,5 @@
-//! Scenes that grow in one dimension each. A test compares their memory, and `bench growth` their time.
+//! Scenes that grow in one dimension each. A test compares their memory, `bench growth` their time,
+//! and `.ci/growth` their instructions.
 
 use animstage::jobs::Inline;
 use animstage::*;
@@ -25,11 +26,12 @@ pub const USUAL: Size = Size {
 
 const INSTANCES_OF_A_KIND: usize = 10;
 
-/// The sizes that have ten times the usual number of one thing, with its name.
-pub fn tenfold() -> [(&'static str, Size); 5] {
+/// The sizes that have `factor` times the usual number of one thing, with its name.
+pub fn scaled(factor: f32) -> [(&'static str, Size); 5] {
     let with = |field: fn(&mut Size) -> &mut usize| {
         let mut size = USUAL;
-        *field(&mut size) *= 10;
+        let count = field(&mut size);
+        *count = (*count as f32 * factor) as usize;
         size
     };
     [

@@ -1,6 +1,6 @@
 //! Memory grows in step with what is on the stage, and comes back when that is gone.
 
-use crate::allocator::{MIB, held, measure};
+use crate::allocator::{MIB, Usage, held, measure};
 use crate::dimensions;
 use crate::support::*;
 use animstage::*;
@@ -48,14 +48,22 @@ fn adding_kinds_allocates_in_proportion() {
 fn ten_times_the_kinds_clips_joints_states_or_attachments_take_at_most_ten_times_the_memory() {
     let usage_of = |size| measure(|| dimensions::load(size).unwrap()).1;
     let usual = usage_of(dimensions::USUAL);
-    for (name, size) in dimensions::tenfold() {
-        let large = usage_of(size);
-        println!("{name}: {large:?} against {usual:?}");
-        assert!(large.held > usual.held, "{name}");
-        // Lists that double, and names with more digits, may add a tenth.
-        assert!(large.held <= 11 * usual.held, "{name}");
-        assert!(large.allocations <= 11 * usual.allocations, "{name}");
-        assert!(large.requested / 11 <= usual.requested, "{name}");
+    for ((name, triple), (_, tenfold)) in dimensions::scaled(3.0)
+        .into_iter()
+        .zip(dimensions::scaled(10.0))
+    {
+        let usages = [usual, usage_of(triple), usage_of(tenfold)];
+        println!("{name}: {usages:?}");
+        assert!(usages[2].held > usual.held, "{name}");
+        let measures: [fn(Usage) -> isize; 3] =
+            [|it| it.held, |it| it.allocations, |it| it.requested];
+        for [usual, triple, tenfold] in measures.map(|measure| usages.map(measure)) {
+            // Lists that double, and names with more digits, may add a tenth.
+            assert!(tenfold / 11 <= usual, "{name}");
+            // The rest of the scene could hide a square, so the increments are compared too. Their
+            // ratio is 4.5 for linear growth, and 12.4 for a square.
+            assert!((tenfold - usual) / 8 <= triple - usual, "{name}");
+        }
     }
 }
 
