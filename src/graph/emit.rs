@@ -1,4 +1,4 @@
-//! Emitter the pose operations of a record's layers at one moment.
+//! Listing the pose operations of a record's layers at one moment.
 
 use super::fade::{Contribution, Contributions};
 use super::layer::Combine;

@@ -1,8 +1,8 @@
 //! A hash of all that a graph's logic depends on, which tells whether a save is for it.
 //!
 //! The hash covers only what an author gave, and nothing that baking derives, so it stays the same
-//! from one release to the next. Poses, constraints, tiers and outputs are left out, so a server
-//! and its clients may differ in those.
+//! from one release to the next. Poses, tiers and outputs are left out, so a server and its clients
+//! may differ in those. Constraints count only through the state that they add to a record.
 
 use super::Graph;
 use super::blend_space::Space;

@@ -19,10 +19,13 @@ impl Stage {
     /// events of the last step.
     ///
     /// The stage must have a kind for each definition that has instances in the save. The stage's
-    /// definitions must have the same logic as the saved definitions, but may differ in anything
-    /// else, and its kinds keep their handles. A kind grows to the capacity that it had in the
-    /// save, which is the only case in which this call allocates. Poses stay as the last frame made
-    /// them until the next frame.
+    /// definitions must have the same logic as the saved definitions, and its kinds keep their
+    /// handles. Meshes, joint tracks, tiers and outputs may differ. So may constraints, except that
+    /// a ragdoll adds its bodies to a save, and a constraint that works in world space, such as foot
+    /// IK or a spring, adds the instance's rotation.
+    ///
+    /// A kind grows to the capacity that it had in the save, which is the only case in which this
+    /// call allocates. Poses stay as the last frame made them until the next frame.
     ///
     /// If the save is damaged, or is for other definitions, the call returns an error and changes
     /// nothing.

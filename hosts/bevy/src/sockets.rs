@@ -29,11 +29,11 @@ impl AtSocket {
 }
 
 pub(crate) fn follow(
-    mut followers: Query<(Entity, &mut AtSocket, &ChildOf, &mut Transform)>,
+    mut riders: Query<(Entity, &mut AtSocket, &ChildOf, &mut Transform)>,
     cast: Query<&OnStage>,
     stage: Res<Animstage>,
 ) {
-    for (entity, mut at, child_of, mut transform) in &mut followers {
+    for (entity, mut at, child_of, mut transform) in &mut riders {
         let Ok(on_stage) = cast.get(child_of.parent()) else {
             continue;
         };
