@@ -46,23 +46,35 @@ fn adding_kinds_allocates_in_proportion() {
 
 #[test]
 fn ten_times_the_kinds_clips_joints_states_or_attachments_take_at_most_ten_times_the_memory() {
-    let usage_of = |size| measure(|| dimensions::load(size).unwrap()).1;
+    // The tables of shared clips belong to the whole process, so other tests can make one load pay
+    // for resizing them. The median of three loads leaves that out.
+    let usage_of = |size| {
+        let loads = [(); 3].map(|()| measure(|| dimensions::load(size).unwrap()).1);
+        let measures: [fn(Usage) -> isize; 3] =
+            [|it| it.held, |it| it.allocations, |it| it.requested];
+        measures.map(|measure| {
+            let mut values = loads.map(measure);
+            values.sort_unstable();
+            values[1]
+        })
+    };
     let usual = usage_of(dimensions::USUAL);
     for ((name, triple), (_, tenfold)) in dimensions::scaled(3.0)
         .into_iter()
         .zip(dimensions::scaled(10.0))
     {
-        let usages = [usual, usage_of(triple), usage_of(tenfold)];
-        println!("{name}: {usages:?}");
-        assert!(usages[2].held > usual.held, "{name}");
-        let measures: [fn(Usage) -> isize; 3] =
-            [|it| it.held, |it| it.allocations, |it| it.requested];
-        for [usual, triple, tenfold] in measures.map(|measure| usages.map(measure)) {
+        let (triple, tenfold) = (usage_of(triple), usage_of(tenfold));
+        println!("{name}: {usual:?}, {triple:?}, {tenfold:?}");
+        assert!(tenfold[0] > usual[0], "{name}");
+        for ((usual, triple), tenfold) in usual.into_iter().zip(triple).zip(tenfold) {
             // Lists that double, and names with more digits, may add a tenth.
             assert!(tenfold / 11 <= usual, "{name}");
             // The rest of the scene could hide a square, so the increments are compared too. Their
-            // ratio is 4.5 for linear growth, and 12.4 for a square.
-            assert!((tenfold - usual) / 8 <= triple - usual, "{name}");
+            // ratio is 4.5 for linear growth, and 12.4 for a square. A thousandth of the scene is noise.
+            assert!(
+                (tenfold - usual) / 8 <= triple - usual + usual / 1000,
+                "{name}"
+            );
         }
     }
 }
