@@ -31,7 +31,7 @@ fn frames_of(mut stage: Stage) -> impl FnMut() {
     move || _ = stage.update(STEP).expect("the step is valid")
 }
 
-fn play_once(name: &str, factor: f32) -> Result<()> {
+fn play_once(name: &str, factor: usize) -> Result<()> {
     let (_, size) = (dimensions::scaled(factor).into_iter())
         .find(|(dimension, _)| *dimension == name)
         .with_context(|| format!("a scene has no dimension {name:?}"))?;
@@ -51,7 +51,7 @@ fn main() -> Result<()> {
         "{:<14} {:>7} {:>7} {:>7}",
         "ten times the", "load", "frame", "memory"
     );
-    for (name, size) in dimensions::scaled(10.0) {
+    for (name, size) in dimensions::scaled(10) {
         let (mut loads, mut memory) = (Vec::new(), 0.0);
         for _ in 0..LOADS {
             let (usual_time, usual_bytes) = load_cost(USUAL)?;

@@ -27,11 +27,10 @@ pub const USUAL: Size = Size {
 const INSTANCES_OF_A_KIND: usize = 10;
 
 /// The sizes that have `factor` times the usual number of one thing, with its name.
-pub fn scaled(factor: f32) -> [(&'static str, Size); 5] {
+pub fn scaled(factor: usize) -> [(&'static str, Size); 5] {
     let with = |field: fn(&mut Size) -> &mut usize| {
         let mut size = USUAL;
-        let count = field(&mut size);
-        *count = (*count as f32 * factor) as usize;
+        *field(&mut size) *= factor;
         size
     };
     [

@@ -59,16 +59,16 @@ fn ten_times_the_kinds_clips_joints_states_or_attachments_take_at_most_ten_times
         })
     };
     let usual = usage_of(dimensions::USUAL);
-    for ((name, triple), (_, tenfold)) in dimensions::scaled(3.0)
+    for ((name, triple), (_, tenfold)) in dimensions::scaled(3)
         .into_iter()
-        .zip(dimensions::scaled(10.0))
+        .zip(dimensions::scaled(10))
     {
         let (triple, tenfold) = (usage_of(triple), usage_of(tenfold));
         println!("{name}: {usual:?}, {triple:?}, {tenfold:?}");
         assert!(tenfold[0] > usual[0], "{name}");
         for ((usual, triple), tenfold) in usual.into_iter().zip(triple).zip(tenfold) {
             // Lists that double, and names with more digits, may add a tenth.
-            assert!(tenfold / 11 <= usual, "{name}");
+            assert!(tenfold <= usual.saturating_mul(11), "{name}");
             // The rest of the scene could hide a square, so the increments are compared too. Their
             // ratio is 4.5 for linear growth, and 12.4 for a square. A thousandth of the scene is noise.
             assert!(
